@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace probpath {
+
+/// The base of probpath's exceptions. Thrown as itself for faults of the machine: a full disk, a failing GPU.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// What is wrong with some input, and where. Only `cause` is required.
+struct Problem {
+  std::string file;
+  std::uint64_t line = 0;  ///< From 1; 0 when no line is to blame.
+  std::string cause;
+  std::string remedy;
+};
+
+/// A wrong argument, pattern or file. `what()` reads "file:line: cause; remedy".
+class InputError : public Error {
+ public:
+  explicit InputError(const Problem& problem);
+};
+
+/// A well-formed request that is refused: it passes a limit, or needs more memory, steps or devices than there are.
+class LimitError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace probpath

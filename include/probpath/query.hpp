@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "probpath/graph.hpp"
+#include "probpath/pattern.hpp"
+
+namespace probpath {
+
+enum class Paths {
+  simple,  ///< No node occurs twice on a path.
+  walk,    ///< Nodes may repeat.
+};
+
+enum class Sampling {
+  stratified,   ///< In each 1,024 worlds an edge is present in 1024 p, rounded at random: unbiased, with less error.
+  independent,  ///< Every world tosses its own coins.
+};
+
+/// The settings that an answer depends on.
+struct QueryOptions {
+  std::uint32_t worlds = 1024;
+  std::uint64_t seed = 0;
+  Paths paths = Paths::simple;
+  Sampling sampling = Sampling::stratified;
+  /// Hides every edge from a pair's source to its target while that pair is answered.
+  bool hide_direct = false;
+  /// Steps that a search for simple paths may take for one pair, pattern and 1,024 worlds before it is refused.
+  std::uint64_t max_steps = 50'000'000;
+};
+
+/// How the work is run. No answer depends on it.
+struct Execution {
+  /// "auto", "cpu", "cuda", or "cuda:" and device numbers with commas between them.
+  std::string device = "auto";
+  /// 0: all cores.
+  unsigned threads = 0;
+  /// Bytes, the graph included. 0: most of what the machine has.
+  std::size_t memory = 0;
+  /// Told the share of the work that is done, by one thread at a time. It may throw to cancel the work.
+  std::function<void(double)> on_progress;
+  /// Told what a person would want to know, such as how a file was read or which device ran.
+  std::function<void(std::string_view)> on_note;
+};
+
+/// A probability and its 95% interval.
+struct Estimate {
+  double probability = 0;
+  double low = 0;
+  double high = 0;
+};
+
+/// For each pair, the probability that a path from its source to its target spells a word of the pattern.
+/// Throws InputError for a label that the graph lacks, and LimitError when the work is refused.
+std::vector<Estimate> query(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
+                            const QueryOptions& options = {}, const Execution& execution = {});
+
+/// The probabilities that `query` gives, for many patterns at once: a row a pair and a column a pattern, row by row.
+std::vector<float> features(const Graph& graph, std::span<const Pattern> patterns, std::span<const Pair> pairs,
+                            const QueryOptions& options = {}, const Execution& execution = {});
+
+}  // namespace probpath

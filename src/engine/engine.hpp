@@ -1,0 +1,73 @@
+// Answers batches of pairs for a fixed graph and patterns: plans each batch, runs it on a backend, and settles what
+// the backend cannot. Nothing here knows a device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/backend.hpp"
+#include "probpath/graph.hpp"
+#include "probpath/pattern.hpp"
+#include "probpath/query.hpp"
+#include "support/memory.hpp"
+
+namespace probpath {
+
+// A cell is pair * patterns + pattern.
+struct Counts {
+  LargeVector<std::uint32_t> hits;
+  std::uint32_t worlds = 0;
+
+  double probability(std::size_t cell) const { return static_cast<double>(hits[cell]) / worlds; }
+};
+
+// The ways to answer a pattern. All give the same counts.
+enum class Strategy : std::uint8_t { from_source, from_target, meet, hub };
+
+// What the library's own code and tests may set beyond the public options.
+struct EngineSettings {
+  // Hides the edges with these labels from a pair's source to its target. The graph need not have them.
+  std::vector<std::string> hidden_labels;
+  std::uint64_t stream = 0;
+  // Taken wherever it is valid, whatever it costs.
+  std::optional<Strategy> strategy;
+  // Used in place of Execution::device.
+  std::function<std::unique_ptr<Backend>(const Graph&)> make_backend;
+};
+
+class Engine {
+ public:
+  // Checks the options and compiles the patterns; throws InputError or LimitError. Execution::on_note hears which
+  // device runs, once and when it changes. Execution::on_progress hears the share done of each call to `count`.
+  Engine(Graph graph, std::span<const Pattern> patterns, const QueryOptions& options, Execution execution,
+         EngineSettings settings = {});
+  ~Engine();
+
+  // Pairs may name kUnknownNode. One thread at a time.
+  Counts count(std::span<const Pair> pairs);
+
+  // The probability and interval of one cell of `count(pairs)`.
+  Estimate estimate(const Counts& counts, std::span<const Pair> pairs, std::size_t cell) const;
+
+  // How many pairs to pass to `count` at once so that they, their results and `extra_bytes` a pair of the caller's
+  // fit the memory budget. Larger batches share more work.
+  std::size_t batch_size(std::size_t extra_bytes = 0) const;
+
+  // How `count(pairs)` would go about it and what that should cost, as lines of text.
+  std::string describe_plan(std::span<const Pair> pairs) const;
+
+  // Arcs that the planner expects `count(pairs)` to cross in each block of worlds.
+  double expected_crossings(std::span<const Pair> pairs) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace probpath

@@ -1,0 +1,27 @@
+// The engine's view of the CUDA backend. Defined in cuda/, with or without a CUDA toolkit.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/backend.hpp"
+#include "probpath/graph.hpp"
+
+namespace probpath {
+
+struct GpuSurvey {
+  std::vector<std::string> names;  // By CUDA device number.
+  std::string why_none;            // When there are none: built without CUDA, no driver, an old driver, no card.
+};
+
+// Starts the CUDA runtime, which can take a second. Never throws.
+GpuSurvey survey_gpus();
+
+// A backend on these devices, using at most `memory` bytes of each (0: most of what is free).
+// Throws LimitError, saying why, if one of them cannot be used.
+std::unique_ptr<Backend> make_gpu_backend(const Graph& graph, std::span<const int> devices, std::size_t memory);
+
+}  // namespace probpath

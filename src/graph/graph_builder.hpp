@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "probpath/graph.hpp"
+
+namespace probpath {
+
+// Collects nodes and edges in any order and makes a Graph of them. The numbers that it hands out are its own: the
+// finished graph numbers nodes and labels by name.
+class GraphBuilder {
+ public:
+  enum class TypeHandle : std::uint32_t {};
+  enum class NodeHandle : std::uint32_t {};
+  enum class LabelHandle : std::uint32_t {};
+
+  struct Built {
+    Graph graph;
+    std::size_t merged_edges;  // Repeats that were folded into an earlier edge.
+  };
+
+  GraphBuilder();
+  GraphBuilder(GraphBuilder&&) noexcept;
+  GraphBuilder& operator=(GraphBuilder&&) noexcept;
+  ~GraphBuilder();
+
+  // Each returns the same handle for the same text. A node or label stays in the graph even if no edge has it.
+  TypeHandle add_type(std::string_view name);
+  NodeHandle add_node(TypeHandle type, std::string_view name);
+  LabelHandle add_label(std::string_view name);
+
+  // Names the file that the following edges come from, for messages about repeats.
+  void start_file(std::string name);
+  // `probability` is already known to lie in [0, 1].
+  void add_edge(NodeHandle source, LabelHandle label, NodeHandle target, double probability, bool undirected = false,
+                std::uint64_t line = 0);
+  // All the nodes, labels and edges of another graph.
+  void add_graph(const Graph& graph);
+
+  Built build(Duplicates duplicates) &&;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace probpath

@@ -1,0 +1,73 @@
+// A graph's nodes and edges without their probabilities, in an order that depends only on their names.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/node_table.hpp"
+#include "support/shared_array.hpp"
+
+namespace probpath {
+
+// The directed, or the undirected, edges of one label: a range of edge numbers sorted by (source, target).
+// An undirected edge is stored once, with source <= target.
+struct Layer {
+  std::uint32_t label = 0;
+  bool undirected = false;
+  std::uint32_t first_edge = 0;
+  std::uint32_t edge_count = 0;
+};
+
+// A way to cross a layer's edges. An undirected layer has only its forward symbol, which crosses them both ways.
+struct Symbol {
+  std::uint32_t layer = 0;
+  bool backward = false;
+
+  auto operator<=>(const Symbol&) const = default;
+};
+
+// Compressed rows of arcs, an arc being one way to cross one edge. The arcs that leave node x are those numbered
+// offsets[x] to offsets[x + 1], sorted by head. An undirected self-loop is one arc.
+struct Adjacency {
+  SharedArray<std::uint32_t> offsets;
+  SharedArray<std::uint32_t> heads;
+  SharedArray<std::uint32_t> edges;  // Empty when arc i crosses edge first_edge + i.
+  std::uint32_t first_edge = 0;
+  std::uint32_t tail_count = 0;  // Nodes that some arc leaves.
+  std::uint32_t busiest_node = 0;
+
+  std::uint32_t edge(std::uint32_t arc) const { return edges.empty() ? first_edge + arc : edges[arc]; }
+  std::uint32_t degree(std::uint32_t node) const { return offsets[node + 1] - offsets[node]; }
+};
+
+class Topology {
+ public:
+  NodeTable nodes;
+  std::vector<std::string> labels;  // In byte order. A label may have no layer.
+  std::vector<Layer> layers;        // By label, directed first. None is empty.
+  SharedArray<std::uint32_t> sources;
+  SharedArray<std::uint32_t> targets;
+  // Each edge's place in the random streams: a hash of its label and its ends' types and names.
+  SharedArray<std::uint64_t> identities;
+
+  Symbol inverse(Symbol symbol) const { return {symbol.layer, !layers[symbol.layer].undirected && !symbol.backward}; }
+
+  // The arcs of all of `symbols`, which is sorted. Built on first use and kept; safe to call from many threads.
+  std::shared_ptr<const Adjacency> adjacency(std::span<const Symbol> symbols) const;
+  // The memory that `adjacency(symbols)` would add: 0 if it is already built.
+  std::size_t adjacency_bytes(std::span<const Symbol> symbols) const;
+  // The memory held now, adjacencies included.
+  std::size_t bytes() const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<std::vector<Symbol>, std::shared_ptr<const Adjacency>> adjacencies_;
+};
+
+}  // namespace probpath

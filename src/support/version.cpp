@@ -1,0 +1,7 @@
+#include "probpath/version.hpp"
+
+namespace probpath {
+
+std::string_view version() { return PROBPATH_VERSION; }
+
+}  // namespace probpath

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(PROBPATH_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+  "Folder of outside data and exact cases; tests that need it skip when it is absent")
+
+add_library(probpath_testing INTERFACE)
+target_include_directories(probpath_testing INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(probpath_testing INTERFACE
+  PROBPATH_SHARED_DIR="${PROBPATH_SHARED_DIR}" PROBPATH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(probpath_testing INTERFACE probpath probpath_internal GTest::gmock GTest::gtest)
+
+# probpath_test(NAME source...) makes the program NAME_test, whose cases carry the CTest label NAME.
+function(probpath_test name)
+  add_executable(${name}_test ${ARGN})
+  target_link_libraries(${name}_test PRIVATE probpath_testing GTest::gtest_main)
+  # The library does the heavy work; optimising test bodies only slows the build.
+  target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
+endfunction()
+
+foreach(suite support sampling graph pattern io cuda engine classify cli)
+  add_subdirectory(${suite})
+endforeach()
