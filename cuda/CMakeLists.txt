@@ -1,0 +1,1 @@
+target_sources(probpath PRIVATE no_toolkit.cpp)
