@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "probpath/graph.hpp"
+
+namespace probpath {
+
+// A `table` is a file's name, or "-" for standard input, with any table options after commas:
+// "friends.dat,label=friend,from=source". Every function here throws InputError with the file and line of a fault.
+
+/// How a table was read, so that later ones can be read alike.
+struct Layout {
+  /// The columns' order, as the option `columns=` takes it. Empty: the usual order.
+  std::string columns;
+  std::string source_type;
+  std::string target_type;
+};
+
+struct ReadOptions {
+  /// Holds where neither a table's own options nor its header say otherwise.
+  Layout layout;
+  /// Graphs: reads every table as undirected.
+  bool undirected = false;
+  /// Graphs: what to do with repeated edges.
+  Duplicates duplicates = Duplicates::error;
+  /// Links: more classes than this are taken as a sign of wrong columns, and refused. 0: no limit.
+  std::size_t max_classes = 100;
+  /// Told how each table was read, and any warnings.
+  std::function<void(std::string_view)> on_note;
+};
+
+/// One observed link. The numbers are places in `Links::names` and `Links::classes`.
+struct Link {
+  std::uint32_t source = 0;
+  std::uint32_t target = 0;
+  std::uint32_t class_index = 0;
+  std::uint64_t line = 0;
+};
+
+/// Node pairs with their classes, in the order of the file. Repeats are kept.
+struct Links {
+  std::string file;
+  Layout layout;
+  /// The distinct ids of both ends, as typed. An end's type is that of `layout`.
+  std::vector<std::string> names;
+  /// The distinct classes. If all are numbers they ascend and have their shortest spelling ("4" for "4.0");
+  /// otherwise they are in byte order.
+  std::vector<std::string> classes;
+  /// The value of each class if all are numbers; otherwise empty.
+  std::vector<double> class_values;
+  std::vector<Link> rows;
+
+  Node source(const Link& link) const { return {names[link.source], layout.source_type}; }
+  Node target(const Link& link) const { return {names[link.target], layout.target_type}; }
+  const std::string& class_of(const Link& link) const { return classes[link.class_index]; }
+};
+
+/// The edges of all the tables as one graph. A file written by `probpath pack` is mapped rather than parsed.
+Graph read_graph(std::span<const std::string> tables, const ReadOptions& options = {});
+Graph read_graph(const std::string& table, const ReadOptions& options = {});
+
+/// Pairs in the order of the file, with kUnknownNode for a node that the graph lacks.
+std::vector<Pair> read_pairs(const std::string& table, const Graph& graph, const ReadOptions& options = {});
+
+Links read_links(const std::string& table, const ReadOptions& options = {});
+
+}  // namespace probpath

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "cli/shared_flags.hpp"
+#include "io/pair_reader.hpp"
+
+namespace probpath::cli {
+
+// The pairs that PAIRS stands for, a batch at a time. For --top they are the candidates: the source with every other
+// node (of `options.layout.target_type`, if that is set), in the order of their names.
+class PairSource {
+ public:
+  PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options);
+
+  // Replaces `batch` with up to `limit` pairs. False when there were none left.
+  bool read(PairBatch& batch, std::size_t limit);
+  // 1 once no pair is left; 0 until then if it cannot be known.
+  double share_read() const;
+
+ private:
+  void read_candidates(PairBatch& batch, std::size_t limit);
+
+  PairFlags flags_;
+  Graph graph_;
+  std::string target_type_;
+  std::unique_ptr<PairReader> reader_;
+  Pair pair_{kUnknownNode, kUnknownNode};
+  std::size_t next_ = 0;
+  std::size_t count_ = 1;
+};
+
+}  // namespace probpath::cli

@@ -1,0 +1,51 @@
+// The flags that mean the same in every command that has them.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cli/flags.hpp"
+#include "probpath/query.hpp"
+#include "probpath/tables.hpp"
+
+namespace probpath::cli {
+
+// --worlds, --seed, --paths, --sampling, --max-steps.
+void declare_query_options(Flags& flags, QueryOptions& options);
+
+// --device, --threads, --memory.
+void declare_execution(Flags& flags, Execution& execution);
+
+// -o for a table of results. `path` stays empty for standard output.
+void declare_result_output(Flags& flags, std::string& path);
+
+// --max-classes.
+void declare_max_classes(Flags& flags, std::size_t& max_classes);
+
+// --graph, --undirected, --duplicates.
+struct GraphFlags {
+  std::vector<std::string> tables;
+  bool undirected = false;
+  Duplicates duplicates = Duplicates::error;
+
+  void declare(Flags& flags);
+  // With notes going to `execution.on_note`.
+  ReadOptions read_options(const Execution& execution) const;
+  // The graph of the table `first` and those of --graph.
+  Graph read(const std::string& first, const Execution& execution) const;
+};
+
+// PAIRS: --pairs FILE, --from U --to V, or --from U --top K.
+struct PairFlags {
+  std::string table;
+  std::string from;
+  std::string to;
+  std::size_t top = 0;
+
+  void declare(Flags& flags);
+  // Throws InputError unless exactly one of the three forms was given.
+  void check() const;
+};
+
+}  // namespace probpath::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/text_column.hpp"
+#include "probpath/tables.hpp"
+
+namespace probpath {
+
+// Pairs with their ids as typed. An end that the graph lacks is kUnknownNode.
+struct PairBatch {
+  std::vector<Pair> pairs;
+  TextColumn sources;
+  TextColumn targets;
+
+  std::size_t size() const { return pairs.size(); }
+  void push_back(Pair pair, std::string_view source, std::string_view target) {
+    pairs.push_back(pair);
+    sources.push_back(source);
+    targets.push_back(target);
+  }
+  void clear() {
+    pairs.clear();
+    sources.clear();
+    targets.clear();
+  }
+};
+
+// Reads a table of pairs a batch at a time. An end with no type, from the table's options or `options.layout`, is the
+// one node of that name. On reaching the end it notes how the table was read and how many pairs name unknown nodes.
+class PairReader {
+ public:
+  PairReader(const std::string& table, Graph graph, ReadOptions options);
+  ~PairReader();
+
+  // Replaces `batch` with up to `limit` pairs. False when there were none left.
+  bool read(PairBatch& batch, std::size_t limit);
+  // The share of the file read so far: 1 once no pair is left, and 0 until then for a pipe.
+  double share_read() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace probpath
