@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,11 @@ class GraphBuilder {
   TypeHandle add_type(std::string_view name);
   NodeHandle add_node(TypeHandle type, std::string_view name);
   LabelHandle add_label(std::string_view name);
+  // `add_node` for many names, which on a large graph is several times faster because their cache misses overlap.
+  void add_nodes(TypeHandle type, std::span<const std::string_view> names, std::span<NodeHandle> handles);
+
+  // Makes room for this many more edges. Only a hint.
+  void reserve_edges(std::size_t count);
 
   // Names the file that the following edges come from, for messages about repeats.
   void start_file(std::string name);

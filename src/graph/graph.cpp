@@ -1,0 +1,149 @@
+#include "probpath/graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <iterator>
+#include <utility>
+
+#include "graph/graph_builder.hpp"
+#include "graph/graph_data.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+namespace {
+
+void check_probability(double probability, std::size_t edge) {
+  if (probability >= 0 && probability <= 1) return;
+  throw InputError({.cause = fmt::format("the probability of edge {}, {}, is outside [0, 1]", edge, probability)});
+}
+
+void check_length(std::size_t length, std::string_view array, std::size_t edge_count) {
+  if (length == edge_count) return;
+  throw InputError({.cause = fmt::format("there are {} {} for {} edges", length, array, edge_count)});
+}
+
+std::vector<GraphBuilder::NodeHandle> add_numbered_nodes(GraphBuilder& builder,
+                                                         std::span<const std::uint32_t> numbers) {
+  std::vector<std::array<char, 10>> digits(numbers.size());
+  std::vector<std::string_view> names(numbers.size());
+  for (std::size_t nth = 0; nth < numbers.size(); ++nth) {
+    char* const first = digits[nth].data();
+    names[nth] = {first, std::to_chars(first, first + digits[nth].size(), numbers[nth]).ptr};
+  }
+  std::vector<GraphBuilder::NodeHandle> handles(numbers.size());
+  builder.add_nodes(builder.add_type(""), names, handles);
+  return handles;
+}
+
+std::vector<GraphBuilder::LabelHandle> add_labels(GraphBuilder& builder, std::span<const std::string> names) {
+  std::vector<GraphBuilder::LabelHandle> handles;
+  for (const std::string& name : names) {
+    if (name.empty()) throw InputError({.cause = fmt::format("label name {} is empty", handles.size())});
+    handles.push_back(builder.add_label(name));
+  }
+  return handles;
+}
+
+}  // namespace
+
+Graph GraphData::make(std::shared_ptr<const Topology> topology, SharedArray<double> probabilities) {
+  GraphData data{.topology = std::move(topology), .probabilities = std::move(probabilities)};
+  for (const Layer& layer : data.topology->layers) {
+    const auto own = data.probabilities.subspan(layer.first_edge, layer.edge_count);
+    const auto uncertain = std::count_if(own.begin(), own.end(), [](double probability) { return probability < 1; });
+    data.uncertain_edges.push_back(static_cast<std::uint32_t>(uncertain));
+  }
+  return Graph(std::make_shared<const GraphData>(std::move(data)));
+}
+
+Graph::Graph(std::shared_ptr<const GraphData> data) : data_(std::move(data)) {}
+
+Graph Graph::from_edges(std::span<const Edge> edges, Duplicates duplicates) {
+  GraphBuilder builder;
+  builder.reserve_edges(edges.size());
+  const auto add_node = [&](const Node& node) { return builder.add_node(builder.add_type(node.type), node.name); };
+  for (std::size_t index = 0; index < edges.size(); ++index) {
+    const Edge& edge = edges[index];
+    check_probability(edge.probability, index);
+    if (edge.source.name.empty() || edge.target.name.empty() || edge.label.empty()) {
+      throw InputError({.cause = fmt::format("edge {} has an empty {}", index, edge.label.empty() ? "label" : "name")});
+    }
+    builder.add_edge(add_node(edge.source), builder.add_label(edge.label), add_node(edge.target), edge.probability,
+                     edge.undirected);
+  }
+  return std::move(builder).build(duplicates).graph;
+}
+
+Graph Graph::from_arrays(const EdgeArrays& arrays, Duplicates duplicates) {
+  constexpr std::size_t kBatch = 1024;
+  const std::size_t count = arrays.sources.size();
+  check_length(arrays.targets.size(), "targets", count);
+  if (!arrays.probabilities.empty()) check_length(arrays.probabilities.size(), "probabilities", count);
+  if (!arrays.labels.empty()) check_length(arrays.labels.size(), "labels", count);
+
+  GraphBuilder builder;
+  builder.reserve_edges(count);
+  std::vector<GraphBuilder::LabelHandle> labels = add_labels(builder, arrays.label_names);
+  if (arrays.labels.empty() && count != 0) labels = {builder.add_label(Edge().label)};
+  for (std::size_t first = 0; first < count; first += kBatch) {
+    const std::size_t size = std::min(kBatch, count - first);
+    const auto sources = add_numbered_nodes(builder, arrays.sources.subspan(first, size));
+    const auto targets = add_numbered_nodes(builder, arrays.targets.subspan(first, size));
+    for (std::size_t edge = first; edge < first + size; ++edge) {
+      const double probability = arrays.probabilities.empty() ? 1 : arrays.probabilities[edge];
+      const std::uint32_t label = arrays.labels.empty() ? 0 : arrays.labels[edge];
+      check_probability(probability, edge);
+      if (label >= labels.size()) {
+        throw InputError({.cause = fmt::format("edge {} has label number {}, but there are only {} label names", edge,
+                                               label, labels.size())});
+      }
+      builder.add_edge(sources[edge - first], labels[label], targets[edge - first], probability, arrays.undirected);
+    }
+  }
+  return std::move(builder).build(duplicates).graph;
+}
+
+std::size_t Graph::node_count() const { return data_->node_count(); }
+
+std::size_t Graph::edge_count() const { return data_->probabilities.size(); }
+
+std::span<const std::string> Graph::labels() const { return data_->topology->labels; }
+
+NodeId Graph::find(std::string_view name, std::string_view type) const {
+  return data_->topology->nodes.find(name, type);
+}
+
+Node Graph::node(NodeId id) const {
+  const auto number = static_cast<std::uint32_t>(id);
+  if (number >= node_count()) {
+    throw InputError({.cause = fmt::format("there is no node {} in a graph of {} nodes", number, node_count())});
+  }
+  return data_->topology->nodes.node(number);
+}
+
+Edge Graph::edge(std::size_t index) const {
+  if (index >= edge_count()) {
+    throw InputError({.cause = fmt::format("there is no edge {} in a graph of {} edges", index, edge_count())});
+  }
+  const Topology& topology = *data_->topology;
+  const Layer& layer = *std::prev(std::partition_point(topology.layers.begin(), topology.layers.end(),
+                                                       [&](const Layer& other) { return other.first_edge <= index; }));
+  return {.source = topology.nodes.node(topology.sources[index]),
+          .label = topology.labels[layer.label],
+          .target = topology.nodes.node(topology.targets[index]),
+          .probability = data_->probabilities[index],
+          .undirected = layer.undirected};
+}
+
+std::span<const double> Graph::probabilities() const { return data_->probabilities; }
+
+Graph Graph::with_probabilities(std::vector<double> probabilities) const {
+  check_length(probabilities.size(), "probabilities", edge_count());
+  for (std::size_t edge = 0; edge < probabilities.size(); ++edge) check_probability(probabilities[edge], edge);
+  return GraphData::make(data_->topology, SharedArray<double>(std::move(probabilities)));
+}
+
+}  // namespace probpath

@@ -1,0 +1,98 @@
+#include "graph/repeats.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "graph/topology.hpp"
+
+namespace probpath {
+namespace {
+
+struct Conflict {
+  EdgeRow first;
+  EdgeRow second;
+};
+
+bool same_edge(const EdgeRow& left, const EdgeRow& right) {
+  return left.target == right.target && left.source == right.source && left.kind == right.kind;
+}
+
+// 1 - prod(1 - p), in a form that keeps tiny probabilities, and in an order that does not depend on the rows'.
+double any_of_independent(std::span<EdgeRow> repeats) {
+  std::sort(repeats.begin(), repeats.end(),
+            [](const EdgeRow& left, const EdgeRow& right) { return left.probability > right.probability; });
+  double any = 0;
+  for (const EdgeRow& row : repeats) any += (1 - any) * row.probability;
+  return std::min(any, 1.0);
+}
+
+double merged_probability(std::span<EdgeRow> repeats, Duplicates duplicates) {
+  if (duplicates == Duplicates::independent) return any_of_independent(repeats);
+  if (duplicates != Duplicates::max) return repeats.back().probability;
+  double greatest = 0;
+  for (const EdgeRow& row : repeats) greatest = std::max(greatest, row.probability);
+  return greatest;
+}
+
+// Keeps the conflict that a person reading the input from the top would meet first.
+void note_conflict(std::span<const EdgeRow> repeats, std::optional<Conflict>& earliest) {
+  for (const EdgeRow& row : repeats) {
+    if (row.probability == repeats.front().probability) continue;
+    if (!earliest || row.number < earliest->second.number) earliest = Conflict{repeats.front(), row};
+    return;
+  }
+}
+
+std::string describe_place(const Problem& origin) {
+  if (origin.line == 0) return origin.file.empty() ? "earlier" : "in " + origin.file;
+  if (origin.file.empty()) return fmt::format("on line {}", origin.line);
+  return fmt::format("at {}:{}", origin.file, origin.line);
+}
+
+Problem describe(const Conflict& conflict, const RowOrigins& origins, const Topology& named) {
+  const EdgeRow& row = conflict.second;
+  Problem problem = origins.locate(row.number);
+  problem.cause =
+      fmt::format("the \"{}\" edge {} \"{}\" {} \"{}\" has probability {} here but {} {}", named.labels[row.kind / 2],
+                  row.kind % 2 != 0 ? "between" : "from", named.nodes.node(row.source).name,
+                  row.kind % 2 != 0 ? "and" : "to", named.nodes.node(row.target).name, row.probability,
+                  conflict.first.probability, describe_place(origins.locate(conflict.first.number)));
+  problem.remedy = "remove one, or say how to merge them with --duplicates independent, max or last";
+  return problem;
+}
+
+}  // namespace
+
+void RowOrigins::start_file(std::string name, std::uint32_t next_row) {
+  runs_.push_back({next_row, static_cast<std::uint32_t>(files_.size()), 0});
+  files_.push_back(std::move(name));
+}
+
+Problem RowOrigins::locate(std::uint32_t row) const {
+  const Run& run = *std::prev(
+      std::partition_point(runs_.begin(), runs_.end(), [&](const Run& other) { return other.first_row <= row; }));
+  return {.file = files_[run.file], .line = run.line_of(row)};
+}
+
+std::size_t merge_repeats(std::span<EdgeRow> rows, Duplicates duplicates, const RowOrigins& origins,
+                          const Topology& named) {
+  std::optional<Conflict> conflict;
+  std::size_t kept = 0;
+  for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end, ++kept) {
+    for (++end; end < rows.size() && same_edge(rows[end], rows[begin]);) ++end;
+    if (end - begin > 1) {
+      const std::span<EdgeRow> repeats = rows.subspan(begin, end - begin);
+      if (duplicates == Duplicates::error) note_conflict(repeats, conflict);
+      rows[begin].probability = merged_probability(repeats, duplicates);
+    }
+    if (kept != begin) rows[kept] = rows[begin];
+  }
+  if (conflict) throw InputError(describe(*conflict, origins, named));
+  return kept;
+}
+
+}  // namespace probpath
