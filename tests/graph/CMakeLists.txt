@@ -1,0 +1,1 @@
+probpath_test(graph graph_test.cpp)

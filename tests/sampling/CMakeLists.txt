@@ -1,0 +1,1 @@
+probpath_test(sampling sampling_test.cpp)

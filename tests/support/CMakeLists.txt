@@ -1,0 +1,6 @@
+add_library(probpath_oracle STATIC compare.cpp exact_cases.cpp expression.cpp oracle.cpp random_case.cpp)
+target_link_libraries(probpath_oracle PUBLIC probpath_testing)
+set_source_files_properties(compare.cpp exact_cases.cpp expression.cpp random_case.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+probpath_test(oracle oracle_test.cpp)
+target_link_libraries(oracle_test PRIVATE probpath_oracle)

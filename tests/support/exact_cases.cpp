@@ -1,0 +1,41 @@
+#include "support/exact_cases.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace probpath::oracle {
+namespace {
+
+const std::string& text_of(const nlohmann::json& value) { return value.get_ref<const std::string&>(); }
+
+ExactCase case_of(const nlohmann::json& entry) {
+  const nlohmann::json& undirected = entry.at("undirected");
+  std::vector<Edge> edges;
+  for (const nlohmann::json& edge : entry.at("edges")) {
+    edges.push_back({.source = {text_of(edge.at(0))},
+                     .label = text_of(edge.at(1)),
+                     .target = {text_of(edge.at(2))},
+                     .probability = edge.at(3).get<double>(),
+                     .undirected = std::count(undirected.begin(), undirected.end(), edge.at(1)) != 0});
+  }
+  const Graph graph = Graph::from_edges(edges);
+  return {.name = text_of(entry.at("name")),
+          .graph = graph,
+          .pattern = text_of(entry.at("pattern")),
+          .pair = {graph.find(text_of(entry.at("source"))), graph.find(text_of(entry.at("target")))},
+          .simple = entry.at("simple").get<double>(),
+          .walk = entry.at("walk").get<double>()};
+}
+
+}  // namespace
+
+std::vector<ExactCase> read_exact_cases() {
+  std::vector<ExactCase> cases;
+  std::ifstream file(PROBPATH_SHARED_DIR "/exact-cases.json");
+  if (!file) return cases;
+  for (const nlohmann::json& entry : nlohmann::json::parse(file)) cases.push_back(case_of(entry));
+  return cases;
+}
+
+}  // namespace probpath::oracle

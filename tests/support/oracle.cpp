@@ -1,0 +1,233 @@
+#include "support/oracle.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <utility>
+
+#include "graph/graph_data.hpp"
+
+namespace probpath::oracle {
+namespace {
+
+using Kind = Expression::Kind;
+
+// One way to cross an edge, as `label` (along) or `^label` (against). An undirected edge is crossed as both.
+struct Step {
+  std::size_t edge;
+  std::string_view label;
+  std::size_t from;
+  std::size_t to;
+  bool along;
+  bool against;
+};
+
+using Steps = std::vector<std::vector<Step>>;  // By the node that they leave.
+using Reached = std::map<std::size_t, Mask>;   // The worlds in which each node is reached; none is empty.
+
+std::size_t number_of(NodeId node) { return static_cast<std::size_t>(node); }
+
+Steps steps_of(const Graph& graph) {
+  Steps steps(graph.node_count());
+  for (std::size_t index = 0; index < graph.edge_count(); ++index) {
+    const Edge edge = graph.edge(index);
+    const std::size_t source = number_of(graph.find(edge.source.name, edge.source.type));
+    const std::size_t target = number_of(graph.find(edge.target.name, edge.target.type));
+    steps[source].push_back({index, edge.label, source, target, true, edge.undirected});
+    steps[target].push_back({index, edge.label, target, source, edge.undirected, true});
+  }
+  return steps;
+}
+
+// Adds `more` to `all`, and returns what was new.
+Reached absorb(Reached& all, const Reached& more) {
+  Reached fresh;
+  for (const auto& [node, worlds] : more) {
+    const Mask gained = worlds & ~all[node];
+    if (gained.any()) fresh[node] = gained;
+    all[node] |= gained;
+  }
+  return fresh;
+}
+
+// Where a pattern leads from a set of nodes.
+struct Walker {
+  const Steps& steps;
+  std::span<const Mask> present;  // By edge.
+
+  Reached follow(const Expression& pattern, bool inverted, const Reached& from) const {
+    const std::vector<Expression>& parts = pattern.parts;
+    if (parts.empty()) return cross(pattern, inverted, from);
+    if (pattern.kind == Kind::inverse) return follow(parts[0], !inverted, from);
+    if (pattern.kind == Kind::repeat) return repeat(pattern, inverted, from);
+    if (pattern.kind == Kind::sequence) {
+      return follow(parts[inverted ? 0 : 1], inverted, follow(parts[inverted ? 1 : 0], inverted, from));
+    }
+    Reached either = follow(parts[0], inverted, from);
+    absorb(either, follow(parts[1], inverted, from));
+    return either;
+  }
+
+  Reached cross(const Expression& letter, bool inverted, const Reached& from) const {
+    Reached to;
+    for (const auto& [node, worlds] : from) {
+      for (const Step& step : steps[node]) {
+        if (!(inverted ? step.against : step.along)) continue;
+        if (letter.kind == Kind::label && letter.label != step.label) continue;
+        if (const Mask crossing = worlds & present[step.edge]; crossing.any()) to[step.to] |= crossing;
+      }
+    }
+    return to;
+  }
+
+  Reached repeat(const Expression& pattern, bool inverted, Reached fresh) const {
+    for (std::size_t times = 0; times < pattern.least; ++times) fresh = follow(pattern.parts[0], inverted, fresh);
+    Reached all = fresh;
+    for (std::size_t times = pattern.least; times < pattern.most && !fresh.empty(); ++times) {
+      fresh = absorb(all, follow(pattern.parts[0], inverted, fresh));
+    }
+    return all;
+  }
+
+  Mask between(const Expression& pattern, std::size_t source, std::size_t target) const {
+    return follow(pattern, false, {{source, Mask::all()}})[target];
+  }
+};
+
+// Lays the path out as a graph of its own, a certain one-way chain, and walks that.
+bool spells(std::span<const Step> path, const Expression& pattern) {
+  Steps chain(path.size() + 1);
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    chain[at] = {{0, path[at].label, at, at + 1, path[at].along, path[at].against}};
+  }
+  const Mask certain = Mask::all();
+  return Walker{chain, {&certain, 1}}.between(pattern, 0, path.size()).any();
+}
+
+class PathLister {
+ public:
+  PathLister(const Walker& walker, const Expression& pattern, std::size_t target)
+      : walker_(walker), pattern_(pattern), longest_(pattern.longest_word()), distances_(distances_to(target)) {}
+
+  Mask from(std::size_t source) {
+    extend(source, Mask::all());
+    return found_;
+  }
+
+ private:
+  // Ignoring labels and directions.
+  std::vector<std::size_t> distances_to(std::size_t target) const {
+    std::vector<std::size_t> distances(walker_.steps.size(), kUnbounded);
+    distances[target] = 0;
+    std::vector<std::size_t> queue{target};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+      for (const Step& step : walker_.steps[queue[next]]) {
+        if (distances[step.to] != kUnbounded) continue;
+        distances[step.to] = distances[step.from] + 1;
+        queue.push_back(step.to);
+      }
+    }
+    return distances;
+  }
+
+  void extend(std::size_t node, const Mask& worlds) {
+    if (!(worlds & ~found_).any()) return;
+    if (distances_[node] == 0) {
+      if (is_match()) found_ |= worlds;
+      return;
+    }
+    for (const Step& step : walker_.steps[node]) {
+      if (path_.size() + 1 + distances_[step.to] > longest_) continue;
+      path_.push_back(step);
+      if (std::none_of(path_.begin(), path_.end(), [&](const Step& taken) { return taken.from == step.to; })) {
+        extend(step.to, worlds & walker_.present[step.edge]);
+      }
+      path_.pop_back();
+    }
+  }
+
+  bool is_match() {
+    std::string word;
+    for (const Step& step : path_)
+      word.append(step.label).append({'\0', step.along ? '>' : '-', step.against ? '<' : '-'});
+    const auto [verdict, is_new] = verdicts_.try_emplace(std::move(word));
+    if (is_new) verdict->second = spells(path_, pattern_);
+    return verdict->second;
+  }
+
+  Mask found_ = Mask::none();
+  const Walker& walker_;
+  const Expression& pattern_;
+  std::size_t longest_;
+  std::vector<std::size_t> distances_;
+  std::vector<Step> path_;
+  std::map<std::string, bool> verdicts_;
+};
+
+Mask successes(const Steps& steps, std::vector<Mask> present, const Expression& pattern, Pair pair,
+               const Rules& rules) {
+  if (pair.source == kUnknownNode || pair.target == kUnknownNode) return Mask::none();
+  const std::size_t source = number_of(pair.source);
+  const std::size_t target = number_of(pair.target);
+  for (const Step& step : steps[source]) {
+    const bool hidden =
+        rules.hide_direct || std::count(rules.hidden_labels.begin(), rules.hidden_labels.end(), step.label) != 0;
+    if (hidden && step.along && step.to == target) present[step.edge] = Mask::none();
+  }
+  const Walker walker{steps, present};
+  if (rules.paths == Paths::walk || (rules.cycles_can_be_cut && source != target)) {
+    return walker.between(pattern, source, target);
+  }
+  return PathLister(walker, pattern, target).from(source);
+}
+
+}  // namespace
+
+double exact_probability(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules) {
+  const std::span<const double> probabilities = graph.probabilities();
+  const Steps steps = steps_of(graph);
+  std::vector<std::size_t> uncertain;
+  for (std::size_t edge = 0; edge < probabilities.size(); ++edge) {
+    if (probabilities[edge] > 0 && probabilities[edge] < 1) uncertain.push_back(edge);
+  }
+  // Bit i of a world's number says whether it holds the i-th uncertain edge.
+  const std::size_t world_count = std::size_t{1} << uncertain.size();
+  double total = 0;
+  for (std::size_t first = 0; first < world_count; first += kBlockWorlds) {
+    std::vector<Mask> present;
+    for (const double probability : probabilities) present.push_back(probability == 1 ? Mask::all() : Mask::none());
+    std::vector<double> weights(std::min<std::size_t>(kBlockWorlds, world_count), 1);
+    for (std::uint32_t world = 0; world < weights.size(); ++world) {
+      for (std::size_t bit = 0; bit < uncertain.size(); ++bit) {
+        const std::size_t edge = uncertain[bit];
+        const bool holds = ((first + world) >> bit & 1U) != 0;
+        weights[world] *= holds ? probabilities[edge] : 1 - probabilities[edge];
+        if (holds) present[edge].words[world / 32] |= 1U << world % 32;
+      }
+    }
+    const Mask found = successes(steps, std::move(present), pattern, pair, rules);
+    for (std::uint32_t world = 0; world < weights.size(); ++world) total += found.test(world) ? weights[world] : 0;
+  }
+  return total;
+}
+
+std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expression> patterns,
+                                      std::span<const Pair> pairs, const Rules& rules, const Worlds& worlds) {
+  const Steps steps = steps_of(graph);
+  std::vector<std::uint32_t> hits(pairs.size() * patterns.size());
+  std::vector<Mask> present(graph.edge_count());
+  for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) {
+    const Block block = worlds.block(nth);
+    for (std::uint32_t edge = 0; edge < present.size(); ++edge) {
+      present[edge] = reference_mask(block, GraphData::of(graph).coin(edge));
+    }
+    for (std::size_t cell = 0; cell < hits.size(); ++cell) {
+      const Mask found =
+          successes(steps, present, patterns[cell % patterns.size()], pairs[cell / patterns.size()], rules);
+      hits[cell] += (found & Mask::first(block.worlds)).count();
+    }
+  }
+  return hits;
+}
+
+}  // namespace probpath::oracle

@@ -1,0 +1,33 @@
+// Answers by definition, with no automaton, plan or adjacency of the library's. Walks are found by evaluating the
+// pattern's tree on sets of nodes; simple paths by listing them and matching each one's word.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "probpath/graph.hpp"
+#include "probpath/query.hpp"
+#include "sampling/coin.hpp"
+#include "support/expression.hpp"
+
+namespace probpath::oracle {
+
+struct Rules {
+  Paths paths = Paths::simple;
+  bool hide_direct = false;
+  std::vector<std::string> hidden_labels;
+  // The caller vouches that cutting a cycle out of a matching walk leaves a match, as for `a+`. Simple paths are then
+  // not listed, which a large graph does not allow without a bound on their length.
+  bool cycles_can_be_cut = false;
+};
+
+// Weighs every world. For up to about 20 uncertain edges.
+double exact_probability(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules);
+
+// In how many of the very worlds that the library samples there is a path: at pair * patterns + pattern.
+std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expression> patterns,
+                                      std::span<const Pair> pairs, const Rules& rules, const Worlds& worlds);
+
+}  // namespace probpath::oracle
