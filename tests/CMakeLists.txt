@@ -1,4 +1,3 @@
-find_package(GTest REQUIRED)
 include(GoogleTest)
 
 set(PROBPATH_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
