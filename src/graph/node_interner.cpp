@@ -52,10 +52,6 @@ NodeInterner::Digest NodeInterner::digest(std::string_view name) {
   return Digest{load_short(name) | std::uint64_t{name.size()} << 56};
 }
 
-std::size_t NodeInterner::home(std::uint32_t type, Digest digest) const {
-  return mix_bits(static_cast<std::uint64_t>(digest) + type * 0x9E3779B97F4A7C15ULL) & (slots_.size() - 1);
-}
-
 std::string_view NodeInterner::name(std::uint32_t number) const {
   return {text_.data() + name_starts_[number], name_starts_[number + 1] - name_starts_[number]};
 }

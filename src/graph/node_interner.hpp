@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "graph/identity.hpp"
 #include "graph/name_set.hpp"
 #include "graph/node_table.hpp"
 #include "support/memory.hpp"
@@ -41,7 +42,9 @@ class NodeInterner {
   };
   struct SortKey;
 
-  std::size_t home(std::uint32_t type, Digest digest) const;
+  std::size_t home(std::uint32_t type, Digest digest) const {
+    return mix_bits(static_cast<std::uint64_t>(digest) + type * 0x9E3779B97F4A7C15ULL) & (slots_.size() - 1);
+  }
   std::string_view name(std::uint32_t number) const;
   std::uint32_t insert(Slot& slot, std::uint32_t type, std::string_view name, Digest digest);
   void resize_slots(std::size_t count);

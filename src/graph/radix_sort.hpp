@@ -43,7 +43,7 @@ template <class T, class KeyOf>
 void radix_sort(std::span<T> items, std::span<T> scratch, KeyOf key_of, bool into_scratch = false) {
   constexpr std::size_t kFewItems = 24;
   constexpr std::size_t kManyItems = std::size_t{1} << 16;
-  constexpr int kWidestDigit = 11;
+  constexpr int kDigitForMany = 11;  // As many buckets as can be written at once without thrashing the cache.
 
   std::uint64_t differing = 0;
   if (items.size() > kFewItems) {
@@ -51,7 +51,7 @@ void radix_sort(std::span<T> items, std::span<T> scratch, KeyOf key_of, bool int
   }
   if (differing == 0) return insertion_sort<T>(items, into_scratch ? scratch : items, key_of);
 
-  const int width = std::min(kWidestDigit, static_cast<int>(std::bit_width(items.size())));
+  const int width = items.size() < kManyItems ? static_cast<int>(std::bit_width(items.size())) : kDigitForMany;
   const int shift = std::max(0, static_cast<int>(std::bit_width(differing)) - width);
   const std::size_t buckets = std::size_t{1} << width;
   const std::vector<std::uint32_t> starts =
