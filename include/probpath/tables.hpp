@@ -34,6 +34,8 @@ struct ReadOptions {
   std::size_t max_classes = 100;
   /// Told how each table was read, and any warnings.
   std::function<void(std::string_view)> on_note;
+  /// Graphs: told the share of each file that has been read. It may throw to cancel the reading.
+  std::function<void(double)> on_progress;
 };
 
 /// One observed link. The numbers are places in `Links::names` and `Links::classes`.

@@ -60,6 +60,8 @@ class Topology {
 
   // The arcs of all of `symbols`, which is sorted. Built on first use and kept; safe to call from many threads.
   std::shared_ptr<const Adjacency> adjacency(std::span<const Symbol> symbols) const;
+  // Takes one symbol's arcs ready-made, as from a packed file.
+  void adopt(Symbol symbol, Adjacency arcs) { adjacencies_[{symbol}] = std::make_shared<Adjacency>(std::move(arcs)); }
   // The memory that `adjacency(symbols)` would add: 0 if it is already built.
   std::size_t adjacency_bytes(std::span<const Symbol> symbols) const;
   // The memory held now, adjacencies included.

@@ -54,6 +54,7 @@ class OutputFile {
   std::uint64_t size_ = 0;
   bool started_ = false;
   bool keep_ = false;
+  bool committed_ = false;
 };
 
 // Removes the drafts of all open OutputFiles but those to be kept. Safe to call from a signal handler.

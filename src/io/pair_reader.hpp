@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30,11 +31,18 @@ struct PairBatch {
   }
 };
 
+// The `index`th, from 0, of `count` runs of consecutive pairs that differ in length by at most one.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
+
 // Reads a table of pairs a batch at a time. An end with no type, from the table's options or `options.layout`, is the
 // one node of that name. On reaching the end it notes how the table was read and how many pairs name unknown nodes.
 class PairReader {
  public:
-  PairReader(const std::string& table, Graph graph, ReadOptions options);
+  // A shard takes an extra pass to count the pairs, so it needs a plain file.
+  PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard = {});
   ~PairReader();
 
   // Replaces `batch` with up to `limit` pairs. False when there were none left.

@@ -16,6 +16,9 @@ enum class ResultFormat : std::uint8_t { tsv, csv, npy, svm };
 // By the name's ending, in any letter case; tsv for all others.
 ResultFormat result_format(const std::string& path);
 
+// Throws InputError if the file cannot take the format that its name asks for. ResultWriter checks this too.
+void check_result_file(const OutputFile& file);
+
 struct ResultColumns {
   std::vector<std::string> texts;    // They come first. .npy and .svm leave them out.
   std::vector<std::string> numbers;  // Printed with six decimals.

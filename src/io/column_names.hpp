@@ -1,0 +1,50 @@
+// What the names in a header, or in `columns=`, stand for.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "io/table_spec.hpp"
+
+namespace probpath {
+
+// A link's class is its `label`. `skipped` is known to be of no use, where `unknown` may still go by position.
+enum class Role : std::uint8_t { source, target, label, probability, skipped, unknown };
+inline constexpr std::array kRoles = {Role::source, Role::target, Role::label, Role::probability};
+
+std::string_view role_name(Role role, TableKind kind);
+
+// In lower case, without blanks and punctuation: "User ID" and "user_id" are "userid".
+std::string simplify_name(std::string_view name);
+
+// The synonyms for one kind of table, and the columns of an earlier table as `Layout::columns` records them:
+// "target=movie:source=viewer:class=stars", or "target:source:class" for one without a header.
+class ColumnNames {
+ public:
+  ColumnNames(TableKind kind, std::string_view layout);
+
+  Role role(std::string_view name) const;
+  std::vector<Role> roles(std::span<const std::string> header) const;
+  // The earlier table's columns in order. Empty if there was none.
+  const std::vector<Role>& earlier() const { return earlier_; }
+
+  // The value of `columns=`. Throws InputError, which names `file`.
+  std::vector<Role> parse_option(std::string_view columns, const std::string& file) const;
+  // For `Layout::columns`.
+  std::string record(std::span<const Role> roles, std::span<const std::string> header) const;
+
+ private:
+  Role synonym(std::string_view simplified) const;
+
+  TableKind kind_;
+  std::vector<Role> earlier_;
+  std::vector<std::pair<std::string, Role>> earlier_names_;
+};
+
+}  // namespace probpath

@@ -1,0 +1,109 @@
+#include "io/fields.hpp"
+
+#include <algorithm>
+
+#include "io/text.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr std::size_t kNone = std::string_view::npos;
+
+std::size_t find_separator(std::string_view text, Separator separator) {
+  if (separator == Separator::colons) return text.find("::");
+  if (separator != Separator::blanks) return text.find(static_cast<char>(separator));
+  const auto blank = std::ranges::find_if(text, [](char c) { return is_blank(c); });
+  return blank == text.end() ? kNone : static_cast<std::size_t>(blank - text.begin());
+}
+
+std::size_t separator_length(Separator separator) { return separator == Separator::colons ? 2 : 1; }
+
+std::string_view skip_padding(std::string_view text, Separator separator) {
+  while (!text.empty() && (text[0] == ' ' || (text[0] == '\t' && separator != Separator::tab))) text.remove_prefix(1);
+  return text;
+}
+
+// In text that starts with a quote. Two quotes in a row stand for one.
+std::size_t find_closing_quote(std::string_view text) {
+  std::size_t at = text.find('"', 1);
+  while (at != kNone && text.substr(at + 1).starts_with('"')) at = text.find('"', at + 2);
+  return at;
+}
+
+// Also true of such text behind apostrophes, so that adding one can be undone.
+bool looks_like_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of('\'');
+  if (first == kNone || std::string_view("=+-@\t\r").find(text[first]) == kNone) return false;
+  return first > 0 || !parse_number(text);
+}
+
+bool needs_quotes(std::string_view text, Separator separator) {
+  if (text.empty()) return false;
+  if (is_blank(text.front()) || is_blank(text.back()) || text.front() == '"') return true;
+  if (separator == Separator::tab) {
+    return std::ranges::any_of(text, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
+  }
+  // Semicolons and tabs separate the cells for some spreadsheets.
+  return text.front() == '#' || text.front() == '%' || std::ranges::any_of(text, [](char c) {
+           return c == ',' || c == '"' || c == ';' || c == '\t' || c == '\n' || c == '\r';
+         });
+}
+
+}  // namespace
+
+bool Fields::split(std::string_view line, Separator separator) {
+  fields_.clear();
+  if (separator == Separator::blanks) line = trim(line);
+  for (std::string_view rest = line;;) {
+    rest = skip_padding(rest, separator);
+    if (rest.starts_with('"')) [[unlikely]] {
+      return split_with_quotes(line, separator);
+    }
+    const std::size_t end = find_separator(rest, separator);
+    const std::string_view field = trim(rest.substr(0, end));
+    fields_.emplace_back(field.data(), field.size());
+    if (end == kNone) return true;
+    rest.remove_prefix(end + separator_length(separator));
+  }
+}
+
+bool Fields::split_with_quotes(std::string_view line, Separator separator) {
+  fields_.clear();
+  unquoted_.clear();
+  unquoted_.reserve(line.size());  // So that it never moves under the fields that point into it.
+  for (std::string_view rest = line;;) {
+    rest = skip_padding(rest, separator);
+    const std::size_t closing = rest.starts_with('"') ? find_closing_quote(rest) : 0;
+    if (closing == kNone) return false;
+    const std::size_t after = find_separator(rest.substr(closing), separator);
+    const std::size_t end = after == kNone ? kNone : closing + after;
+    const std::string_view field = trim(rest.substr(0, end));
+    // With text after the closing quote, as in `"Weird Al" Yankovic`, the quotes are part of the name.
+    const bool quoted = closing != 0 && field.size() == closing + 1;
+    fields_.push_back(quoted ? unquote(field.substr(1, closing - 1), separator) : field);
+    if (end == kNone) return true;
+    rest.remove_prefix(end + separator_length(separator));
+  }
+}
+
+std::string_view Fields::unquote(std::string_view inside, Separator separator) {
+  if (separator == Separator::comma && inside.starts_with('\'') && looks_like_formula(inside)) inside.remove_prefix(1);
+  const std::size_t start = unquoted_.size();
+  for (std::size_t at = 0; at < inside.size(); at += inside[at] == '"' ? 2 : 1) unquoted_ += inside[at];
+  return std::string_view(unquoted_).substr(start);
+}
+
+char* write_field(char* out, std::string_view text, Separator separator) {
+  const bool formula = separator == Separator::comma && looks_like_formula(text);
+  if (!formula && !needs_quotes(text, separator)) return std::ranges::copy(text, out).out;
+  *out++ = '"';
+  if (formula) *out++ = '\'';
+  for (const char c : text) {
+    if (c == '"') *out++ = '"';
+    *out++ = c;
+  }
+  *out++ = '"';
+  return out;
+}
+
+}  // namespace probpath

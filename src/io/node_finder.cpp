@@ -1,0 +1,49 @@
+#include "io/node_finder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/graph_data.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+
+NodeFinder::NodeFinder(Graph graph, const std::optional<std::string>& type)
+    : graph_(std::move(graph)),
+      nodes_(&GraphData::of(graph_).topology->nodes),
+      types_(type ? std::vector{*type} : nodes_->types) {}
+
+std::optional<NodeId> NodeFinder::find_among_types(std::string_view name) const {
+  NodeId found = kUnknownNode;
+  for (const std::string& type : types_) {
+    const NodeId node = nodes_->find(name, type);
+    if (node == kUnknownNode) continue;
+    if (found != kUnknownNode) return std::nullopt;
+    found = node;
+  }
+  return found;
+}
+
+std::string NodeFinder::describe_clash(std::string_view name) const {
+  std::vector<std::string> types;
+  for (const std::string& type : types_) {
+    if (nodes_->find(name, type) != kUnknownNode) types.push_back(quote(type));
+  }
+  return quote(name) + " names nodes of the types " + join(types, " and ");
+}
+
+std::optional<std::string> end_type(const Graph& graph, const std::optional<std::string>& given,
+                                    const std::string& usual, const std::string& file) {
+  if (!given) return usual.empty() ? std::nullopt : std::optional(usual);
+  std::vector<std::string> types = GraphData::of(graph).topology->nodes.types;
+  if (std::ranges::count(types, *given) != 0) return given;
+  std::erase(types, "");
+  for (std::string& type : types) type = quote(type);
+  throw InputError({.file = file,
+                    .cause = "the graph has no nodes of the type " + quote(*given),
+                    .remedy = types.empty() ? "give the graph's table the options from= and to=, or leave the type out"
+                                            : "its types are " + join(types, ", ")});
+}
+
+}  // namespace probpath

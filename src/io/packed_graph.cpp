@@ -1,0 +1,238 @@
+// Version 1 holds the arrays of NodeTable and Topology under their own names, the probabilities, and the adjacencies of
+// large layers. The node index and the edges' identities are stored, so changing their hashes needs a new version.
+#include "io/packed_graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "graph/graph_data.hpp"
+#include "io/stored_file.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr StoredFormat kFormat{.kind = "packed graph", .version = 1, .remedy = "make it again with probpath pack"};
+constexpr std::size_t kGrain = std::size_t{1} << 16;
+
+struct StoredLayer {
+  std::uint32_t label;
+  std::uint32_t undirected;
+  std::uint32_t edge_count;
+  std::uint32_t has_adjacency;
+};
+
+struct StoredNames {
+  std::string text;
+  std::vector<std::uint64_t> starts = {0};
+
+  explicit StoredNames(std::span<const std::string> names) {
+    for (const std::string& name : names) starts.push_back(text.append(name).size());
+  }
+};
+
+std::vector<Symbol> symbols_of(const Topology& topology, std::uint32_t layer) {
+  if (topology.layers[layer].undirected) return {{layer, false}};
+  return {{layer, false}, {layer, true}};
+}
+
+std::string array_name(std::string_view part, Symbol symbol) {
+  return fmt::format("{} {} {}", part, symbol.layer, symbol.backward ? "backward" : "forward");
+}
+
+// Checks all that the searches rely on to stay within their arrays, since a checksum does not vouch for the writer.
+class Unpacker {
+ public:
+  explicit Unpacker(const std::string& path) : file_(path, kFormat), topology_(std::make_shared<Topology>()) {}
+
+  Graph unpack() {
+    read_nodes();
+    topology_->labels = read_names("labels");
+    const auto layers = file_.array<StoredLayer>("layers");
+    read_layers(layers);
+    read_edges();
+    for (std::uint32_t layer = 0; layer < layers.size(); ++layer) {
+      if (layers[layer].has_adjacency == 0) continue;
+      for (const Symbol symbol : symbols_of(*topology_, layer)) topology_->adopt(symbol, read_adjacency(symbol));
+    }
+    const auto probabilities = file_.array<double>("probabilities");
+    require(probabilities.size() == topology_->sources.size(), "probabilities");
+    require_all(probabilities.size(), "probabilities",
+                [&](std::size_t edge) { return probabilities[edge] >= 0 && probabilities[edge] <= 1; });
+    return GraphData::make(topology_, probabilities);
+  }
+
+ private:
+  void require(bool holds, std::string_view part) const {
+    if (!holds) file_.report_damage(fmt::format("its {} make no sense", part));
+  }
+
+  template <class Holds>
+  void require_all(std::size_t count, std::string_view part, const Holds& holds) const {
+    parallel_for(count, kGrain, [&](std::size_t begin, std::size_t end) {
+      bool all = true;
+      for (std::size_t index = begin; index < end; ++index) all &= holds(index);
+      require(all, part);
+    });
+  }
+
+  template <class T>
+  void require_starts(std::span<const T> starts, std::size_t total, std::string_view part) const {
+    require(!starts.empty() && starts.front() == 0 && starts.back() == total && std::ranges::is_sorted(starts), part);
+  }
+
+  std::vector<std::string> read_names(const std::string& part) const {
+    const std::string_view text = file_.text(part);
+    const auto starts = file_.array<std::uint64_t>(part + " starts");
+    require_starts<std::uint64_t>(starts, text.size(), part);
+    std::vector<std::string> names;
+    for (std::size_t at = 1; at < starts.size(); ++at) {
+      names.emplace_back(text.substr(starts[at - 1], starts[at] - starts[at - 1]));
+    }
+    require(std::ranges::adjacent_find(names, std::greater_equal<>()) == names.end(), part);
+    return names;
+  }
+
+  void read_nodes() {
+    NodeTable& nodes = topology_->nodes;
+    nodes.text = file_.array<char>("names");
+    nodes.name_starts = file_.array<std::uint64_t>("names starts");
+    require_starts<std::uint64_t>(nodes.name_starts, nodes.text.size(), "names");
+    require(nodes.name_starts.size() - 1 <= kMaxGraphSize, "names");
+
+    nodes.types = read_names("types");
+    const auto type_starts = file_.array<std::uint32_t>("first nodes");
+    require_starts<std::uint32_t>(type_starts, nodes.size(), "types");
+    require(type_starts.size() == nodes.types.size() + 1, "types");
+    nodes.type_starts.assign(type_starts.begin(), type_starts.end());
+
+    constexpr auto kVacant = static_cast<std::uint32_t>(kUnknownNode);
+    const auto index = nodes.index = file_.array<std::uint32_t>("index");
+    require(std::has_single_bit(index.size()) && std::ranges::find(index, kVacant) != index.end(), "node look-ups");
+    require_all(index.size(), "node look-ups",
+                [&, count = nodes.size()](std::size_t slot) { return index[slot] < count || index[slot] == kVacant; });
+  }
+
+  void read_layers(std::span<const StoredLayer> layers) {
+    for (const StoredLayer& stored : layers) {
+      const Layer layer{stored.label, stored.undirected != 0, edge_count_, stored.edge_count};
+      require(layer.label < topology_->labels.size() && layer.edge_count != 0 &&
+                  layer.edge_count <= kMaxGraphSize - edge_count_,
+              "layers");
+      if (!topology_->layers.empty()) {
+        const Layer& before = topology_->layers.back();
+        require(std::pair(before.label, before.undirected) < std::pair(layer.label, layer.undirected), "layers");
+      }
+      topology_->layers.push_back(layer);
+      edge_count_ += layer.edge_count;
+    }
+  }
+
+  void read_edges() {
+    const auto sources = topology_->sources = file_.array<std::uint32_t>("sources");
+    const auto targets = topology_->targets = file_.array<std::uint32_t>("targets");
+    topology_->identities = file_.array<std::uint64_t>("identities");
+    require(
+        sources.size() == edge_count_ && targets.size() == edge_count_ && topology_->identities.size() == edge_count_,
+        "edges");
+    const std::uint32_t node_count = topology_->nodes.size();
+    const auto ends = [&](std::size_t edge) { return std::uint64_t{sources[edge]} << 32 | targets[edge]; };
+    for (const Layer& layer : topology_->layers) {
+      require_all(layer.edge_count, "edges", [&](std::size_t nth) {
+        const std::size_t edge = layer.first_edge + nth;
+        return sources[edge] < node_count && targets[edge] < node_count && (nth == 0 || ends(edge - 1) < ends(edge)) &&
+               (!layer.undirected || sources[edge] <= targets[edge]);
+      });
+    }
+  }
+
+  Adjacency read_adjacency(Symbol symbol) const {
+    const Layer& layer = topology_->layers[symbol.layer];
+    const std::uint32_t node_count = topology_->nodes.size();
+    Adjacency arcs{.offsets = file_.array<std::uint32_t>(array_name("offsets", symbol))};
+    if (!layer.undirected && !symbol.backward) {
+      arcs.first_edge = layer.first_edge;
+      arcs.heads = topology_->targets.slice(layer.first_edge, layer.edge_count);
+    } else {
+      arcs.heads = file_.array<std::uint32_t>(array_name("heads", symbol));
+      arcs.edges = file_.array<std::uint32_t>(array_name("edges", symbol));
+      require(arcs.edges.size() == arcs.heads.size() && arcs.edges.size() >= layer.edge_count &&
+                  arcs.edges.size() <= std::size_t{layer.edge_count} * (layer.undirected ? 2 : 1),
+              "arcs");
+      require_all(arcs.heads.size(), "arcs", [&](std::size_t arc) {
+        return arcs.heads[arc] < node_count && arcs.edges[arc] - layer.first_edge < layer.edge_count;
+      });
+    }
+    require_starts<std::uint32_t>(arcs.offsets, arcs.heads.size(), "arcs");
+    require(arcs.offsets.size() == std::size_t{node_count} + 1, "arcs");
+    require_all(node_count, "arcs", [&](std::size_t node) {
+      return std::is_sorted(arcs.heads.begin() + arcs.offsets[node], arcs.heads.begin() + arcs.offsets[node + 1]);
+    });
+    for (std::uint32_t node = 0; node < node_count; ++node) {
+      arcs.tail_count += arcs.degree(node) != 0 ? 1 : 0;
+      if (arcs.degree(node) > arcs.degree(arcs.busiest_node)) arcs.busiest_node = node;
+    }
+    return arcs;
+  }
+
+  StoredFile file_;
+  std::shared_ptr<Topology> topology_;
+  std::uint32_t edge_count_ = 0;
+};
+
+}  // namespace
+
+bool is_packed_graph(const std::string& path) {
+  std::error_code error;
+  if (path == "-" || !std::filesystem::is_regular_file(path, error)) return false;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::array<char, 32> buffer{};
+  const std::string_view start(buffer.data(), file ? std::fread(buffer.data(), 1, buffer.size(), file.get()) : 0);
+  // Either of the first two fields may be damaged. A table may start with the same word, but is not padded with NULs.
+  constexpr std::string_view kMagic = "PROBPATH";
+  const bool has_magic = start.starts_with(kMagic);
+  const bool has_kind = start.size() > kMagic.size() && start.substr(kMagic.size()).starts_with(kFormat.kind);
+  return (has_magic && has_kind) || ((has_magic || has_kind) && start.find('\0') != std::string_view::npos);
+}
+
+Graph open_packed_graph(const std::string& path) { return Unpacker(path).unpack(); }
+
+void write_packed_graph(const Graph& graph, OutputFile& file) {
+  const GraphData& data = GraphData::of(graph);
+  const Topology& topology = *data.topology;
+  const NodeTable& nodes = topology.nodes;
+  const StoredNames types(nodes.types);
+  const StoredNames labels(topology.labels);
+  std::vector<StoredArray> arrays = {
+      {"names", nodes.text},          {"names starts", nodes.name_starts}, {"types", types.text},
+      {"types starts", types.starts}, {"first nodes", nodes.type_starts},  {"index", nodes.index},
+      {"labels", labels.text},        {"labels starts", labels.starts},    {"sources", topology.sources},
+      {"targets", topology.targets},  {"identities", topology.identities}, {"probabilities", data.probabilities}};
+  std::vector<StoredLayer> layers;
+  for (std::uint32_t number = 0; number < topology.layers.size(); ++number) {
+    const Layer& layer = topology.layers[number];
+    // An adjacency has an offset for every node, which a small layer does not repay.
+    const bool is_large = layer.edge_count >= nodes.size() / 2;
+    layers.push_back({layer.label, layer.undirected ? 1U : 0U, layer.edge_count, is_large ? 1U : 0U});
+    if (!is_large) continue;
+    for (const Symbol symbol : symbols_of(topology, number)) {
+      const auto arcs = topology.adjacency({&symbol, 1});  // The topology keeps it alive.
+      arrays.emplace_back(array_name("offsets", symbol), arcs->offsets);
+      if (arcs->edges.empty()) continue;
+      arrays.emplace_back(array_name("heads", symbol), arcs->heads);
+      arrays.emplace_back(array_name("edges", symbol), arcs->edges);
+    }
+  }
+  arrays.emplace_back("layers", layers);
+  write_stored_file(file, kFormat, arrays);
+}
+
+}  // namespace probpath

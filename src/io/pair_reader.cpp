@@ -1,0 +1,159 @@
+#include "io/pair_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "io/node_finder.hpp"
+#include "io/table_reader.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+
+namespace {
+
+// The rows of a table of pairs, with their ends looked up.
+class PairRows {
+ public:
+  PairRows(const TableSpec& spec, const Graph& graph, const Layout& layout)
+      : sources_(graph, end_type(graph, spec.source_type, layout.source_type, spec.path)),
+        targets_(graph, end_type(graph, spec.target_type, layout.target_type, spec.path)),
+        table_(spec, TableKind::pairs, layout, [any = NodeFinder(graph, std::nullopt)](std::string_view name) {
+          return any.find(name) != kUnknownNode;
+        }) {}
+
+  TableReader& table() { return table_; }
+
+  Pair look_up() {
+    const Pair pair{find(sources_, table_[Role::source]), find(targets_, table_[Role::target])};
+    if (pair.source != kUnknownNode && pair.target != kUnknownNode) {
+      has_known_ = true;
+    } else if (unknown_count_++ == 0) {
+      const Role end = pair.source == kUnknownNode ? Role::source : Role::target;
+      first_unknown_ = fmt::format("{} on line {}", quote(table_[end]), table_.line());
+    }
+    return pair;
+  }
+
+  // Reads to the end, looking up no more than `check_columns` needs.
+  std::uint64_t count() {
+    while (table_.next()) {
+      if (!has_known_) look_up();
+    }
+    check_columns();
+    return table_.rows();
+  }
+
+  void check_columns() const {
+    constexpr std::uint64_t kTooManyForChance = 10;
+    if (has_known_ || unknown_count_ < kTooManyForChance) return;
+    table_.fail(fmt::format("each of its {} names a node that the graph lacks, such as {}",
+                            counted(unknown_count_, "pair"), first_unknown_),
+                "the columns are probably wrong: name them with a table option such as columns=target:source, and "
+                "check any from= and to=");
+  }
+
+  void warn_of_unknown_nodes(const ReadOptions& options) const {
+    if (unknown_count_ == 0 || !options.on_note) return;
+    options.on_note(fmt::format("warning: {}: {} an unknown node, such as {}; no path joins such a pair", table_.file(),
+                                counted(unknown_count_, "pair names", "pairs name"), first_unknown_));
+  }
+
+ private:
+  NodeId find(const NodeFinder& finder, std::string_view name) const {
+    const std::optional<NodeId> node = finder.find(name);
+    if (!node) table_.fail(finder.describe_clash(name), "say which with the table options from=TYPE and to=TYPE");
+    return *node;
+  }
+
+  NodeFinder sources_;
+  NodeFinder targets_;
+  TableReader table_;
+  bool has_known_ = false;
+  std::uint64_t unknown_count_ = 0;
+  std::string first_unknown_;
+};
+
+struct RowRange {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+RowRange rows_of(Shard shard, const TableSpec& spec, const Graph& graph, const Layout& layout) {
+  std::error_code error;
+  if (spec.path == "-" || std::filesystem::is_other(spec.path, error)) {
+    throw InputError({.cause = "a shard of the pairs cannot be read from a pipe", .remedy = "save them in a file"});
+  }
+  const std::uint64_t total = PairRows(spec, graph, layout).count();
+  const auto start = [&](std::uint64_t index) {
+    return index * (total / shard.count) + std::min(index, total % shard.count);
+  };
+  return {start(shard.index), start(shard.index + 1)};
+}
+
+}  // namespace
+
+struct PairReader::State {
+  ReadOptions options;
+  std::optional<RowRange> range;
+  PairRows rows;
+  bool has_row = false;
+
+  State(const TableSpec& spec, const Graph& graph, ReadOptions read_options, Shard shard)
+      : options(std::move(read_options)),
+        range(shard.count == 1 ? std::nullopt : std::optional(rows_of(shard, spec, graph, options.layout))),
+        rows(spec, graph, options.layout) {
+    while (range && rows.table().rows() < range->begin && rows.table().next()) {
+    }
+    advance();
+  }
+
+  // Looks one row ahead, so that a table which ends with a batch is judged before that batch is answered.
+  void advance() {
+    TableReader& table = rows.table();
+    has_row = (!range || table.rows() < range->end) && table.next();
+    if (has_row) return;
+    const std::string contents =
+        range ? counted(range->end - range->begin, "pair") + " in this shard" : counted(table.rows(), "pair");
+    if (options.on_note) options.on_note(table.describe(contents));
+    if (!range) rows.check_columns();
+    rows.warn_of_unknown_nodes(options);
+  }
+};
+
+PairReader::PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard)
+    : state_(std::make_unique<State>(parse_table_spec(table, TableKind::pairs), graph, std::move(options), shard)) {}
+
+PairReader::~PairReader() = default;
+
+bool PairReader::read(PairBatch& batch, std::size_t limit) {
+  const TableReader& table = state_->rows.table();
+  batch.clear();
+  while (state_->has_row && batch.size() < limit) {
+    batch.push_back(state_->rows.look_up(), table[Role::source], table[Role::target]);
+    state_->advance();
+  }
+  return batch.size() != 0;
+}
+
+double PairReader::share_read() const {
+  if (!state_->has_row) return 1;
+  const TableReader& table = state_->rows.table();
+  const std::optional<RowRange>& range = state_->range;
+  if (!range) return std::min(table.share_read(), 0.999999);  // The row ahead may be the last.
+  return static_cast<double>(table.rows() - 1 - range->begin) / static_cast<double>(range->end - range->begin);
+}
+
+std::vector<Pair> read_pairs(const std::string& table, const Graph& graph, const ReadOptions& options) {
+  constexpr std::size_t kBatch = 4096;
+  PairReader reader(table, graph, options);
+  std::vector<Pair> pairs;
+  for (PairBatch batch; reader.read(batch, kBatch);) pairs.insert(pairs.end(), batch.pairs.begin(), batch.pairs.end());
+  return pairs;
+}
+
+}  // namespace probpath

@@ -1,0 +1,235 @@
+#include "io/result_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "io/fields.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+#include "support/memory.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr std::size_t kShareBytes = 8;     // "0.123456"
+constexpr std::size_t kNumberBytes = 320;  // The largest double, with six decimals.
+constexpr std::size_t kIndexBytes = 22;    // " 12:" in .svm
+constexpr std::size_t kCellsInChunk = 32768;
+
+// Prints as "%.6f" does.
+char* write_number(char* out, double value) {
+  const double millionths = value * 1e6;
+  if (!std::signbit(value) && millionths < 9e6) {
+    auto digits = static_cast<std::uint32_t>(millionths);
+    const double excess = millionths - digits;
+    // The product is off by far less than this, so it rounds as the exact value does.
+    if (std::abs(excess - 0.5) > 1e-6) {
+      digits += excess > 0.5 ? 1 : 0;
+      for (std::size_t at = kShareBytes - 1; at > 1; --at, digits /= 10) out[at] = static_cast<char>('0' + digits % 10);
+      out[0] = static_cast<char>('0' + digits);
+      out[1] = '.';
+      return out + kShareBytes;
+    }
+  }
+  return std::to_chars(out, out + kNumberBytes, value, std::chars_format::fixed, 6).ptr;
+}
+
+struct NumberCells {
+  std::span<const double> values;
+
+  std::size_t size() const { return values.size(); }
+  static std::size_t max_bytes() { return kNumberBytes; }
+  double value(std::size_t cell) const { return values[cell]; }
+  char* write(char* out, std::size_t cell) const { return write_number(out, values[cell]); }
+};
+
+// There are only worlds + 1 different shares, so each is printed once if that is the smaller job.
+class ShareCells {
+ public:
+  ShareCells(std::span<const std::uint32_t> hits, std::uint32_t worlds) : hits_(hits), worlds_(worlds) {
+    if (worlds >= hits.size()) return;
+    texts_.resize(std::size_t{worlds} + 1);
+    std::array<char, kNumberBytes> text{};
+    for (std::size_t count = 0; count < texts_.size(); ++count) {
+      write_number(text.data(), static_cast<double>(count) / worlds_);
+      std::memcpy(&texts_[count], text.data(), kShareBytes);
+    }
+  }
+
+  std::size_t size() const { return hits_.size(); }
+  static std::size_t max_bytes() { return kShareBytes; }
+  double value(std::size_t cell) const { return hits_[cell] / worlds_; }
+  char* write(char* out, std::size_t cell) const {
+    if (texts_.empty()) return write_number(out, value(cell));
+    std::memcpy(out, &texts_[hits_[cell]], kShareBytes);
+    return out + kShareBytes;
+  }
+
+ private:
+  std::span<const std::uint32_t> hits_;
+  double worlds_;
+  std::vector<std::uint64_t> texts_;
+};
+
+Separator separator_of(ResultFormat format) { return format == ResultFormat::csv ? Separator::comma : Separator::tab; }
+
+// Turns a range of rows into the bytes of one format.
+template <class Cells>
+struct RowFormatter {
+  ResultFormat format;
+  const RowTexts& texts;
+  const Cells& cells;
+  std::size_t width;
+
+  std::string_view operator()(std::size_t begin, std::size_t end, LargeVector<char>& buffer) const {
+    buffer.resize(std::max(buffer.size(), max_bytes(begin, end)));
+    char* out = buffer.data();
+    for (std::size_t row = begin; row < end; ++row) {
+      out = format == ResultFormat::npy   ? binary(out, row)
+            : format == ResultFormat::svm ? sparse(out, row)
+                                          : text(out, row);
+    }
+    return {buffer.data(), out};
+  }
+
+  std::size_t max_bytes(std::size_t begin, std::size_t end) const {
+    const std::size_t cell_bytes = cells.max_bytes() + (format == ResultFormat::svm ? kIndexBytes : 1);
+    std::size_t bytes = (end - begin) * (width * cell_bytes + 2) + kNumberBytes;
+    for (const TextColumn* column : texts.columns) {
+      for (std::size_t row = begin; row < end; ++row) bytes += 2 * (*column)[texts.first + row].size() + 4;
+    }
+    return bytes;
+  }
+
+  char* text(char* out, std::size_t row) const {
+    const Separator separator = separator_of(format);
+    for (const TextColumn* column : texts.columns) {
+      out = write_field(out, (*column)[texts.first + row], separator);
+      *out++ = static_cast<char>(separator);
+    }
+    for (std::size_t cell = row * width, last = cell + width; cell < last; ++cell) {
+      out = cells.write(out, cell);
+      *out++ = static_cast<char>(separator);
+    }
+    out[-1] = '\n';
+    return out;
+  }
+
+  char* binary(char* out, std::size_t row) const {
+    for (std::size_t cell = row * width, last = cell + width; cell < last; ++cell, out += sizeof(float)) {
+      const auto value = static_cast<float>(cells.value(cell));
+      std::memcpy(out, &value, sizeof value);
+    }
+    return out;
+  }
+
+  // LIBSVM's format: a label, which is 0 since pairs have none, then the values that are not 0, numbered from 1.
+  char* sparse(char* out, std::size_t row) const {
+    *out++ = '0';
+    for (std::size_t column = 0; column < width; ++column) {
+      if (cells.value(row * width + column) == 0) continue;
+      *out++ = ' ';
+      out = std::to_chars(out, out + kIndexBytes - 2, column + 1).ptr;
+      *out++ = ':';
+      out = cells.write(out, row * width + column);
+    }
+    *out++ = '\n';
+    return out;
+  }
+};
+
+// NumPy's format 1.0. Its length is fixed, so that the number of rows can be filled in at the end.
+std::string npy_header(std::uint64_t rows, std::size_t columns) {
+  constexpr std::size_t kHeaderBytes = 128;
+  std::string header("\x93NUMPY\x01\x00\x76\x00", 10);
+  header += fmt::format("{{'descr': '{}f4', 'fortran_order': False, 'shape': ({}, {}), }}",
+                        std::endian::native == std::endian::little ? '<' : '>', rows, columns);
+  header.resize(kHeaderBytes - 1, ' ');
+  return header + '\n';
+}
+
+}  // namespace
+
+ResultFormat result_format(const std::string& path) {
+  const std::string name = lower_case(path);
+  if (name.ends_with(".csv")) return ResultFormat::csv;
+  if (name.ends_with(".npy")) return ResultFormat::npy;
+  return name.ends_with(".svm") ? ResultFormat::svm : ResultFormat::tsv;
+}
+
+void check_result_file(const OutputFile& file) {
+  if (result_format(file.path()) == ResultFormat::npy && file.draft_path().empty()) {
+    throw InputError(
+        {.file = file.path(), .cause = ".npy cannot go to a pipe or device", .remedy = "name a plain file"});
+  }
+  if (lower_case(file.path()).ends_with(".gz")) {
+    throw InputError({.file = file.path(),
+                      .cause = "results are not compressed",
+                      .remedy = "leave out -o and pipe them through gzip"});
+  }
+}
+
+ResultWriter::ResultWriter(OutputFile& file, ResultColumns columns, std::uint64_t rows_written)
+    : file_(file), columns_(std::move(columns)), format_(result_format(file.path())), rows_(rows_written) {
+  check_result_file(file);
+}
+
+std::string ResultWriter::header() const {
+  if (format_ == ResultFormat::npy) return npy_header(rows_, columns_.numbers.size());
+  if (format_ == ResultFormat::svm) return {};
+  std::string line;
+  for (const auto* names : {&columns_.texts, &columns_.numbers}) {
+    for (const std::string& name : *names) {
+      std::string field(2 * name.size() + 3, '\0');
+      line.append(field.data(), write_field(field.data(), name, separator_of(format_)));
+      line += static_cast<char>(separator_of(format_));
+    }
+  }
+  line.back() = '\n';
+  return line;
+}
+
+template <class Cells>
+void ResultWriter::write_rows(const RowTexts& texts, const Cells& cells) {
+  if (file_.size() == 0) file_.write(header());
+  const std::size_t width = columns_.numbers.size();
+  const std::size_t rows = cells.size() / width;
+  const RowFormatter<Cells> formatter{format_, texts, cells, width};
+
+  // Chunks stay in the cache between being formatted, one a thread, and being written in order.
+  const std::size_t chunk = std::max<std::size_t>(1, kCellsInChunk / (width + texts.columns.size()));
+  std::vector<LargeVector<char>> buffers(thread_count());
+  std::vector<std::string_view> bytes(buffers.size());
+  for (std::size_t first = 0; first < rows; first += chunk * buffers.size()) {
+    const std::size_t count = std::min(rows - first, chunk * buffers.size());
+    parallel_for(count, chunk, [&](std::size_t begin, std::size_t end) {
+      bytes[begin / chunk] = formatter(first + begin, first + end, buffers[begin / chunk]);
+    });
+    for (std::size_t index = 0; index * chunk < count; ++index) file_.write(bytes[index]);
+  }
+  rows_ += rows;
+}
+
+void ResultWriter::write(const RowTexts& texts, std::span<const double> numbers) {
+  write_rows(texts, NumberCells{numbers});
+}
+
+void ResultWriter::write_shares(const RowTexts& texts, std::span<const std::uint32_t> hits, std::uint32_t worlds) {
+  write_rows(texts, ShareCells(hits, worlds));
+}
+
+void ResultWriter::commit() {
+  if (file_.size() == 0) file_.write(header());
+  if (format_ == ResultFormat::npy) file_.overwrite(0, header());
+  file_.commit();
+}
+
+}  // namespace probpath

@@ -1,0 +1,225 @@
+#include "io/table_columns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <string_view>
+
+#include "io/text.hpp"
+
+namespace probpath {
+namespace {
+
+using Roles = std::vector<Role>;
+using Values = std::set<std::string_view>;
+
+Values distinct(SampleRows rows, std::size_t column) {
+  Values values;
+  for (const SampleRow& row : rows) values.insert(row[column]);
+  return values;
+}
+
+bool overlap(const Values& some, const Values& others) {
+  return std::ranges::any_of(some, [&](std::string_view value) { return others.contains(value); });
+}
+
+bool is_fraction(std::string_view text) {
+  const auto value = parse_number(text);
+  return value && *value > 0 && *value < 1;
+}
+
+bool holds_fractions(SampleRows rows, std::size_t column) {
+  return holds_numbers(rows, column) &&
+         std::ranges::any_of(rows, [&](const SampleRow& row) { return is_fraction(row[column]); });
+}
+
+// Faulty probabilities count too, so that "a b 1.5" is reported rather than read as an edge from a to 1.5.
+bool may_be_probabilities(const Values& values) {
+  const auto is_measure = [](std::string_view text) {
+    const auto value = parse_number(text);
+    return value && !std::ranges::all_of(text, is_digit);
+  };
+  const auto is_certain = [](std::string_view text) { return text == "0" || text == "1" || is_missing_value(text); };
+  return std::ranges::any_of(values, is_measure) || std::ranges::all_of(values, is_certain);
+}
+
+// Whether three columns are source, label and target.
+bool are_triples(SampleRows rows, const TableContext& context) {
+  if (std::ranges::any_of(rows, [](const SampleRow& row) { return parse_number(row[1]).has_value(); })) return false;
+  const Values first = distinct(rows, 0);
+  const Values middle = distinct(rows, 1);
+  const Values third = distinct(rows, 2);
+  if (overlap(middle, first) || overlap(middle, third)) return false;
+  if (context.is_node) {
+    return std::ranges::none_of(middle, context.is_node) && std::ranges::any_of(third, context.is_node);
+  }
+  if (may_be_probabilities(third)) return false;
+  const bool numbered = holds_numbers(rows, 2);
+  if (numbered && !holds_numbers(rows, 0)) return false;
+  if (!numbered && overlap(first, third)) return true;
+  // The labels are the column with fewer values. A tie leaves links as they are usually written.
+  return middle.size() < third.size() || (middle.size() == third.size() && context.kind == TableKind::graph);
+}
+
+class ColumnChooser {
+ public:
+  ColumnChooser(const TableHeader& header, std::size_t width, const TableContext& context)
+      : header_(header.row), rows_(header.data), width_(width), context_(context), kind_(context.kind) {}
+
+  Roles choose() const {
+    if (width_ < 2) {
+      fail("has only one column",
+           "a row needs a source and a target, with a tab, comma, semicolon or blank between "
+           "them; for | add the table option separator=bar");
+    }
+    Roles roles = !context_.spec.columns.empty() ? from_option() : header_ != nullptr ? from_header() : by_position();
+    roles.resize(width_, Role::skipped);
+    if (kind_ == TableKind::links && !has(roles, Role::label)) {
+      fail("has no class column", "links are source, target and class; name them with the table option columns=");
+    }
+    return roles;
+  }
+
+ private:
+  static bool has(const Roles& roles, Role role) { return std::ranges::count(roles, role) != 0; }
+  static std::size_t place(const Roles& roles, Role role) {
+    return static_cast<std::size_t>(std::ranges::find(roles, role) - roles.begin());
+  }
+
+  [[noreturn]] void fail(std::string_view cause, std::string remedy) const {
+    const SampleRow& first = header_ != nullptr ? *header_ : rows_[0];
+    context_.fail(first.line, fmt::format("the first row, {}, {}", quote(first.text), cause), std::move(remedy));
+  }
+
+  [[noreturn]] void ask_for_columns(std::string_view cause, std::string_view example) const {
+    fail(cause, fmt::format("name the columns with a table option such as columns={} (_ skips one)", example));
+  }
+
+  Roles from_option() const {
+    Roles roles = context_.names.parse_option(context_.spec.columns, context_.file);
+    while (roles.back() == Role::skipped) roles.pop_back();
+    if (roles.size() > width_) {
+      fail(fmt::format("has {} columns, but columns= names {}", width_, roles.size()), "correct the option");
+    }
+    return roles;
+  }
+
+  Roles from_header() const {
+    Roles roles = context_.names.roles(header_->fields);
+    roles.resize(width_);
+    if (!names_both_ends(roles) && !names_one_end(roles)) {
+      std::ranges::replace(roles, Role::source, Role::unknown);
+      std::ranges::replace(roles, Role::target, Role::unknown);
+      if (!has(roles, Role::label) && !has(roles, Role::probability) && !has(roles, Role::skipped))
+        return by_position();
+    }
+    for (const Role role : kRoles) keep_one(roles, role);
+    for (const Role role : {Role::source, Role::target}) {
+      if (!fill_first(roles, role, [&](std::size_t column) { return !(*header_)[column].empty(); })) {
+        ask_for_columns(fmt::format("names no {}", role_name(role, kind_)), "source:target");
+      }
+    }
+    if (kind_ == TableKind::links)
+      fill_first(roles, Role::label, [&](std::size_t column) { return !(*header_)[column].empty(); });
+    if (kind_ == TableKind::graph) fill_graph_columns(roles);
+    return roles;
+  }
+
+  // In "movie,actor" a synonym for one end says nothing of the direction.
+  bool names_one_end(const Roles& roles) const {
+    for (std::size_t column = 0; column < width_; ++column) {
+      const std::string name = simplify_name((*header_)[column]);
+      if (roles[column] <= Role::target && (name == "source" || name == "target" || name == "from" || name == "to")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Of several columns for a label or probability, the one with the very name wins.
+  void keep_one(Roles& roles, Role role) const {
+    if (std::ranges::count(roles, role) < 2) return;
+    const bool is_end = role <= Role::target;
+    for (std::size_t column = 0; column < width_ && !is_end; ++column) {
+      const bool wanted = kind_ != TableKind::pairs && simplify_name((*header_)[column]) == role_name(role, kind_);
+      if (roles[column] == role && !wanted) roles[column] = Role::skipped;
+    }
+    if (std::ranges::count(roles, role) != 1 && (is_end || kind_ != TableKind::pairs)) {
+      ask_for_columns(fmt::format("has several names for the {}", role_name(role, kind_)), "source:target:_");
+    }
+  }
+
+  // Gives `role`, if no column has it, to the first unknown column that suits it.
+  template <class Suits>
+  bool fill_first(Roles& roles, Role role, const Suits& suits) const {
+    for (std::size_t column = 0; column < width_ && !has(roles, role); ++column) {
+      if (roles[column] == Role::unknown && suits(column)) roles[column] = role;
+    }
+    return has(roles, role);
+  }
+
+  // An unknown name is an extra column, unless its place and values are those of a label or a probability.
+  void fill_graph_columns(Roles& roles) const {
+    const std::size_t source = place(roles, Role::source);
+    const std::size_t target = place(roles, Role::target);
+    if (!context_.spec.label && target == source + 2) {
+      fill_first(roles, Role::label,
+                 [&](std::size_t column) { return column == source + 1 && !holds_numbers(rows_, column); });
+    }
+    if (context_.spec.probability) return;
+    fill_first(roles, Role::probability, [&](std::size_t column) {
+      return column > target && (context_.spec.scale ? holds_numbers(rows_, column) : holds_fractions(rows_, column));
+    });
+  }
+
+  Roles by_position() const {
+    if (Roles earlier = as_earlier(); !earlier.empty()) return earlier;
+    if (width_ == 2) return {Role::source, Role::target};
+    if (width_ == 3 && !rows_.empty() && are_triples(rows_, context_)) return {Role::source, Role::label, Role::target};
+    if (kind_ == TableKind::pairs) return {Role::source, Role::target};
+    if (kind_ == TableKind::links) return {Role::source, Role::target, Role::label};
+    if (width_ == 3) return {Role::source, Role::target, Role::probability};
+    if (width_ > 4)
+      ask_for_columns(fmt::format("has {} columns and no names for them", width_), "source:target:_:probability");
+    check_four_columns();
+    return {Role::source, Role::label, Role::target, Role::probability};
+  }
+
+  // Pairs for a model may lack the columns that its links had beside the ends.
+  Roles as_earlier() const {
+    Roles roles = context_.names.earlier();
+    while (!roles.empty() && roles.back() == Role::skipped) roles.pop_back();
+    if (roles.size() > width_) std::erase(roles, Role::skipped);
+    if (roles.size() > width_) std::erase(roles, Role::label);
+    return roles.size() <= width_ && names_both_ends(roles) ? roles : Roles();
+  }
+
+  // Catches "source target probability other" and "source target label probability".
+  void check_four_columns() const {
+    constexpr std::size_t kEnoughRows = 10;
+    constexpr std::string_view kCause = "does not look like source, label, target and probability";
+    if (holds_fractions(rows_, 2) && !holds_fractions(rows_, 0)) ask_for_columns(kCause, "source:target:probability:_");
+    if (rows_.size() < kEnoughRows) return;
+    const Values third = distinct(rows_, 2);
+    const Values second = distinct(rows_, 1);
+    if (2 * third.size() >= second.size()) return;
+    const Values first = distinct(rows_, 0);
+    if (overlap(first, second) && !overlap(first, third)) ask_for_columns(kCause, "source:target:label:probability");
+  }
+
+  const SampleRow* header_;
+  SampleRows rows_;
+  std::size_t width_;
+  const TableContext& context_;
+  TableKind kind_;
+};
+
+}  // namespace
+
+std::vector<Role> assign_columns(const TableHeader& header, std::size_t width, const TableContext& context) {
+  return ColumnChooser(header, width, context).choose();
+}
+
+}  // namespace probpath

@@ -1,0 +1,126 @@
+#include "io/table_header.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/text.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr std::size_t kMaxTitleRows = 20;
+
+std::size_t count_known(std::span<const Role> roles) {
+  return roles.size() - static_cast<std::size_t>(std::ranges::count(roles, Role::unknown));
+}
+
+bool has_number(const SampleRow& row) {
+  return std::ranges::any_of(row.fields, [](const std::string& field) { return parse_number(field).has_value(); });
+}
+
+bool occurs_in(SampleRows rows, std::string_view value) {
+  return std::ranges::any_of(rows, [&](const SampleRow& row) { return std::ranges::count(row.fields, value) != 0; });
+}
+
+// Whether the row's values are ids like those of other rows.
+bool shares_ids(const SampleRow& row, SampleRows others, const TableContext& context) {
+  return std::ranges::any_of(row.fields, [&](const std::string& field) {
+    return !field.empty() && (occurs_in(others, field) || context.knows(field));
+  });
+}
+
+// "node1 node2" is a row like the others if "node3" follows.
+bool is_numbered_id(const SampleRow& row, SampleRows below, const TableContext& context) {
+  const std::string_view name = row[0];
+  if (name.empty() || !is_digit(name.back())) return false;
+  const std::string_view stem = name.substr(0, name.size() - 1);
+  return context.knows(name) || std::ranges::any_of(below, [&](const SampleRow& other) {
+           return other[0].starts_with(stem) && other[0].size() > stem.size() && is_digit(other[0].back());
+         });
+}
+
+bool has_known_names(const SampleRow& row, SampleRows below, const TableContext& context) {
+  const std::vector<Role> roles = context.names.roles(row.fields);
+  const std::size_t known = count_known(roles);
+  if (names_both_ends(roles)) return known > 2 || (!has_number(row) && !is_numbered_id(row, below, context));
+  return known >= 2 && !has_number(row) && !shares_ids(row, below, context);
+}
+
+// "n/a" and "0.5x" are faulty numbers, not names.
+bool could_name_numbers(std::string_view field) {
+  return !is_missing_value(field) && !is_digit(field[0]) &&
+         std::string_view("+-.,<>~").find(field[0]) == std::string_view::npos;
+}
+
+bool is_text_above_numbers(const SampleRow& row, SampleRows below, const TableContext& context) {
+  if (has_number(row)) return false;
+  for (std::size_t column = 0; column < row.filled; ++column) {
+    if (could_name_numbers(row[column]) && holds_numbers(below, column)) return !shares_ids(row, below, context);
+  }
+  return false;
+}
+
+std::size_t count_values(const SampleRow& row) {
+  return row.fields.size() - static_cast<std::size_t>(std::ranges::count(row.fields, ""));
+}
+
+// Whether the rows above `header` are a title rather than data.
+bool is_title(SampleRows above, const SampleRow& header) {
+  return header.after_gap ||
+         std::ranges::none_of(above, [&](const SampleRow& row) { return count_values(row) == count_values(header); });
+}
+
+// As in "# FromNodeId ToNodeId". Among blanks every word must be known, or prose would pass.
+const SampleRow* header_in_comments(const TableSample& sample, const TableContext& context) {
+  const std::size_t width = usual_width(sample.rows);
+  const SampleRow* found = nullptr;
+  for (const SampleRow& comment : sample.comments) {
+    const std::vector<Role> roles = context.names.roles(comment.fields);
+    const bool may_be_prose = sample.separator == Separator::blanks && count_known(roles) < width;
+    if (comment.filled == width && names_both_ends(roles) && !may_be_prose && !has_number(comment)) found = &comment;
+  }
+  return found;
+}
+
+void refuse_if_unclear(SampleRows rows, const TableContext& context) {
+  const SampleRow& first = rows[0];
+  if (count_known(context.names.roles(first.fields)) != 0 && !has_number(first) && rows.size() > 1 &&
+      !shares_ids(first, rows.subspan(1), context)) {
+    context.fail(first.line, "cannot tell whether " + quote(first.text) + " is a header",
+                 "add the table option header=yes or header=no");
+  }
+}
+
+}  // namespace
+
+TableHeader find_header(const TableSample& sample, const TableContext& context) {
+  const SampleRows rows = sample.rows;
+  if (context.spec.header == false) return {.data = rows};
+
+  const std::size_t width = usual_width(rows);
+  bool seen_full_row = false;
+  for (std::size_t at = 0; at < std::min(rows.size(), kMaxTitleRows); ++at) {
+    const SampleRow& row = rows[at];
+    const SampleRows below = rows.subspan(at + 1);
+    const bool under_title = is_title(rows.first(at), row);
+    const bool named = at == 0 || names_both_ends(context.names.roles(row.fields));
+    // A title in a blank-separated file may hold "from" and "to" as words.
+    const bool fits = sample.separator != Separator::blanks || row.filled == width || below.size() < 2;
+    if (named && fits && has_known_names(row, below, context)) {
+      if (under_title) return {&row, below};
+      if (!shares_ids(row, below, context) && !shares_ids(row, rows.first(at), context)) {
+        context.fail(row.line, quote(row.text) + " looks like a header, but the rows above it look like data",
+                     "add the table option skip=" + std::to_string(row.line - 1) + " to skip them, or header=no");
+      }
+    }
+    if (row.filled != width || std::exchange(seen_full_row, true)) continue;
+    if (under_title && is_text_above_numbers(row, below, context)) return {&row, below};
+  }
+
+  if (const SampleRow* comment = header_in_comments(sample, context)) return {comment, rows};
+  if (context.spec.header == true) return {&rows[0], rows.subspan(1)};
+  refuse_if_unclear(rows, context);
+  return {.data = rows};
+}
+
+}  // namespace probpath

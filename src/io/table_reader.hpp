@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/column_names.hpp"
+#include "io/fields.hpp"
+#include "io/line_reader.hpp"
+#include "io/table_sample.hpp"
+#include "probpath/tables.hpp"
+
+namespace probpath {
+
+// The one reader of graphs, pairs and links: tells the separator, header and columns from the first rows, then streams
+// the rest. Every fault is an InputError with its file and line.
+class TableReader {
+ public:
+  TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
+              std::function<bool(std::string_view)> is_node = {});
+
+  // Moves to the next row of data.
+  bool next();
+
+  bool has(Role role) const { return place(role) != kAbsent; }
+  // The row's value in a column that the table has. Never empty, and valid until `next`.
+  std::string_view operator[](Role role) const {
+    const std::string_view value = fields_[place(role)];
+    if (value.empty() || spans_lines_) [[unlikely]] {
+      check_value(role, value);
+    }
+    return value;
+  }
+
+  std::uint64_t line() const { return line_; }
+  std::uint64_t rows() const { return rows_; }
+  double share_read() const { return lines_.share_read(); }
+  const std::string& file() const { return context_.file; }
+  const TableSpec& spec() const { return context_.spec; }
+  bool has_header() const { return !header_.empty(); }
+  // The columns, and the types of the ends.
+  const Layout& layout() const { return layout_; }
+
+  // "FILE: <contents>; columns source, target, _ (no header)".
+  std::string describe(std::string_view contents) const;
+  [[noreturn]] void fail(std::string cause, std::string remedy) const;
+
+ private:
+  static constexpr std::size_t kAbsent = SIZE_MAX;
+
+  std::size_t place(Role role) const { return places_[static_cast<std::size_t>(role)]; }
+  void learn_shape();
+  bool is_comment(std::string_view text);
+  bool fits_table() const;
+  bool repeats_header() const;
+  void check_value(Role role, std::string_view value) const;
+  [[noreturn]] void fail_on_width(std::string_view text) const;
+
+  LineReader lines_;
+  TableContext context_;
+  Layout layout_;
+
+  Separator separator_ = Separator::blanks;
+  bool has_marked_ids_ = false;
+  std::vector<std::string> header_;
+  std::vector<Role> roles_;
+  std::vector<bool> holds_numbers_;
+  std::array<std::size_t, kRoles.size()> places_{};
+  std::uint64_t model_line_ = 0;  // A line with the right number of fields.
+  std::uint64_t title_rows_ = 0;
+
+  Fields fields_;
+  bool spans_lines_ = false;
+  std::uint64_t line_ = 0;
+  std::uint64_t rows_ = 0;
+};
+
+}  // namespace probpath

@@ -1,0 +1,139 @@
+#include "io/table_spec.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <set>
+#include <string_view>
+
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr std::size_t kNone = std::string::npos;
+
+class OptionParser {
+ public:
+  OptionParser(TableSpec& spec, std::string_view option) : spec_(spec), option_(option) {
+    const std::size_t equals = option.find('=');
+    name_ = trim(option.substr(0, equals));
+    if (equals != kNone) value_ = trim(option.substr(equals + 1));
+  }
+
+  std::string_view name() const { return name_; }
+
+  void apply(TableKind kind) {
+    if (apply_common() || (kind == TableKind::graph && apply_graph())) return;
+    fail(fmt::format("its options are columns=, header=, from=, to=, {}separator=, comments= and skip=",
+                     kind == TableKind::graph ? "label=, probability=, scale=, undirected, " : ""));
+  }
+
+  [[noreturn]] void fail(const std::string& remedy) const {
+    throw InputError({.file = spec_.path, .cause = "cannot use the table option " + quote(option_), .remedy = remedy});
+  }
+
+ private:
+  bool apply_common() {
+    if (name_ == "columns") {
+      spec_.columns = text("columns=target:source:_");
+    } else if (name_ == "header") {
+      spec_.header = yes_or_no();
+    } else if (name_ == "comments") {
+      spec_.comments = yes_or_no();
+    } else if (name_ == "separator") {
+      spec_.separator = separator();
+    } else if (name_ == "skip") {
+      spec_.skip = line_count();
+    } else if (name_ == "from" || name_ == "to") {
+      if (!value_) fail(fmt::format("write {}=TYPE", name_));
+      (name_ == "from" ? spec_.source_type : spec_.target_type) = *value_;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool apply_graph() {
+    if (name_ == "label") {
+      spec_.label = text("label=NAME");
+    } else if (name_ == "probability") {
+      spec_.probability = number();
+      if (*spec_.probability < 0 || *spec_.probability > 1) fail("give a probability from 0 to 1");
+    } else if (name_ == "scale") {
+      spec_.scale = number();
+      if (*spec_.scale <= 0) fail("give a number above 0");
+    } else if (name_ == "undirected") {
+      spec_.undirected = !value_ || yes_or_no();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  std::string text(std::string_view example) const {
+    if (!value_ || value_->empty()) fail(fmt::format("give it a value, as in {}", example));
+    return std::string(*value_);
+  }
+
+  double number() const {
+    const auto value = parse_number(value_.value_or(""));
+    if (!value) fail("give it a number");
+    return *value;
+  }
+
+  std::uint64_t line_count() const {
+    const double count = number();
+    if (count < 0 || count > 1e15 || count != std::floor(count)) fail("give a whole number of lines");
+    return static_cast<std::uint64_t>(count);
+  }
+
+  bool yes_or_no() const {
+    if (value_ != "yes" && value_ != "no") fail(fmt::format("write {0}=yes or {0}=no", name_));
+    return value_ == "yes";
+  }
+
+  Separator separator() const {
+    if (value_ == "tab") return Separator::tab;
+    if (value_ == "comma") return Separator::comma;
+    if (value_ == "semicolon") return Separator::semicolon;
+    if (value_ == "bar") return Separator::bar;
+    if (value_ == "blanks") return Separator::blanks;
+    if (value_ == "::") return Separator::colons;
+    fail("the separators are tab, comma, semicolon, bar, blanks and ::");
+  }
+
+  TableSpec& spec_;
+  std::string_view option_;
+  std::string_view name_;
+  std::optional<std::string_view> value_;
+};
+
+}  // namespace
+
+// The longest start of `table` that names a file; failing that, all before the first comma.
+std::string table_path(const std::string& table) {
+  for (std::size_t end = table.size(); end != kNone && end > 0; end = table.rfind(',', end - 1)) {
+    if (::access(table.substr(0, end).c_str(), F_OK) == 0) return table.substr(0, end);
+  }
+  return table.substr(0, table.find(','));
+}
+
+TableSpec parse_table_spec(const std::string& table, TableKind kind) {
+  TableSpec spec{.path = table_path(table)};
+  if (spec.path.empty())
+    throw InputError({.cause = "a table has no file name", .remedy = "give one, or - for standard input"});
+  spec.has_options = spec.path.size() < table.size();
+  if (!spec.has_options) return spec;
+  std::set<std::string_view> seen;
+  for (const std::string_view option : split(std::string_view(table).substr(spec.path.size() + 1), ',')) {
+    OptionParser parser(spec, option);
+    if (!seen.insert(parser.name()).second) parser.fail("give it only once");
+    parser.apply(kind);
+  }
+  return spec;
+}
+
+}  // namespace probpath

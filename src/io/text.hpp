@@ -1,0 +1,44 @@
+// Small pieces of text handling that the readers share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace probpath {
+
+inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+// The length of the longest start of `text` that is UTF-8 and holds no NUL.
+std::size_t utf8_prefix(std::string_view text);
+
+// A finite number as people write it: "0.35", "+3.5e-1", "0,35", "35%".
+std::optional<double> parse_number(std::string_view text);
+// Whether the comma of a number may as well group thousands, as in "1,250".
+bool has_doubtful_comma(std::string_view number);
+// "NA", "nan", "#DIV/0!" and the like: what programs write where a number is missing.
+bool is_missing_value(std::string_view text);
+
+// A user's text for a message: in quotes, cut short, with control characters made visible.
+std::string quote(std::string_view text);
+// "1 edge", "12,000 edges".
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+}  // namespace probpath
