@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "plan/backend.hpp"
+#include "plan/planner.hpp"
 #include "probpath/graph.hpp"
 #include "probpath/pattern.hpp"
 #include "probpath/query.hpp"
@@ -26,9 +27,6 @@ struct Counts {
 
   double probability(std::size_t cell) const { return static_cast<double>(hits[cell]) / worlds; }
 };
-
-// The ways to answer a pattern. All give the same counts.
-enum class Strategy : std::uint8_t { from_source, from_target, meet, hub };
 
 // What the library's own code and tests may set beyond the public options.
 struct EngineSettings {

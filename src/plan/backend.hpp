@@ -44,6 +44,9 @@ class Backend {
   // For people: "cpu (2 threads, AVX3_DL)", "cuda:0 (NVIDIA H100)".
   virtual std::string name() const = 0;
 
+  // Whether a closure anchored at a pair costs much less than a sweep, because the search stops when its ends meet.
+  virtual bool stops_closures_early() const { return false; }
+
   // counts[pair * outputs + output] = the number of worlds in which the output succeeds. There are fewer than 2^31.
   virtual void count(const Plan& plan, const Batch& batch, const Worlds& worlds, std::span<std::uint32_t> counts) = 0;
 

@@ -17,6 +17,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,10 @@ namespace probpath {
 
 using RelationId = std::uint32_t;
 using FrontierId = std::uint32_t;
+
+enum Side : std::uint8_t { kForward = 0, kBackward = 1 };
+inline constexpr std::array<Side, 2> kSides = {kForward, kBackward};
+constexpr Side opposite(Side side) { return side == kForward ? kBackward : kForward; }
 
 // The arcs of a set of symbols. Relations come in twos: `reversed(id)` has the same edges, crossed the other way.
 struct Relation {
@@ -67,13 +72,16 @@ struct Join {
   RelationId relation = 0;
   FrontierId backward = kStart;
 
+  FrontierId frontier(Side side) const { return side == kForward ? forward : backward; }
+  // The relation as it is crossed from that side.
+  RelationId leaving(Side side) const { return side == kForward ? relation : reversed(relation); }
   auto operator<=>(const Join&) const = default;
 };
 
 enum class Anchor : std::uint8_t {
   source,  // Every join's `backward` is kStart.
   target,  // Every join's `forward` is kStart.
-  pair,
+  pair,    // No frontier that it needs has a kStay feed.
 };
 
 struct Term {
@@ -92,12 +100,10 @@ struct Output {
   bool empty_word = false;  // A pair whose ends are equal succeeds in every world.
 };
 
-enum Side : std::uint8_t { kForward = 0, kBackward = 1 };
-
 struct Plan {
   bool simple = true;
   std::vector<Relation> relations;
-  std::array<std::vector<Frontier>, 2> frontiers;  // By Side.
+  std::array<std::vector<Frontier>, 2> frontiers;  // By Side. Some may be needed by no term.
   std::vector<Term> terms;
   std::vector<Output> outputs;
   double expected_crossings = 0;  // For the whole batch that it was made for, in one block.
@@ -105,5 +111,8 @@ struct Plan {
 
 // The frontiers of one side that the terms with this anchor need, in the order to compute them, without kStart.
 std::vector<FrontierId> needed_frontiers(const Plan& plan, Anchor anchor, Side side);
+std::vector<FrontierId> needed_frontiers(const Plan& plan, std::span<const Join> joins, Side side);
+
+bool has_closure(const Plan& plan, const Term& term);
 
 }  // namespace probpath

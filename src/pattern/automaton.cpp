@@ -1,0 +1,137 @@
+#include "pattern/automaton.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+namespace probpath {
+namespace {
+
+constexpr StateId kNoState = 0xFFFFFFFFU;
+
+// For each class of symbols that all states treat alike, each state's successor.
+std::set<std::vector<StateId>> successor_columns(const Automaton& automaton) {
+  std::map<Symbol, std::vector<StateId>> by_symbol;
+  for (StateId state = 0; state < automaton.size(); ++state) {
+    for (const Transition& transition : automaton.states[state].transitions) {
+      for (const Symbol symbol : transition.symbols) {
+        by_symbol.try_emplace(symbol, automaton.size(), kNoState).first->second[state] = transition.to;
+      }
+    }
+  }
+  std::set<std::vector<StateId>> columns;
+  for (auto& [symbol, column] : by_symbol) columns.insert(std::move(column));
+  return columns;
+}
+
+// Renames each state to `image[state]`, dropping those sent to kNoState and those that the start then cannot reach.
+// States are numbered in the order that they are met, and transitions sorted by symbol, so equal languages give equal
+// automata.
+Automaton rebuild(const Automaton& automaton, const std::vector<StateId>& image) {
+  Automaton result;
+  std::vector<StateId> originals = {0};
+  std::vector<StateId> numbers(automaton.size(), kNoState);
+  for (std::size_t next = 0; next < originals.size(); ++next) {
+    const Automaton::State& original = automaton.states[originals[next]];
+    std::map<StateId, std::vector<Symbol>> merged;
+    for (const auto& [to, symbols] : original.transitions) {
+      if (image[to] != kNoState) merged[image[to]].insert(merged[image[to]].end(), symbols.begin(), symbols.end());
+    }
+    Automaton::State state{.accepting = original.accepting};
+    for (auto& [to, symbols] : merged) {
+      std::ranges::sort(symbols);
+      state.transitions.push_back({to, std::move(symbols)});
+    }
+    std::ranges::sort(state.transitions, {}, &Transition::symbols);
+    for (Transition& transition : state.transitions) {
+      if (numbers[transition.to] == kNoState) {
+        numbers[transition.to] = static_cast<StateId>(originals.size());
+        originals.push_back(transition.to);
+      }
+      transition.to = numbers[transition.to];
+    }
+    result.states.push_back(std::move(state));
+  }
+  return result;
+}
+
+Automaton without_dead_ends(const Automaton& automaton) {
+  std::vector<StateId> image(automaton.size(), kNoState);
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (StateId state = automaton.size(); state-- > 0;) {
+      if (image[state] != kNoState) continue;
+      const auto& [accepting, transitions] = automaton.states[state];
+      if (accepting || std::ranges::any_of(transitions, [&](const auto& move) { return image[move.to] != kNoState; })) {
+        image[state] = state;
+        grew = true;
+      }
+    }
+  }
+  return rebuild(automaton, image);
+}
+
+}  // namespace
+
+// A nonempty word of p escapes q if p has a move that q lacks, or both move to states of which some word escapes.
+Inclusion::Inclusion(const Automaton& automaton) : escapes_(std::size_t{automaton.size()} * automaton.size()) {
+  const std::size_t size = automaton.size();
+  for (const Automaton::State& state : automaton.states) accepting_.push_back(state.accepting);
+  std::vector<std::pair<StateId, StateId>> pending;
+  const auto mark = [&](StateId of, StateId in) {
+    if (escapes_[of * size + in]) return;
+    escapes_[of * size + in] = true;
+    pending.emplace_back(of, in);
+  };
+  // Each state's predecessors, by column.
+  std::vector<std::map<std::size_t, std::vector<StateId>>> before(size);
+  std::size_t column_number = 0;
+  for (const std::vector<StateId>& column : successor_columns(automaton)) {
+    for (StateId of = 0; of < size; ++of) {
+      if (column[of] == kNoState) continue;
+      before[column[of]][column_number].push_back(of);
+      for (StateId in = 0; in < size; ++in) {
+        if (column[in] == kNoState || (accepting_[column[of]] && !accepting_[column[in]])) mark(of, in);
+      }
+    }
+    ++column_number;
+  }
+  while (!pending.empty()) {
+    const auto [of, in] = pending.back();
+    pending.pop_back();
+    for (const auto& [column, earlier_of] : before[of]) {
+      const auto earlier_in = before[in].find(column);
+      if (earlier_in == before[in].end()) continue;
+      for (const StateId p : earlier_of) {
+        for (const StateId q : earlier_in->second) mark(p, q);
+      }
+    }
+  }
+}
+
+Automaton minimise(const Automaton& automaton) {
+  const Automaton useful = without_dead_ends(automaton);
+  const Inclusion inclusion(useful);
+  std::vector<StateId> image(useful.size());
+  for (StateId state = 1; state < useful.size(); ++state) {
+    StateId twin = 1;
+    while (!inclusion.all_words(state, twin) || !inclusion.all_words(twin, state)) ++twin;
+    image[state] = twin;
+  }
+  return rebuild(useful, image);
+}
+
+Automaton words_before(const Automaton& automaton, StateId state) {
+  Automaton result = automaton;
+  for (StateId other = 0; other < result.size(); ++other) result.states[other].accepting = other == state;
+  return minimise(result);
+}
+
+Automaton words_after(const Automaton& automaton, StateId state) {
+  Automaton result = automaton;
+  result.states[0] = automaton.states[state];
+  return minimise(result);
+}
+
+}  // namespace probpath

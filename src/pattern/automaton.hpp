@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "graph/topology.hpp"
+#include "pattern/syntax.hpp"
+
+namespace probpath {
+
+using StateId = std::uint32_t;
+
+inline constexpr std::size_t kMaxPatternEdges = 10000;  // Labels and dots, with counted repeats written out.
+inline constexpr std::size_t kMaxStates = 2048;
+
+struct Transition {
+  StateId to = 0;
+  std::vector<Symbol> symbols;  // Sorted.
+};
+
+// A deterministic automaton over one graph's symbols. State 0 starts, and nothing leads back to it; every other state
+// can be reached and can reach an accepting one.
+struct Automaton {
+  struct State {
+    bool accepting = false;
+    std::vector<Transition> transitions;  // At most one to each state.
+  };
+  std::vector<State> states;
+
+  StateId size() const { return static_cast<StateId>(states.size()); }
+};
+
+// Which states accept all the words that others do.
+class Inclusion {
+ public:
+  explicit Inclusion(const Automaton& automaton);
+
+  bool all_words(StateId of, StateId in) const {
+    return nonempty_words(of, in) && (!accepting_[of] || accepting_[in]);
+  }
+  bool nonempty_words(StateId of, StateId in) const { return !escapes_[of * accepting_.size() + in]; }
+
+ private:
+  std::vector<bool> accepting_;
+  std::vector<bool> escapes_;
+};
+
+// Throws InputError if the pattern holds `$class` or a label that the graph lacks.
+void check_labels(const Pattern& pattern, const Topology& topology);
+
+// The smallest automaton for a checked pattern, or a part of one. Throws LimitError if it is too large.
+Automaton compile(const Syntax& syntax, const Topology& topology);
+
+// The words that lead from the start to `state`, and those that lead from it to acceptance.
+Automaton words_before(const Automaton& automaton, StateId state);
+Automaton words_after(const Automaton& automaton, StateId state);
+
+// The same words from as few states as the rules of Automaton allow. The argument may have useless states.
+Automaton minimise(const Automaton& automaton);
+
+}  // namespace probpath

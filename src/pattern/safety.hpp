@@ -1,0 +1,19 @@
+// When does a search for walks answer a question about simple paths?
+//
+// Cutting a loop out of a walk leaves a shorter walk. If what is left always matches too, then a world with a matching
+// walk also has a matching simple path.
+#pragma once
+
+#include "graph/topology.hpp"
+#include "pattern/automaton.hpp"
+
+namespace probpath {
+
+// Whether that holds for the walks that use no self-loop and touch their two ends only at their ends: whenever `xyz`
+// matches, with x and z not empty and y of two or more symbols that lie on cycles of this graph, `xz` matches.
+bool is_safe(const Automaton& automaton, const Topology& topology);
+
+// Whether it holds for all walks between two different nodes, as for `a+` and `a{1,4}`.
+bool any_walk_will_do(const Automaton& automaton);
+
+}  // namespace probpath

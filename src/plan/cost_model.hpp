@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "graph/graph_data.hpp"
+#include "plan/plan.hpp"
+
+namespace probpath {
+
+// Estimates the sizes of frontiers by following a few random walkers from the batch's own pairs. Walkers are drawn to
+// busy nodes just as searches are, which mean degrees would miss by orders of magnitude on skewed graphs.
+// Its estimates steer the choice of plan and the sizes of batches, never an answer.
+class CostModel {
+ public:
+  // Fills in the estimates of all the plan's frontiers.
+  CostModel(const GraphData& graph, Plan& plan, std::span<const Pair> pairs);
+
+  // How many tasks a batch has for terms with this anchor.
+  double tasks(Anchor anchor) const { return tasks_[static_cast<std::size_t>(anchor)]; }
+  // Arcs scanned for one pair.
+  double join_arcs(const Join& join) const;
+  // Whether the frontier is in a closure that, in a typical world, spreads over much of the graph.
+  bool percolates(Side side, FrontierId id) const { return samples_[side][id].percolates; }
+
+ private:
+  struct Sample {
+    std::vector<std::uint32_t> nodes;
+    double size = 0;
+    bool percolates = false;
+  };
+
+  double arcs_from(const Sample& sample, RelationId relation) const;
+  Sample arrivals(const Sample& sample, RelationId relation, bool in_one_world);
+  Sample merged(const std::vector<Sample>& parts);
+  void estimate_step(Side side, FrontierId id);
+  void estimate_closure(Side side, FrontierId begin, FrontierId end);
+  double spread_rate(Side side, FrontierId begin, FrontierId end);
+
+  const GraphData& graph_;
+  Plan& plan_;
+  std::array<double, 3> tasks_{};
+  std::array<std::vector<Sample>, 2> samples_;
+  std::minstd_rand random_;
+};
+
+}  // namespace probpath

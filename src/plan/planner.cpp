@@ -1,0 +1,239 @@
+// Builds every sensible term for every branch into one DAG, estimates its frontiers, and keeps the cheapest terms.
+#include "plan/planner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "plan/cost_model.hpp"
+#include "plan/plan_builder.hpp"
+
+namespace probpath {
+namespace {
+
+// Costs are in arcs crossed.
+constexpr double kStepOverhead = 8;
+constexpr double kHubResidue = 200;  // For each pair.
+
+struct Candidate {
+  Term term;
+  std::array<std::vector<FrontierId>, 2> frontiers;
+};
+using Choices = std::vector<Candidate>;  // For one branch.
+
+bool loops(const StateGroups::Group& group) { return group.loops; }
+
+std::vector<Cut> cuts_to_try(const StateGroups& order, std::optional<Strategy> strategy) {
+  if (strategy == Strategy::from_source) return {Cut::at_source()};
+  if (strategy == Strategy::from_target) return {Cut::at_target()};
+  std::vector<Cut> cuts;
+  if (strategy != Strategy::meet) cuts = {Cut::at_source(), Cut::at_target()};
+  cuts.push_back({.depth = Cut::kAllForward});
+  cuts.push_back({.depth = 0});
+  if (std::ranges::any_of(order.groups, loops)) return cuts;
+  const std::uint32_t length = std::ranges::max(order.depths);
+  for (std::uint32_t depth = std::max(length / 2, 3U) - 2; depth + 1 < length && depth <= length / 2 + 1; ++depth) {
+    cuts.push_back({.depth = depth});
+  }
+  return cuts;
+}
+
+class Chooser {
+ public:
+  Chooser(const Plan& plan, const CostModel& model, bool stops_closures_early)
+      : plan_(plan), model_(model), stops_closures_early_(stops_closures_early) {}
+
+  // A frontier that several branches could use is charged to each in part, since it runs once for all.
+  void offer(const Choices& choices) {
+    std::set<Use> uses;
+    for (const Candidate& candidate : choices) {
+      for (const Side side : kSides) {
+        for (const FrontierId id : candidate.frontiers[side]) uses.insert({candidate.term.anchor, side, id});
+      }
+    }
+    for (const Use& use : uses) ++users_[use];
+  }
+
+  const Candidate& cheapest(const Choices& choices) const {
+    return *std::ranges::min_element(choices, {}, [&](const Candidate& candidate) { return cost(candidate); });
+  }
+
+  double cost(const Candidate& candidate) const {
+    double total = joins_cost(candidate.term);
+    for (const Side side : kSides) {
+      for (const FrontierId id : candidate.frontiers[side]) {
+        total += frontier_cost(candidate.term.anchor, side, id) / users_.at({candidate.term.anchor, side, id});
+      }
+    }
+    return total;
+  }
+
+  double plan_cost() const {
+    double total = 0;
+    for (const Term& term : plan_.terms) total += joins_cost(term);
+    for (const Anchor anchor : {Anchor::source, Anchor::target, Anchor::pair}) {
+      for (const Side side : kSides) {
+        for (const FrontierId id : needed_frontiers(plan_, anchor, side)) total += frontier_cost(anchor, side, id);
+      }
+    }
+    return total;
+  }
+
+  // Infinite unless the closure percolates: else few worlds pass any hub.
+  double hub_cost(const Choices& choices) const {
+    std::array<double, 2> sweeps{};
+    for (const Candidate& candidate : choices) {
+      for (const Side side : kSides) {
+        for (const FrontierId id : candidate.frontiers[side]) {
+          if (model_.percolates(side, id)) sweeps[side] = std::max(sweeps[side], plan_.frontiers[side][id].expected_arcs);
+        }
+      }
+    }
+    if (sweeps[kForward] == 0 || sweeps[kBackward] == 0) return INFINITY;
+    return sweeps[kForward] + sweeps[kBackward] + model_.tasks(Anchor::pair) * kHubResidue;
+  }
+
+ private:
+  using Use = std::tuple<Anchor, Side, FrontierId>;
+
+  double joins_cost(const Term& term) const {
+    double arcs = 0;
+    for (const Join& join : term.joins) arcs += kStepOverhead + model_.join_arcs(join);
+    return arcs * model_.tasks(Anchor::pair);
+  }
+
+  double frontier_cost(Anchor anchor, Side side, FrontierId id) const {
+    const Frontier& frontier = plan_.frontiers[side][id];
+    double arcs = frontier.expected_arcs;
+    if (anchor == Anchor::pair && frontier.in_closure() && stops_closures_early_) {
+      // In each world two spreading searches meet at about the root of the graph's size, and of two dying ones the
+      // first to die settles it.
+      arcs = model_.percolates(side, id) ? std::min(arcs / 2, 300 * std::sqrt(arcs)) : arcs / 16;
+    }
+    return (kStepOverhead + arcs) * model_.tasks(anchor);
+  }
+
+  const Plan& plan_;
+  const CostModel& model_;
+  bool stops_closures_early_;
+  std::map<Use, int> users_;
+};
+
+Plan plan_one(const GraphData& graph, const Automaton& automaton, bool simple, Cut cut, std::span<const Pair> pairs) {
+  PlanBuilder builder(graph, simple);
+  const std::uint32_t term = builder.add_term(builder.make_term(automaton, StateGroups(automaton), cut));
+  Plan& plan = builder.plan();
+  plan.outputs.push_back({.terms = {term}, .empty_word = automaton.states[0].accepting});
+  const CostModel model(graph, plan, pairs);
+  plan.expected_crossings = Chooser(plan, model, false).plan_cost();
+  return std::move(plan);
+}
+
+// A state of the automaton's loop, if it has just one: with two, missing the hub would not make a search short.
+std::optional<StateId> hub_state(const Automaton& automaton) {
+  const StateGroups order(automaton);
+  if (std::ranges::count_if(order.groups, loops) != 1) return std::nullopt;
+  return std::ranges::find_if(order.groups, loops)->states[0];
+}
+
+// The node best placed to lie on walks in this state: with the most arcs on its poorer side.
+NodeId choose_hub(const GraphData& graph, const Automaton& automaton, StateId state) {
+  PlanBuilder builder(graph, false);
+  std::array<std::vector<RelationId>, 2> relations;
+  for (StateId from = 0; from < automaton.size(); ++from) {
+    for (const auto& [to, symbols] : automaton.states[from].transitions) {
+      if (from == state) relations[kForward].push_back(builder.relation(symbols));
+      if (to == state && from != 0) relations[kBackward].push_back(reversed(builder.relation(symbols)));
+    }
+  }
+  std::pair<std::uint64_t, std::uint32_t> best{};
+  for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
+    std::array<std::uint64_t, 2> degrees{};
+    for (const Side side : kSides) {
+      for (const RelationId id : relations[side]) degrees[side] += builder.plan().relations[id].arcs->degree(node);
+    }
+    best = std::max(best, {std::ranges::min(degrees), node});
+  }
+  return NodeId{best.second};
+}
+
+HubRoute make_hub_route(const GraphData& graph, const Automaton& automaton, StateId state, std::span<const Pair> pairs,
+                        bool simple) {
+  HubRoute route{.hub = choose_hub(graph, automaton, state)};
+  std::vector<Pair> halves(pairs.begin(), pairs.end());
+  for (Pair& half : halves) half.target = route.hub;
+  route.to_hub = plan_one(graph, words_before(automaton, state), false, Cut::at_target(), halves);
+  for (std::size_t i = 0; i < pairs.size(); ++i) halves[i] = {route.hub, pairs[i].target};
+  route.from_hub = plan_one(graph, words_after(automaton, state), false, Cut::at_source(), halves);
+  for (const Side side : kSides) {
+    Plan& plan = route.residue[side];
+    plan = plan_one(graph, automaton, simple, {.depth = side == kForward ? Cut::kAllForward : 0}, pairs);
+    for (Frontier& frontier : plan.frontiers[side]) {
+      frontier.expected_nodes = std::min(frontier.expected_nodes, kHubResidue / 10);
+      frontier.expected_arcs = std::min(frontier.expected_arcs, kHubResidue / 2);
+    }
+    plan.expected_crossings = static_cast<double>(pairs.size()) * kHubResidue / 2;
+  }
+  return route;
+}
+
+}  // namespace
+
+double Schedule::expected_crossings() const {
+  double total = plan.expected_crossings;
+  for (const HubRoute& route : hub_routes) {
+    total += route.to_hub.expected_crossings + route.from_hub.expected_crossings;
+    for (const Plan& residue : route.residue) total += residue.expected_crossings;
+  }
+  return total;
+}
+
+Schedule make_schedule(const GraphData& graph, std::span<const CompiledPattern* const> patterns,
+                       std::span<const Pair> pairs, const PlanSettings& settings) {
+  PlanBuilder builder(graph, settings.simple);
+  Plan& plan = builder.plan();
+  std::vector<std::vector<Choices>> branches(patterns.size());
+  for (std::size_t output = 0; output < patterns.size(); ++output) {
+    for (const Automaton& branch : patterns[output]->branches) {
+      const StateGroups order(branch);
+      Choices& choices = branches[output].emplace_back();
+      for (const Cut cut : cuts_to_try(order, settings.strategy)) {
+        Candidate& candidate = choices.emplace_back(Candidate{.term = builder.make_term(branch, order, cut)});
+        for (const Side side : kSides) candidate.frontiers[side] = needed_frontiers(plan, candidate.term.joins, side);
+      }
+    }
+  }
+  const CostModel model(graph, plan, pairs);
+  Chooser chooser(plan, model, settings.stops_closures_early);
+  for (const std::vector<Choices>& pattern : branches) {
+    for (const Choices& choices : pattern) chooser.offer(choices);
+  }
+
+  Schedule schedule;
+  for (std::uint32_t output = 0; output < patterns.size(); ++output) {
+    const CompiledPattern& pattern = *patterns[output];
+    double cost = 0;
+    double hub_cost = INFINITY;
+    for (const Choices& choices : branches[output]) {
+      cost += chooser.cost(chooser.cheapest(choices));
+      hub_cost = std::min(hub_cost, chooser.hub_cost(choices));
+    }
+    const bool wants_hub = settings.strategy ? settings.strategy == Strategy::hub : hub_cost < cost;
+    const std::optional<StateId> state = wants_hub && pattern.walks_prove ? hub_state(pattern.whole) : std::nullopt;
+    Output& made = plan.outputs.emplace_back(Output{.empty_word = pattern.whole.states[0].accepting});
+    if (state) {
+      schedule.hub_routes.push_back(make_hub_route(graph, pattern.whole, *state, pairs, settings.simple));
+      schedule.hub_routes.back().output = output;
+      continue;
+    }
+    for (const Choices& choices : branches[output]) {
+      const Term& term = chooser.cheapest(choices).term;
+      if (!term.joins.empty()) made.terms.push_back(builder.add_term(term));
+    }
+  }
+  plan.expected_crossings = chooser.plan_cost();
+  schedule.plan = std::move(plan);
+  return schedule;
+}
+
+}  // namespace probpath
