@@ -1,0 +1,1 @@
+target_sources(probpath PRIVATE counter.cpp device_choice.cpp engine.cpp interval.cpp pair_list.cpp query.cpp)

@@ -36,9 +36,7 @@ class Inclusion {
  public:
   explicit Inclusion(const Automaton& automaton);
 
-  bool all_words(StateId of, StateId in) const {
-    return nonempty_words(of, in) && (!accepting_[of] || accepting_[in]);
-  }
+  bool all_words(StateId of, StateId in) const { return nonempty_words(of, in) && (!accepting_[of] || accepting_[in]); }
   bool nonempty_words(StateId of, StateId in) const { return !escapes_[of * accepting_.size() + in]; }
 
  private:

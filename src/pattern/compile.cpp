@@ -169,7 +169,8 @@ void check_labels(const Pattern& pattern, const Topology& topology) {
     const std::string remedy = topology.labels.empty()
                                    ? "it has no edges"
                                    : fmt::format("did you mean {}?", spell_label(nearest(node.label, topology.labels)));
-    fail_at(pattern.text(), node.position, fmt::format("the graph has no label {}; {}", spell_label(node.label), remedy));
+    fail_at(pattern.text(), node.position,
+            fmt::format("the graph has no label {}; {}", spell_label(node.label), remedy));
   });
 }
 

@@ -64,7 +64,9 @@ class Parser {
     syntax.parts.push_back(std::move(part));
     return syntax;
   }
-  static Syntax unwrap_single(Syntax list) { return list.parts.size() == 1 ? std::move(list.parts[0]) : std::move(list); }
+  static Syntax unwrap_single(Syntax list) {
+    return list.parts.size() == 1 ? std::move(list.parts[0]) : std::move(list);
+  }
 
   Syntax choice(std::uint32_t depth) {
     Syntax list{.kind = Kind::choice, .position = at_};
@@ -193,7 +195,8 @@ void fail_at(std::string_view text, std::size_t position, std::string_view messa
   std::string shown(text.substr(begin, end - begin));
   std::ranges::replace_if(shown, is_blank, ' ');
   const std::string_view before = text.substr(begin, position - begin);
-  const std::size_t column = before.size() - static_cast<std::size_t>(std::ranges::count_if(before, continues_character));
+  const std::size_t column =
+      before.size() - static_cast<std::size_t>(std::ranges::count_if(before, continues_character));
   throw InputError({.cause = fmt::format("{}\n  {}\n  {}^", message, shown, std::string(column, ' '))});
 }
 

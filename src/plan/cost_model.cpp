@@ -10,10 +10,6 @@ namespace {
 constexpr std::size_t kWalkers = 256;
 constexpr double kVisitsInClosure = 4;  // A node is expanded again whenever more worlds reach it.
 
-std::uint32_t end_of(const Pair& pair, Side side) {
-  return static_cast<std::uint32_t>(side == kForward ? pair.source : pair.target);
-}
-
 // kWalkers indices, each as often as its share of the weights; none if those are all 0.
 std::vector<std::size_t> spread_by_weight(const std::vector<double>& weights) {
   const double step = std::accumulate(weights.begin(), weights.end(), 0.0) / kWalkers;
@@ -33,7 +29,8 @@ CostModel::CostModel(const GraphData& graph, Plan& plan, std::span<const Pair> p
   for (const Side side : kSides) {
     std::vector<bool> seen(graph.node_count());
     for (const Pair& pair : pairs) {
-      if (!seen[end_of(pair, side)]) ++tasks_[static_cast<std::size_t>(side == kForward ? Anchor::source : Anchor::target)];
+      if (!seen[end_of(pair, side)])
+        ++tasks_[static_cast<std::size_t>(side == kForward ? Anchor::source : Anchor::target)];
       seen[end_of(pair, side)] = true;
     }
     const std::vector<Frontier>& frontiers = plan.frontiers[side];
@@ -58,7 +55,8 @@ double CostModel::arcs_from(const Sample& sample, RelationId relation) const {
   const Adjacency& arcs = *plan_.relations[relation].arcs;
   double degrees = 0;
   for (const std::uint32_t node : sample.nodes) degrees += arcs.degree(node);
-  return std::min(sample.size * degrees / static_cast<double>(sample.nodes.size()), static_cast<double>(arcs.heads.size()));
+  return std::min(sample.size * degrees / static_cast<double>(sample.nodes.size()),
+                  static_cast<double>(arcs.heads.size()));
 }
 
 double CostModel::join_arcs(const Join& join) const {
@@ -87,7 +85,8 @@ CostModel::Sample CostModel::arrivals(const Sample& sample, RelationId relation,
       weights.push_back(arcs.degree(node) * (in_one_world ? graph_.probabilities[arcs.edge(arc)] : 1));
     }
   }
-  const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(tries * sample.nodes.size());
+  const double mean =
+      std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(tries * sample.nodes.size());
   Sample result{.size = sample.size * mean};
   for (const std::size_t pick : spread_by_weight(weights)) result.nodes.push_back(heads[pick]);
   return result;

@@ -31,6 +31,9 @@ using FrontierId = std::uint32_t;
 enum Side : std::uint8_t { kForward = 0, kBackward = 1 };
 inline constexpr std::array<Side, 2> kSides = {kForward, kBackward};
 constexpr Side opposite(Side side) { return side == kForward ? kBackward : kForward; }
+constexpr std::uint32_t end_of(Pair pair, Side side) {
+  return static_cast<std::uint32_t>(side == kForward ? pair.source : pair.target);
+}
 
 // The arcs of a set of symbols. Relations come in twos: `reversed(id)` has the same edges, crossed the other way.
 struct Relation {
@@ -83,6 +86,9 @@ enum class Anchor : std::uint8_t {
   target,  // Every join's `forward` is kStart.
   pair,    // No frontier that it needs has a kStay feed.
 };
+
+// The side that sweeps, for a shared anchor.
+constexpr Side side_of(Anchor anchor) { return anchor == Anchor::source ? kForward : kBackward; }
 
 struct Term {
   Anchor anchor = Anchor::source;

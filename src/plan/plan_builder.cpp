@@ -168,14 +168,15 @@ Term PlanBuilder::make_term(const Automaton& automaton, const StateGroups& order
       if (!is_forward(from)) continue;
       for (const auto& [to, symbols] : automaton.states[from].transitions) {
         if (automaton.states[to].accepting) term.joins.push_back({frontier_of[from], relation(symbols), kStart});
-        if (is_inner(to) && !is_forward(to)) term.joins.push_back({frontier_of[from], relation(symbols), frontier_of[to]});
+        if (is_inner(to) && !is_forward(to))
+          term.joins.push_back({frontier_of[from], relation(symbols), frontier_of[to]});
       }
     }
   }
   if (cut.anchor == Anchor::pair) return term;
 
   // A walk that passes the far end early is harmless if the part up to there matches by itself.
-  const Side side = cut.anchor == Anchor::source ? kForward : kBackward;
+  const Side side = side_of(cut.anchor);
   const Inclusion inclusion(automaton);
   for (StateId state = 1; state < automaton.size(); ++state) {
     if (!is_inner(state)) continue;

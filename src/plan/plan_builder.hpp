@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -21,6 +22,7 @@ struct StateGroups {
   std::vector<std::uint32_t> depths;  // For each state, the most groups that a word can pass before reaching it.
 
   explicit StateGroups(const Automaton& automaton);
+  std::ptrdiff_t loop_count() const { return std::ranges::count(groups, true, &Group::loops); }
 };
 
 // Where a term's sweeps meet: states of at most this depth are reached from the source, the others from the target.

@@ -21,8 +21,6 @@ struct Candidate {
 };
 using Choices = std::vector<Candidate>;  // For one branch.
 
-bool loops(const StateGroups::Group& group) { return group.loops; }
-
 std::vector<Cut> cuts_to_try(const StateGroups& order, std::optional<Strategy> strategy) {
   if (strategy == Strategy::from_source) return {Cut::at_source()};
   if (strategy == Strategy::from_target) return {Cut::at_target()};
@@ -30,7 +28,7 @@ std::vector<Cut> cuts_to_try(const StateGroups& order, std::optional<Strategy> s
   if (strategy != Strategy::meet) cuts = {Cut::at_source(), Cut::at_target()};
   cuts.push_back({.depth = Cut::kAllForward});
   cuts.push_back({.depth = 0});
-  if (std::ranges::any_of(order.groups, loops)) return cuts;
+  if (order.loop_count() != 0) return cuts;
   const std::uint32_t length = std::ranges::max(order.depths);
   for (std::uint32_t depth = std::max(length / 2, 3U) - 2; depth + 1 < length && depth <= length / 2 + 1; ++depth) {
     cuts.push_back({.depth = depth});
@@ -85,7 +83,8 @@ class Chooser {
     for (const Candidate& candidate : choices) {
       for (const Side side : kSides) {
         for (const FrontierId id : candidate.frontiers[side]) {
-          if (model_.percolates(side, id)) sweeps[side] = std::max(sweeps[side], plan_.frontiers[side][id].expected_arcs);
+          if (model_.percolates(side, id))
+            sweeps[side] = std::max(sweeps[side], plan_.frontiers[side][id].expected_arcs);
         }
       }
     }
@@ -132,8 +131,8 @@ Plan plan_one(const GraphData& graph, const Automaton& automaton, bool simple, C
 // A state of the automaton's loop, if it has just one: with two, missing the hub would not make a search short.
 std::optional<StateId> hub_state(const Automaton& automaton) {
   const StateGroups order(automaton);
-  if (std::ranges::count_if(order.groups, loops) != 1) return std::nullopt;
-  return std::ranges::find_if(order.groups, loops)->states[0];
+  if (order.loop_count() != 1) return std::nullopt;
+  return std::ranges::find(order.groups, true, &StateGroups::Group::loops)->states[0];
 }
 
 // The node best placed to lie on walks in this state: with the most arcs on its poorer side.

@@ -35,6 +35,12 @@ std::string format_bytes(std::size_t bytes) {
   return fmt::format("{}G", std::ceil(mebibytes / 102.4) / 10);
 }
 
+MemoryShortfall::MemoryShortfall(std::size_t needed_bytes, std::size_t budget_bytes)
+    : LimitError(fmt::format("this job needs about {0} of memory, but may use only {1}; allow it with --memory {0}",
+                             format_bytes(needed_bytes), format_bytes(budget_bytes))),
+      needed(needed_bytes),
+      budget(budget_bytes) {}
+
 void* allocate_large(std::size_t bytes) {
   if (bytes < kMapFrom) return ::operator new(bytes, kAlignment);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

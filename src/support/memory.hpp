@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "probpath/error.hpp"
+
 namespace probpath {
 
 // The memory budget that `requested` stands for: itself, or for 0 most of what the machine or container has.
@@ -13,6 +15,15 @@ std::size_t memory_budget(std::size_t requested);
 
 // A size as `--memory` takes it, rounded up: "640M", "7.2G".
 std::string format_bytes(std::size_t bytes);
+
+// A refusal for lack of memory. A caller that holds memory of its own can add that to both figures and throw again.
+class MemoryShortfall : public LimitError {
+ public:
+  MemoryShortfall(std::size_t needed_bytes, std::size_t budget_bytes);
+
+  std::size_t needed;
+  std::size_t budget;
+};
 
 // Aligned to a pair of cache lines. Large blocks ask for huge pages, and go back to the system when freed.
 void* allocate_large(std::size_t bytes);

@@ -1,0 +1,257 @@
+#include "cpu/batch_run.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "cpu/pair_search.hpp"
+#include "cpu/sweeper.hpp"
+#include "cpu/two_way_search.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath::cpu {
+
+// One pass over one part of the batch, in one block.
+class BatchRun::PassRun {
+ public:
+  PassRun(BatchRun& run, const Pass& pass, const Part& part, const Context& context, const Block& block,
+          Answers answers)
+      : run_(run), pass_(pass), part_(part), context_(context), valid_(Mask::first(block.worlds)), answers_(answers) {}
+
+  void run_shared(unsigned workers, ProgressCounter& progress) {
+    constexpr std::size_t kPairsPerTask = 4096;  // Idle threads help with an anchor that has more.
+    const Side side = side_of(pass_.anchor);
+    const Groups& groups = part_.groups[side];
+    std::vector<std::unique_ptr<Sweeper>> sweepers(workers);
+    parallel_workers(workers, groups.starts.size() - 1, [&](unsigned worker, std::size_t group) {
+      if (!sweepers[worker]) sweepers[worker] = std::make_unique<Sweeper>(context_, side);
+      Sweeper& sweeper = *sweepers[worker];
+      const auto places =
+          std::span(groups.places).subspan(groups.starts[group], groups.starts[group + 1] - groups.starts[group]);
+      const std::uint32_t anchor = end_of(pair_at(places[0]), side);
+      sweeper.start(anchor, valid_, Rules::between(context_.plan.simple, anchor, kNoNode, {}));
+      for (const FrontierId id : pass_.frontiers) sweeper.frontier(id);
+      parallel_for(places.size(), kPairsPerTask, [&](std::size_t begin, std::size_t end) {
+        Scratch scratch(pass_);
+        for (const std::uint32_t place : places.subspan(begin, end - begin)) {
+          join_last_hops(sweeper, side, place, scratch);
+          deliver(place, scratch);
+        }
+        progress.add(end - begin);
+      });
+    });
+  }
+
+  void run_pairs(unsigned workers, ProgressCounter& progress) {
+    const std::size_t pairs = part_.pairs.size();
+    const std::size_t grain = std::clamp<std::size_t>(pairs / (64 * workers), 1, 64);
+    std::vector<std::unique_ptr<Searches>> searches(workers);
+    parallel_workers(workers, (pairs + grain - 1) / grain, [&](unsigned worker, std::size_t task) {
+      if (!searches[worker]) searches[worker] = std::make_unique<Searches>(context_, pass_);
+      const std::size_t end = std::min(pairs, (task + 1) * grain);
+      for (auto place = static_cast<std::uint32_t>(task * grain); place < end; ++place) {
+        search_pair(*searches[worker], place);
+        deliver(place, searches[worker]->scratch);
+      }
+      progress.add(end - task * grain);
+    });
+  }
+
+ private:
+  // One pair's terms.
+  struct Scratch {
+    explicit Scratch(const Pass& pass) : found(pass.terms.size()), in_doubt(pass.terms.size()) {}
+    std::vector<Mask> found;
+    std::vector<std::uint8_t> in_doubt;
+    std::vector<const Mask*> parts;
+  };
+
+  struct Searches {
+    Searches(const Context& context, const Pass& pass) : meeting(context), scratch(pass) {
+      for (const Term* term : pass.terms) {
+        closures.push_back(has_closure(context.plan, *term) ? std::make_unique<TwoWaySearch>(context, *term) : nullptr);
+      }
+    }
+    PairSearch meeting;
+    std::vector<std::unique_ptr<TwoWaySearch>> closures;
+    Scratch scratch;
+  };
+
+  Pair pair_at(std::uint32_t place) const { return run_.batch_.pairs[part_.pairs[place]]; }
+  bool has_paths(Pair pair) const { return !context_.plan.simple || pair.source != pair.target; }
+
+  void join_last_hops(const Sweeper& sweeper, Side side, std::uint32_t place, Scratch& scratch) const {
+    const Pair pair = pair_at(place);
+    const std::uint32_t far_end = end_of(pair, opposite(side));
+    const Rules rules{.simple = context_.plan.simple, .hidden = run_.batch_.hidden(part_.pairs[place])};
+    const auto holds_far_end = [&](FrontierId id) { return sweeper.computed(id).find(far_end) != 0; };
+    const bool passed_far_end = std::ranges::any_of(pass_.frontiers, holds_far_end);
+    for (std::size_t i = 0; i < pass_.terms.size(); ++i) {
+      const Term& term = *pass_.terms[i];
+      Mask& found = scratch.found[i] = Mask::none();
+      scratch.in_doubt[i] = 0;
+      if (!has_paths(pair)) continue;
+      for (const Join& join : term.joins) {
+        context_.kernels.gather(context_.arcs[join.leaving(opposite(side))], rules,
+                                sweeper.computed(join.frontier(side)), far_end, valid_, found);
+      }
+      if (!passed_far_end) continue;
+      const auto mattered = [&](FrontierId id) { return (sweeper.computed(id).at(far_end) & found).any(); };
+      scratch.in_doubt[i] =
+          std::ranges::any_of(rules.hidden.empty() ? term.doubts : term.doubts_if_hidden, mattered) ? 1 : 0;
+    }
+  }
+
+  void search_pair(Searches& searches, std::uint32_t place) const {
+    const std::uint32_t index = part_.pairs[place];
+    const Pair pair = pair_at(place);
+    const Mask worlds = answers_.masks.empty() ? valid_ : valid_ & answers_.masks[index];
+    if (!has_paths(pair) || !worlds.any()) {
+      std::ranges::fill(searches.scratch.found, Mask::none());
+      return;
+    }
+    const Rules rules = Rules::between(context_.plan.simple, end_of(pair, kForward), end_of(pair, kBackward),
+                                       run_.batch_.hidden(index));
+    searches.meeting.start(pair, worlds, rules);
+    for (std::size_t i = 0; i < pass_.terms.size(); ++i) {
+      const auto& closure = searches.closures[i];
+      searches.scratch.found[i] =
+          closure ? closure->answer(pair, worlds, rules) : searches.meeting.answer(*pass_.terms[i]);
+    }
+  }
+
+  void deliver(std::uint32_t place, Scratch& scratch) const {
+    const std::size_t index = part_.pairs[place];
+    const Pair pair = pair_at(place);
+    const std::vector<Output>& outputs = context_.plan.outputs;
+    Mask* const carried = run_.carry_.data() + std::size_t{place} * run_.carried_;
+    for (const Share& share : pass_.shares) {
+      std::uint32_t doubt = 0;
+      scratch.parts.clear();
+      for (const std::uint32_t term : share.terms) {
+        scratch.parts.push_back(&scratch.found[term]);
+        if (scratch.in_doubt[term] != 0) doubt = kInDoubt;
+      }
+      if (!share.first) scratch.parts.push_back(&carried[share.slot]);
+      if (pair.source == pair.target && outputs[share.output].empty_word) scratch.parts.push_back(&valid_);
+      Mask whole;
+      const std::uint32_t hits = context_.kernels.unite(scratch.parts, share.last ? whole : carried[share.slot]);
+      if (answers_.masks.empty()) {
+        std::uint32_t& count = answers_.counts[index * outputs.size() + share.output];
+        count = (count + (share.last ? hits : 0)) | doubt;
+      } else if (share.last) {
+        answers_.masks[index] &= whole;
+      }
+    }
+  }
+
+  BatchRun& run_;
+  const Pass& pass_;
+  const Part& part_;
+  const Context& context_;
+  Mask valid_;
+  Answers answers_;
+};
+
+BatchRun::BatchRun(const Plan& plan, const Batch& batch, std::uint32_t node_count)
+    : plan_(plan), batch_(batch), node_count_(node_count) {
+  for (const Anchor anchor : {Anchor::source, Anchor::target, Anchor::pair}) add_pass(anchor);
+  std::vector<Share*> latest(plan.outputs.size());
+  for (Pass& pass : passes_) {
+    for (Share& share : pass.shares) {
+      Share* const earlier = std::exchange(latest[share.output], &share);
+      if (earlier == nullptr) continue;
+      if (earlier->slot == kNoSlot) earlier->slot = carried_++;
+      share.slot = earlier->slot;
+      earlier->last = share.first = false;
+    }
+  }
+}
+
+void BatchRun::add_pass(Anchor anchor) {
+  Pass pass{.anchor = anchor};
+  std::vector<std::uint32_t> places(plan_.terms.size());
+  for (std::size_t term = 0; term < plan_.terms.size(); ++term) {
+    places[term] = static_cast<std::uint32_t>(pass.terms.size());
+    if (plan_.terms[term].anchor == anchor) pass.terms.push_back(&plan_.terms[term]);
+  }
+  for (std::uint32_t output = 0; output < plan_.outputs.size(); ++output) {
+    Share share{.output = output};
+    for (const std::uint32_t term : plan_.outputs[output].terms) {
+      if (plan_.terms[term].anchor == anchor) share.terms.push_back(places[term]);
+    }
+    if (!share.terms.empty() || (anchor == Anchor::pair && plan_.outputs[output].terms.empty()))
+      pass.shares.push_back(std::move(share));
+  }
+  if (pass.shares.empty()) return;
+  std::size_t bytes = 0;
+  for (const Side side : kSides) {
+    for (const FrontierId id : needed_frontiers(plan_, anchor, side)) {
+      const Frontier& frontier = plan_.frontiers[side][id];
+      if (anchor != Anchor::pair) pass.frontiers.push_back(id);
+      // A two-way search stops long before its closure is whole.
+      if (anchor != Anchor::pair || !frontier.in_closure())
+        bytes += RowTable::bytes_for(frontier.expected_nodes, node_count_);
+    }
+  }
+  worker_bytes_ = std::max(worker_bytes_, bytes);
+  passes_.push_back(std::move(pass));
+}
+
+std::size_t BatchRun::order_bytes() const {
+  return batch_.pairs.size() * 7 * sizeof(std::uint32_t) + carried_ * sizeof(Mask);
+}
+
+BatchRun::Groups BatchRun::group(std::span<const std::uint32_t> pairs, Side side) const {
+  const auto end_at = [&](std::uint32_t place) { return end_of(batch_.pairs[pairs[place]], side); };
+  Groups groups{.places = std::vector<std::uint32_t>(pairs.size())};
+  if (node_count_ <= 2 * pairs.size()) {
+    std::vector<std::uint32_t> next(node_count_ + 1);
+    for (std::uint32_t place = 0; place < pairs.size(); ++place) ++next[end_at(place) + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    for (std::uint32_t place = 0; place < pairs.size(); ++place) groups.places[next[end_at(place)]++] = place;
+  } else {
+    std::iota(groups.places.begin(), groups.places.end(), 0);
+    std::ranges::sort(groups.places, {}, end_at);
+  }
+  for (std::uint32_t i = 0; i < pairs.size(); ++i) {
+    if (i == 0 || end_at(groups.places[i]) != end_at(groups.places[i - 1])) groups.starts.push_back(i);
+  }
+  groups.starts.push_back(static_cast<std::uint32_t>(pairs.size()));
+  return groups;
+}
+
+void BatchRun::prepare(std::size_t carry_budget) {
+  const std::size_t pairs = batch_.pairs.size();
+  order_.resize(pairs);
+  std::iota(order_.begin(), order_.end(), 0);
+  const std::size_t part_size =
+      carried_ == 0 ? pairs : std::clamp<std::size_t>(carry_budget / (carried_ * sizeof(Mask)), 1, pairs);
+  // Parts then repeat only the sweeps from targets.
+  if (part_size < pairs) order_ = group(order_, kForward).places;
+  carry_ = LargeVector<Mask>(part_size * carried_);
+  parts_.clear();
+  for (std::size_t first = 0; first < pairs; first += part_size) {
+    Part& part =
+        parts_.emplace_back(Part{.pairs = std::span(order_).subspan(first, std::min(part_size, pairs - first))});
+    for (const Pass& pass : passes_) {
+      if (pass.anchor != Anchor::pair) part.groups[side_of(pass.anchor)] = group(part.pairs, side_of(pass.anchor));
+    }
+  }
+}
+
+void BatchRun::run(const Context& context, const Block& block, unsigned workers, Answers answers,
+                   ProgressCounter& progress) {
+  for (const Part& part : parts_) {
+    for (const Pass& pass : passes_) {
+      PassRun run(*this, pass, part, context, block, answers);
+      if (pass.anchor == Anchor::pair) {
+        run.run_pairs(workers, progress);
+      } else {
+        run.run_shared(workers, progress);
+      }
+    }
+  }
+}
+
+}  // namespace probpath::cpu

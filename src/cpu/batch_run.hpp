@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cpu/mask_store.hpp"
+#include "plan/backend.hpp"
+#include "support/progress.hpp"
+
+namespace probpath::cpu {
+
+// Where a run's answers go: added to `counts`, or ANDed into `masks`, as in Backend.
+struct Answers {
+  std::span<std::uint32_t> counts;
+  std::span<Mask> masks;
+};
+
+// Runs a plan on a batch in up to three passes, one for each anchor. An output with terms in several passes carries its
+// mask from each to the next, so the batch is cut into parts whose carried masks fit the memory.
+class BatchRun {
+ public:
+  BatchRun(const Plan& plan, const Batch& batch, std::uint32_t node_count);
+
+  // What one thread is expected to need.
+  std::size_t worker_bytes() const { return worker_bytes_; }
+  // What the run needs beside that, however small its parts.
+  std::size_t order_bytes() const;
+  // The memory for carried masks with which the batch is one part.
+  std::size_t carry_bytes() const { return batch_.pairs.size() * carried_ * sizeof(Mask); }
+  // The units that one call to `run` adds to its progress.
+  std::size_t units() const { return batch_.pairs.size() * passes_.size(); }
+
+  void prepare(std::size_t carry_budget);
+  void run(const Context& context, const Block& block, unsigned workers, Answers answers, ProgressCounter& progress);
+
+ private:
+  static constexpr std::uint32_t kNoSlot = 0xFFFFFFFFU;
+
+  // An output's share of a pass.
+  struct Share {
+    std::uint32_t output;
+    std::vector<std::uint32_t> terms;  // Places in Pass::terms.
+    std::uint32_t slot = kNoSlot;      // Among a pair's carried masks.
+    bool first = true;
+    bool last = true;
+  };
+  struct Pass {
+    Anchor anchor;
+    std::vector<const Term*> terms;
+    std::vector<Share> shares;
+    std::vector<FrontierId> frontiers;  // For a shared anchor.
+  };
+  // Places in a part's pairs, grouped by one of their ends.
+  struct Groups {
+    std::vector<std::uint32_t> places;
+    std::vector<std::uint32_t> starts;
+  };
+  struct Part {
+    std::span<const std::uint32_t> pairs;
+    std::array<Groups, 2> groups;  // By Side.
+  };
+  class PassRun;
+
+  void add_pass(Anchor anchor);
+  Groups group(std::span<const std::uint32_t> pairs, Side side) const;
+
+  const Plan& plan_;
+  const Batch& batch_;
+  std::uint32_t node_count_;
+  std::vector<Pass> passes_;
+  std::uint32_t carried_ = 0;
+  std::size_t worker_bytes_ = 0;
+  std::vector<std::uint32_t> order_;
+  std::vector<Part> parts_;
+  LargeVector<Mask> carry_;
+};
+
+}  // namespace probpath::cpu

@@ -1,0 +1,128 @@
+#include "cpu/cpu_backend.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cpu/batch_run.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace cpu {
+namespace {
+
+// Runs blocks of worlds one after another, within a memory budget and on up to `threads` threads.
+class BlockRunner {
+ public:
+  BlockRunner(const GraphData& graph, const Kernels& kernels) : graph_(graph), masks_(graph, kernels) {}
+
+  void release() { masks_.choose({}, 0); }
+
+  void run(const Plan& plan, const Batch& batch, std::span<const Block> blocks, unsigned threads, Answers answers) {
+    BatchRun run(plan, batch, graph_.node_count());
+    const std::size_t least = run.order_bytes() + run.worker_bytes();
+    if (least > batch.memory) throw MemoryShortfall(least + least / 8, batch.memory);
+    try {
+      attempt(run, plan, batch, blocks, threads, batch.memory - least, answers);
+    } catch (const MemoryShortfall&) {
+      // Some frontier outgrew its estimate. One thread, with nothing to spare, may still fit. Masks that were
+      // already narrowed come out the same again.
+      try {
+        attempt(run, plan, batch, blocks, 1, 0, answers);
+      } catch (const MemoryShortfall& shortfall) {
+        throw MemoryShortfall(run.order_bytes() + 2 * shortfall.needed, batch.memory);
+      }
+    }
+  }
+
+ private:
+  // `spare` is the memory beyond what one thread is expected to need.
+  void attempt(BatchRun& run, const Plan& plan, const Batch& batch, std::span<const Block> blocks, unsigned threads,
+               std::size_t spare, Answers answers) {
+    constexpr std::size_t kMostCarried = std::size_t{1} << 30;
+    const std::size_t table_bytes = masks_.choose(plan, spare / 2);
+    spare -= table_bytes;
+    const std::size_t carry_bytes = std::min({run.carry_bytes(), spare / 2, kMostCarried});
+    spare -= carry_bytes;
+    const auto workers =
+        static_cast<unsigned>(std::min<std::size_t>(threads, 1 + spare / (2 * run.worker_bytes() + 1)));
+    run.prepare(carry_bytes);
+    Ledger ledger(batch.memory - run.order_bytes() - table_bytes - carry_bytes);
+    ProgressCounter progress(batch.on_progress, run.units() * blocks.size());
+    std::ranges::fill(answers.counts, 0);
+    for (const Block& block : blocks) run.run(masks_.context(plan, block, ledger), block, workers, answers, progress);
+  }
+
+  const GraphData& graph_;
+  MaskStore masks_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(Graph graph, const Kernels& kernels)
+      : graph_(std::move(graph)), kernels_(kernels), runner_(GraphData::of(graph_), kernels) {}
+
+  std::string name() const override {
+    return fmt::format("cpu ({} thread{}, {})", thread_count(), thread_count() == 1 ? "" : "s", kernels_.target);
+  }
+
+  bool stops_closures_early() const override { return true; }
+
+  void count(const Plan& plan, const Batch& batch, const Worlds& worlds, std::span<std::uint32_t> counts) override {
+    if (counts.empty()) return;
+    std::vector<Block> blocks;
+    for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) blocks.push_back(worlds.block(nth));
+    constexpr std::size_t kPairsPerThread = 16;
+    const unsigned threads = thread_count();
+    const bool few_pairs = threads > 1 && blocks.size() >= threads && batch.pairs.size() < kPairsPerThread * threads;
+    if (!few_pairs || !share_out_blocks(plan, batch, blocks, counts)) {
+      runner_.run(plan, batch, blocks, threads, {.counts = counts});
+    }
+  }
+
+  void narrow(const Plan& plan, const Batch& batch, const Block& block, std::span<Mask> masks) override {
+    if (!masks.empty()) runner_.run(plan, batch, {&block, 1}, thread_count(), {.masks = masks});
+  }
+
+ private:
+  // Gives each thread some of the blocks, and a share of the memory. False if that share is too small.
+  bool share_out_blocks(const Plan& plan, const Batch& batch, std::span<const Block> blocks,
+                        std::span<std::uint32_t> counts) {
+    const unsigned threads = thread_count();
+    std::vector<std::vector<std::uint32_t>> parts(threads, std::vector<std::uint32_t>(counts.size()));
+    runner_.release();
+    try {
+      parallel_workers(threads, threads, [&](unsigned, std::size_t part) {
+        Batch share = batch;
+        share.memory /= threads;
+        if (part != 0) share.on_progress = nullptr;
+        const std::size_t first = blocks.size() * part / threads;
+        BlockRunner(GraphData::of(graph_), kernels_)
+            .run(plan, share, blocks.subspan(first, blocks.size() * (part + 1) / threads - first), 1,
+                 {.counts = parts[part]});
+      });
+    } catch (const MemoryShortfall&) {
+      return false;
+    }
+    std::ranges::fill(counts, 0);
+    for (const std::vector<std::uint32_t>& part : parts) {
+      for (std::size_t cell = 0; cell < counts.size(); ++cell) {
+        counts[cell] = (counts[cell] + (part[cell] & ~kInDoubt)) | (part[cell] & kInDoubt);
+      }
+    }
+    return true;
+  }
+
+  Graph graph_;
+  const Kernels& kernels_;
+  BlockRunner runner_;
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Backend> make_cpu_backend(const Graph& graph, const std::string& vector_target) {
+  return std::make_unique<cpu::CpuBackend>(graph, cpu::kernels_for(vector_target));
+}
+
+}  // namespace probpath

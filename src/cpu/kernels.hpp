@@ -1,0 +1,62 @@
+// The loops that touch masks, compiled once for each instruction set. Everything that calls them is compiled once.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "cpu/arcs.hpp"
+#include "cpu/row_table.hpp"
+
+namespace probpath::cpu {
+
+// Where `spread` writes. `other`, if there is one, holds what a search from the other end has reached.
+struct Wavefront {
+  RowTable* reached = nullptr;
+  RowTable* fresh = nullptr;  // Gets the worlds that are new to `reached`.
+  const RowTable* other = nullptr;
+  Mask* met = nullptr;    // Gets the worlds in which the two searches touch.
+  Mask* alive = nullptr;  // Gets all the worlds that `fresh` does.
+};
+
+// `leaving` holds arcs in the direction of travel, `entering` the same arcs reversed.
+struct Kernels {
+  const char* target;
+
+  // The masks of the edges from `first_edge` on.
+  void (*draw)(const Arcs& arcs, std::uint32_t first_edge, std::span<Mask> masks);
+
+  // out |= in.
+  void (*merge)(const RowTable& in, RowTable& out);
+
+  // out[y] |= in[x] & mask, for every arc x -> y; with a filter, only for the y that it holds.
+  void (*push)(const Arcs& leaving, const Rules& rules, const RowTable& in, const NodeBits* filter, RowTable& out);
+
+  // The same as `push`, by visiting all `nodes` of the graph. All rows lie within `worlds`.
+  void (*pull)(const Arcs& entering, const Rules& rules, const RowTable& in, const Mask& worlds, std::uint32_t nodes,
+               RowTable& out);
+
+  // What `pull` would add to the nodes from `first_node` on, from the x in `changed`; for graphs far beyond the
+  // caches. Writes only `gains`, so threads can share out the nodes. Both tables are direct.
+  void (*pull_gains)(const Arcs& entering, const Rules& rules, const RowTable& in, NodeBits changed, const Mask& worlds,
+                     const RowTable& out, std::uint32_t first_node, std::span<Mask> gains);
+
+  // found |= worlds & in[x] & mask, for every arc x -> node. Ignores barred nodes.
+  void (*gather)(const Arcs& entering, const Rules& rules, const RowTable& in, std::uint32_t node, const Mask& worlds,
+                 Mask& found);
+
+  // Carries in[x] & worlds along every arc x -> y, less the worlds in which the searches have met.
+  void (*spread)(const Arcs& leaving, const Rules& rules, const RowTable& in, const Mask& worlds,
+                 const Wavefront& wave);
+
+  // out = a & b & the arc's mask, if that holds any world.
+  bool (*cross)(const Arcs& arcs, std::uint32_t arc, const Mask& a, const Mask& b, Mask& out);
+
+  // out = the OR of the parts. Returns its population count.
+  std::uint32_t (*unite)(std::span<const Mask* const> parts, Mask& out);
+};
+
+// `target` is one of vector_targets(), or empty for the best.
+const Kernels& kernels_for(const std::string& target);
+
+}  // namespace probpath::cpu

@@ -1,0 +1,205 @@
+// A depth-first search that carries a mask: a path is extended only in the worlds that hold all its edges, have no
+// path yet, and have a walk from its end to the target. The steps that it takes depend only on the graph, the pair,
+// the pattern and the block, because neighbours come in the order of their names.
+#include "cpu/simple_paths.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+#include "support/parallel.hpp"
+#include "support/progress.hpp"
+
+namespace probpath::cpu {
+
+class SimplePathSearch::Worker {
+ public:
+  Worker(const SimplePathSearch& search, const Context& context)
+      : search_(search),
+        context_(context),
+        reached_(context.new_tables(search.moves_.size())),
+        now_(context.new_tables(search.moves_.size())),
+        next_(context.new_tables(search.moves_.size())),
+        distances_(search.moves_.size()),
+        on_path_(context.node_count) {}
+
+  // False if the steps ran out.
+  bool narrow(Pair pair, std::span<const std::uint32_t> hidden, Mask& worlds) {
+    target_ = end_of(pair, kBackward);
+    rules_ = Rules::between(true, end_of(pair, kForward), target_, hidden);
+    open_ = worlds;
+    steps_ = 0;
+    sweep_back();
+    // Short paths first: they are the likeliest, and a search without a limit can lose itself far from the target.
+    constexpr std::uint32_t kSlowGrowthUntil = 8;
+    for (std::uint32_t limit = search_.longest_[0] == kUnbounded ? 2 : kUnbounded;;) {
+      const std::uint32_t needed = descend(end_of(pair, kForward), limit);
+      if (steps_ > search_.max_steps_) return false;
+      if (needed == kUnbounded || !open_.any()) break;
+      limit = std::max(needed, limit < kSlowGrowthUntil ? limit : limit + limit / 4);
+    }
+    worlds &= ~open_;
+    return true;
+  }
+
+ private:
+  struct Frame {
+    Mask worlds;
+    std::uint32_t node;
+    StateId state;
+    std::uint32_t move = 0;
+    std::uint32_t arcs_done = 0;
+  };
+
+  template <class Visit>
+  void for_each_move_back(const std::vector<RowTable>& from, const Visit& visit) const {
+    for (StateId state = 1; state < search_.moves_.size(); ++state) {
+      for (const Move& move : search_.moves_[state]) {
+        const Arcs& arcs = context_.arcs[reversed(move.relation)];
+        if (move.ends) visit(arcs, from[0], state);  // No move enters state 0, so its table can hold the target.
+        if (move.goes_on) visit(arcs, from[move.to], state);
+      }
+    }
+  }
+
+  // Finds the worlds with a walk to the target, from every node and state within `radius_` edges of it. A bounded
+  // pattern stops half way if going on would cost more than the search that it saves.
+  void sweep_back() {
+    const std::uint32_t length = search_.longest_[0];
+    const std::size_t cheap_arcs = std::size_t{1} << (3 * std::min(length, 7U));
+    for (StateId state = 0; state < reached_.size(); ++state) {
+      reached_[state].clear();
+      next_[state].clear();
+      distances_[state].assign(1, 0);
+    }
+    next_[0].add(target_) = open_;
+    for (radius_ = 0;; ++radius_) {
+      std::size_t arcs_ahead = 0;
+      for_each_move_back(
+          next_, [&](const Arcs& arcs, const RowTable& from, StateId) { arcs_ahead += arcs.degrees(from.nodes()); });
+      if (arcs_ahead == 0) radius_ = kUnbounded;
+      if (arcs_ahead == 0 || (length != kUnbounded && radius_ >= length / 2 && arcs_ahead > cheap_arcs)) return;
+      std::swap(now_, next_);
+      for_each_move_back(now_, [&](const Arcs& arcs, const RowTable& from, StateId state) {
+        context_.kernels.spread(arcs, rules_, from, open_, {.reached = &reached_[state], .fresh = &next_[state]});
+      });
+      for (StateId state = 0; state < reached_.size(); ++state) {
+        now_[state].clear();
+        distances_[state].resize(reached_[state].size() + 1, radius_ + 1);
+      }
+    }
+  }
+
+  void enter(std::uint32_t node, StateId state, Mask worlds) {
+    for (const Move& move : search_.moves_[state]) {
+      if (!move.ends) continue;
+      const Arcs& arcs = context_.arcs[move.relation];
+      ++steps_;
+      for (std::uint32_t arc = arcs.first_toward(node, target_);
+           arc < arcs.offsets[node + 1] && arcs.heads[arc] == target_; ++arc) {
+        Mask proved;
+        if (!rules_.hides(arcs.edge(arc)) && context_.kernels.cross(arcs, arc, worlds, open_, proved)) open_ &= ~proved;
+      }
+    }
+    on_path_[node] = true;
+    path_.push_back({worlds, node, state});
+  }
+
+  // Tries the paths of up to `limit` edges. Returns the least limit that would try more, or kUnbounded if none would.
+  std::uint32_t descend(std::uint32_t source, std::uint32_t limit) {
+    std::uint32_t needed = kUnbounded;
+    enter(source, 0, open_);
+    while (!path_.empty()) {
+      Frame& frame = path_.back();
+      frame.worlds &= open_;
+      if (steps_ > search_.max_steps_ || !frame.worlds.any() || !extend(frame, limit, needed)) {
+        on_path_[path_.back().node] = false;
+        path_.pop_back();
+      }
+    }
+    return needed;
+  }
+
+  // Enters the next neighbour worth trying, if there is one.
+  bool extend(Frame& frame, std::uint32_t limit, std::uint32_t& needed) {
+    const std::vector<Move>& moves = search_.moves_[frame.state];
+    for (; frame.move < moves.size(); ++frame.move, frame.arcs_done = 0) {
+      const Move& move = moves[frame.move];
+      if (!move.goes_on) continue;
+      const Arcs& arcs = context_.arcs[move.relation];
+      const bool swept = search_.longest_[move.to] <= radius_;
+      while (frame.arcs_done < arcs.degree(frame.node)) {
+        ++steps_;
+        const std::uint32_t arc = arcs.offsets[frame.node] + frame.arcs_done++;
+        const std::uint32_t head = arcs.heads[arc];
+        const std::uint32_t row = swept ? reached_[move.to].find(head) : 0;
+        if ((swept && row == 0) || head == target_ || on_path_[head]) continue;
+        Mask worlds;
+        if (!context_.kernels.cross(arcs, arc, frame.worlds, swept ? reached_[move.to].row(row) : frame.worlds, worlds))
+          continue;
+        const auto length = static_cast<std::uint32_t>(path_.size()) + distances_[move.to][row];
+        if (length <= limit) {
+          enter(head, move.to, worlds);
+          return true;
+        }
+        needed = std::min(needed, length);
+      }
+    }
+    return false;
+  }
+
+  Mask open_{};  // The worlds that have no path yet.
+  const SimplePathSearch& search_;
+  const Context& context_;
+  std::vector<RowTable> reached_;  // By state, as are the next three.
+  std::vector<RowTable> now_;
+  std::vector<RowTable> next_;
+  std::vector<std::vector<std::uint32_t>> distances_;  // By row: no walk to the target has fewer edges.
+  std::vector<bool> on_path_;
+  std::vector<Frame> path_;
+  Rules rules_;
+  std::uint64_t steps_ = 0;
+  std::uint32_t radius_ = 0;
+  std::uint32_t target_ = 0;
+};
+
+SimplePathSearch::SimplePathSearch(const GraphData& graph, const Automaton& automaton, std::uint64_t max_steps)
+    : max_steps_(max_steps), masks_(graph, kernels_for({})), moves_(automaton.size()), longest_(automaton.size()) {
+  PlanBuilder builder(graph, true);
+  const StateGroups order(automaton);
+  for (auto group = order.groups.rbegin(); group != order.groups.rend(); ++group) {
+    for (const StateId state : group->states) {
+      for (const auto& [to, symbols] : automaton.states[state].transitions) {
+        const Automaton::State& next = automaton.states[to];
+        moves_[state].push_back({builder.relation(symbols), to, next.accepting, !next.transitions.empty()});
+        longest_[state] = std::max(longest_[state], longest_[to] + 1);
+      }
+    }
+  }
+  if (order.loop_count() != 0) std::ranges::fill(longest_, kUnbounded);
+  plan_ = std::move(builder.plan());
+}
+
+std::optional<std::size_t> SimplePathSearch::narrow(const Batch& batch, const Block& block, std::span<Mask> masks) {
+  constexpr double kTypicalSteps = 5000;
+  plan_.expected_crossings = kTypicalSteps * static_cast<double>(masks.size());
+  Ledger ledger(batch.memory - masks_.choose(plan_, batch.memory / 4));
+  const Context context = masks_.context(plan_, block, ledger);
+  ProgressCounter progress(batch.on_progress, masks.size());
+  std::vector<std::unique_ptr<Worker>> workers(thread_count());
+  std::atomic<std::size_t> first_refused = masks.size();
+  parallel_workers(thread_count(), masks.size(), [&](unsigned worker, std::size_t index) {
+    const Pair pair = batch.pairs[index];
+    if (index < first_refused && pair.source != pair.target && masks[index].any()) {
+      if (!workers[worker]) workers[worker] = std::make_unique<Worker>(*this, context);
+      if (!workers[worker]->narrow(pair, batch.hidden(index), masks[index])) {
+        for (std::size_t seen = first_refused; index < seen && !first_refused.compare_exchange_weak(seen, index);) {
+        }
+      }
+    }
+    progress.add(1);
+  });
+  return first_refused < masks.size() ? std::optional(first_refused.load()) : std::nullopt;
+}
+
+}  // namespace probpath::cpu

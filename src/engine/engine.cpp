@@ -1,0 +1,218 @@
+#include "engine/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cpu/cpu_backend.hpp"
+#include "engine/counter.hpp"
+#include "engine/device_choice.hpp"
+#include "engine/gpu.hpp"
+#include "engine/interval.hpp"
+#include "plan/plan_builder.hpp"
+#include "probpath/error.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr std::size_t kLargestBatch = std::size_t{1} << 24;
+
+void check(const QueryOptions& options) {
+  if (options.worlds == 0 || options.worlds >= kInDoubt) {
+    throw InputError({.cause = fmt::format("cannot sample {} worlds", options.worlds),
+                      .remedy = fmt::format("give --worlds a number from 1 to {}", kInDoubt - 1)});
+  }
+}
+
+void check(std::span<const Pair> pairs, std::uint32_t node_count) {
+  for (std::size_t place = 0; place < pairs.size(); ++place) {
+    for (const NodeId end : {pairs[place].source, pairs[place].target}) {
+      if (end == kUnknownNode || static_cast<std::uint32_t>(end) < node_count) continue;
+      throw InputError({.cause = fmt::format("pair {} names node number {}, but the graph has {} nodes", place,
+                                             static_cast<std::uint32_t>(end), node_count),
+                        .remedy = "take node numbers from this graph's find()"});
+    }
+  }
+}
+
+}  // namespace
+
+struct Engine::State {
+  Graph graph;
+  const GraphData& data;
+  QueryOptions options;
+  Execution execution;
+  EngineSettings settings;
+  DeviceChoice device;
+  std::size_t budget;
+  std::vector<CompiledPattern> compiled;
+  std::vector<const CompiledPattern*> patterns;
+  std::vector<bool> certain;  // By pattern: it crosses no uncertain edge, so its answers are exact.
+  std::vector<std::uint32_t> hidden_layers;
+  std::unique_ptr<Backend> backend;
+  std::string announced;
+
+  bool simple() const { return options.paths == Paths::simple; }
+  PlanSettings plan_settings() const { return {simple(), settings.strategy, backend->stops_closures_early()}; }
+  Schedule schedule(const PairList& list) const { return make_schedule(data, patterns, list.pairs, plan_settings()); }
+  PairList known(std::span<const Pair> pairs) const {
+    check(pairs, data.node_count());
+    return PairList::known(pairs, *data.topology, hidden_layers);
+  }
+
+  // The graph with the adjacencies that the patterns need, and an allowance for the program itself.
+  std::size_t fixed_bytes() const {
+    constexpr std::size_t kProgramBytes = std::size_t{24} << 20;
+    std::vector<const Automaton*> automata;
+    for (const CompiledPattern& pattern : compiled) {
+      for (const Automaton& branch : pattern.branches) automata.push_back(&branch);
+    }
+    return data.bytes() + missing_adjacency_bytes(*data.topology, automata) + std::min(kProgramBytes, budget / 4);
+  }
+  std::size_t bytes_per_pair() const {
+    return sizeof(Pair) + 2 * patterns.size() * sizeof(std::uint32_t) + Counter::bytes_per_pair(patterns);
+  }
+
+  void compile(std::span<const Pattern> given) {
+    const Topology& topology = *data.topology;
+    std::vector<bool> crossed(topology.layers.size());
+    for (const Pattern& pattern : given) {
+      compiled.push_back(compile_pattern(pattern, topology, simple()));
+      certain.push_back(true);
+      for (const Automaton::State& state : compiled.back().whole.states) {
+        for (const Transition& transition : state.transitions) {
+          for (const Symbol symbol : transition.symbols) {
+            crossed[symbol.layer] = true;
+            if (data.uncertain_edges[symbol.layer] != 0) certain.back() = false;
+          }
+        }
+      }
+    }
+    for (const CompiledPattern& pattern : compiled) patterns.push_back(&pattern);
+    for (std::uint32_t layer = 0; layer < topology.layers.size(); ++layer) {
+      const std::string& label = topology.labels[topology.layers[layer].label];
+      if (crossed[layer] && (options.hide_direct || std::ranges::count(settings.hidden_labels, label) != 0)) {
+        hidden_layers.push_back(layer);
+      }
+    }
+  }
+
+  void announce() {
+    if (backend->name() == announced) return;
+    announced = backend->name();
+    if (execution.on_note) execution.on_note("device: " + announced);
+  }
+
+  void count(std::span<const Pair> pairs, std::span<std::uint32_t> hits, const OnProgress& on_progress) {
+    const PairList list = known(pairs);
+    const Worlds worlds{.seed = options.seed,
+                        .stream = settings.stream,
+                        .count = options.worlds,
+                        .stratified = options.sampling == Sampling::stratified};
+    if (list.size() == pairs.size()) return count_known(list, worlds, hits, on_progress);
+    LargeVector<std::uint32_t> found(list.size() * patterns.size());
+    count_known(list, worlds, found, on_progress);
+    std::ranges::fill(hits, 0);
+    for (std::size_t place = 0; place < list.size(); ++place) {
+      std::copy_n(&found[place * patterns.size()], patterns.size(), &hits[list.origins[place] * patterns.size()]);
+    }
+  }
+
+  void count_known(const PairList& list, const Worlds& worlds, std::span<std::uint32_t> hits,
+                   const OnProgress& on_progress) {
+    if (hits.empty()) return;
+    const std::size_t held = fixed_bytes() + list.size() * bytes_per_pair();
+    Schedule planned = schedule(list);
+    if (device.automatic) {
+      if (auto gpu = gpu_if_it_pays(graph, planned.expected_crossings() * worlds.block_count(), execution.memory)) {
+        backend = std::move(gpu);
+        device.automatic = false;
+        planned = schedule(list);
+      }
+    }
+    announce();
+    const Counter counter{
+        data, *backend, patterns, plan_settings(), worlds, options.max_steps, budget - std::min(budget, held)};
+    try {
+      counter.count(planned, list, hits, on_progress);
+    } catch (const MemoryShortfall& shortfall) {
+      const std::size_t needed = held + shortfall.needed + (counter.memory - shortfall.budget);
+      // A larger budget also means larger batches, and a larger allowance.
+      throw MemoryShortfall(needed + (needed - data.bytes()) / 2, budget);
+    }
+  }
+};
+
+Engine::Engine(Graph graph, std::span<const Pattern> patterns, const QueryOptions& options, Execution execution,
+               EngineSettings settings) {
+  check(options);
+  const GraphData& data = GraphData::of(graph);
+  DeviceChoice device = settings.make_backend ? DeviceChoice{} : DeviceChoice::parse(execution.device);
+  const std::size_t budget = memory_budget(execution.memory);
+  state_ = std::make_unique<State>(
+      State{std::move(graph), data, options, std::move(execution), std::move(settings), std::move(device), budget});
+  State& state = *state_;
+  with_threads(state.execution.threads, [&] { state.compile(patterns); });
+  if (const std::size_t fixed = state.fixed_bytes(); fixed >= budget) throw MemoryShortfall(fixed + fixed / 2, budget);
+  if (state.settings.make_backend) {
+    state.backend = state.settings.make_backend(state.graph);
+  } else if (state.device.gpus.empty()) {
+    state.backend = make_cpu_backend(state.graph);
+  } else {
+    state.backend = make_gpu_backend(state.graph, state.device.gpus, state.execution.memory);
+  }
+}
+
+Engine::~Engine() = default;
+
+Counts Engine::count(std::span<const Pair> pairs) {
+  State& state = *state_;
+  const std::size_t width = state.patterns.size();
+  Counts counts{.hits = LargeVector<std::uint32_t>(pairs.size() * width), .worlds = state.options.worlds};
+  const std::size_t step = batch_size();
+  with_threads(state.execution.threads, [&] {
+    for (std::size_t first = 0; first < pairs.size(); first += step) {
+      const std::size_t size = std::min(step, pairs.size() - first);
+      const auto share = [&](std::size_t done) {
+        return static_cast<double>(done) / static_cast<double>(pairs.size());
+      };
+      state.count(pairs.subspan(first, size), std::span(counts.hits).subspan(first * width, size * width),
+                  part_of(state.execution.on_progress, share(first), share(first + size)));
+    }
+  });
+  if (state.execution.on_progress) state.execution.on_progress(1);
+  return counts;
+}
+
+Estimate Engine::estimate(const Counts& counts, std::span<const Pair> pairs, std::size_t cell) const {
+  const std::size_t output = cell % state_->patterns.size();
+  const auto [source, target] = pairs[cell / state_->patterns.size()];
+  const bool exact = state_->certain[output] || source == kUnknownNode || target == kUnknownNode ||
+                     (source == target && (state_->simple() || state_->patterns[output]->whole.states[0].accepting));
+  const double probability = counts.probability(cell);
+  return exact ? Estimate{probability, probability, probability} : interval_of(counts.hits[cell], counts.worlds);
+}
+
+std::size_t Engine::batch_size(std::size_t extra_bytes) const {
+  const std::size_t room = (state_->budget - std::min(state_->budget, state_->fixed_bytes())) / 4;
+  return std::clamp<std::size_t>(room / (state_->bytes_per_pair() + extra_bytes), 1, kLargestBatch);
+}
+
+std::string Engine::describe_plan(std::span<const Pair> pairs) const {
+  std::string text;
+  with_threads(state_->execution.threads, [&] {
+    const PairList list = state_->known(pairs);
+    text = describe(state_->schedule(list), state_->data, state_->patterns, list.size());
+  });
+  return text;
+}
+
+double Engine::expected_crossings(std::span<const Pair> pairs) const {
+  double crossings = 0;
+  with_threads(state_->execution.threads,
+               [&] { crossings = state_->schedule(state_->known(pairs)).expected_crossings(); });
+  return crossings;
+}
+
+}  // namespace probpath

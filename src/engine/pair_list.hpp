@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/graph_data.hpp"
+#include "plan/backend.hpp"
+
+namespace probpath {
+
+// Some of a caller's pairs, with the edges that each must not use.
+struct PairList {
+  std::vector<Pair> pairs;
+  std::vector<std::uint32_t> origins;  // Each pair's place in the list that it was taken from.
+  std::vector<std::uint32_t> hidden_starts;
+  std::vector<std::uint32_t> hidden_edges;
+
+  // The pairs whose ends are known, each hiding its own edges in `hidden_layers`.
+  static PairList known(std::span<const Pair> pairs, const Topology& topology,
+                        std::span<const std::uint32_t> hidden_layers);
+
+  template <class Keep>
+  PairList where(const Keep& keep) const {
+    PairList kept;
+    if (!hidden_starts.empty()) kept.hidden_starts.push_back(0);
+    const Batch all = batch();
+    for (std::uint32_t place = 0; place < pairs.size(); ++place) {
+      if (!keep(place)) continue;
+      kept.pairs.push_back(pairs[place]);
+      kept.origins.push_back(place);
+      if (hidden_starts.empty()) continue;
+      kept.hidden_edges.insert(kept.hidden_edges.end(), all.hidden(place).begin(), all.hidden(place).end());
+      kept.hidden_starts.push_back(static_cast<std::uint32_t>(kept.hidden_edges.size()));
+    }
+    return kept;
+  }
+
+  std::size_t size() const { return pairs.size(); }
+  Batch batch() const { return {.pairs = pairs, .hidden_starts = hidden_starts, .hidden_edges = hidden_edges}; }
+};
+
+}  // namespace probpath
