@@ -25,6 +25,9 @@ struct Flag {
   bool is_required = false;
   bool is_repeatable = false;
 
+  bool is_positional() const { return !names.starts_with('-'); }
+  bool is_switch() const { return !is_positional() && value_name.empty(); }
+
   Flag& required() {
     is_required = true;
     return *this;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cli/shared_flags.hpp"
@@ -11,7 +12,7 @@
 namespace probpath::cli {
 
 // The pairs that PAIRS stands for, a batch at a time. For --top they are the candidates: the source with every other
-// node (of `options.layout.target_type`, if that is set), in the order of their names.
+// node (of --to-type or `options.layout.target_type`, if one is set), by type and name.
 class PairSource {
  public:
   PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options);
@@ -26,7 +27,7 @@ class PairSource {
 
   PairFlags flags_;
   Graph graph_;
-  std::string target_type_;
+  std::optional<std::string> target_type_;
   std::unique_ptr<PairReader> reader_;
   Pair pair_{kUnknownNode, kUnknownNode};
   std::size_t next_ = 0;

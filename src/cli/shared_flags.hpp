@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/flags.hpp"
+#include "io/pair_reader.hpp"
 #include "probpath/query.hpp"
 #include "probpath/tables.hpp"
 
@@ -17,11 +19,17 @@ void declare_query_options(Flags& flags, QueryOptions& options);
 // --device, --threads, --memory.
 void declare_execution(Flags& flags, Execution& execution);
 
+// --threads alone.
+void declare_threads(Flags& flags, Execution& execution);
+
 // -o for a table of results. `path` stays empty for standard output.
 void declare_result_output(Flags& flags, std::string& path);
 
 // --max-classes.
 void declare_max_classes(Flags& flags, std::size_t& max_classes);
+
+// Throws InputError if `output` is the file of one of the tables.
+void check_not_input(const std::string& output, const std::vector<std::string>& tables);
 
 // --graph, --undirected, --duplicates.
 struct GraphFlags {
@@ -42,6 +50,9 @@ struct PairFlags {
   std::string from;
   std::string to;
   std::size_t top = 0;
+  std::optional<std::string> from_type;
+  std::optional<std::string> to_type;
+  Shard shard;
 
   void declare(Flags& flags);
   // Throws InputError unless exactly one of the three forms was given.

@@ -1,0 +1,47 @@
+#include "cli/path_command.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath::cli {
+namespace {
+
+class FeaturesCommand : public PathCommand {
+  void declare_patterns(Flags& flags) override {
+    flags.text("--patterns", "FILE", "Lines of name = pattern; each becomes a column", patterns_).required();
+  }
+
+  std::vector<Pattern> load_patterns() const override {
+    if (pair_flags().top != 0) {
+      throw InputError({.cause = "--top ranks targets by one pattern, and features has many",
+                        .remedy = "pipe the output of probpath query --top into probpath features --pairs -"});
+    }
+    check_not_input(output_path(), {patterns_});
+    return read_patterns(patterns_);
+  }
+
+  std::vector<std::string> columns(std::span<const Pattern> patterns) const override {
+    std::vector<std::string> names;
+    for (const Pattern& pattern : patterns) names.push_back(pattern.name());
+    return names;
+  }
+
+  void write(ResultWriter& writer, const RowTexts& ends, const Answers& answers) const override {
+    writer.write_shares(ends, answers.counts.hits, answers.counts.worlds);
+  }
+
+  std::string patterns_;
+};
+
+const Registration<FeaturesCommand> kFeatures({
+    .name = "features",
+    .rank = 30,
+    .summary = "Path probabilities of many patterns at once, a column each",
+    .examples = R"(
+probpath features examples/graph.tsv --patterns examples/patterns.txt --pairs examples/pairs.tsv
+
+# The second quarter of a long job, as a NumPy array, going on after any interruption
+probpath features big.pack --patterns patterns.txt --pairs pairs.gz --shard 2/4 -o 2.npy --resume
+)",
+});
+
+}  // namespace
+}  // namespace probpath::cli

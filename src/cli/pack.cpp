@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/shared_flags.hpp"
+#include "io/packed_graph.hpp"
+#include "io/text.hpp"
+#include "support/memory.hpp"
+
+namespace probpath::cli {
+namespace {
+
+class PackCommand : public Command {
+  void declare(Flags& flags) override {
+    flags.positional("GRAPH", "A table of edges, with any options after commas", table_);
+    flags.text("-o,--output", "FILE", "The packed graph", output_).required();
+    graph_.declare(flags);
+    declare_threads(flags, execution);
+  }
+
+  int run(Console& console) override {
+    check_not_input(output_, graph_.tables);
+    check_not_input(output_, {table_});
+    OutputFile file(output_);
+    console.start("reading");
+    const Graph graph = graph_.read(table_, execution);
+    write_packed_graph(graph, file);
+    file.commit();
+    console.note(fmt::format("{}: {} and {} in {}", file.path(), counted(graph.node_count(), "node"),
+                             counted(graph.edge_count(), "edge"), format_bytes(file.size())));
+    return 0;
+  }
+
+  std::string table_;
+  std::string output_;
+  GraphFlags graph_;
+};
+
+const Registration<PackCommand> kPack({
+    .name = "pack",
+    .rank = 100,
+    .summary = "Store a graph in a binary file that every command opens without parsing",
+    .examples = R"(
+probpath pack examples/graph.tsv -o graph.pack
+probpath query graph.pack --pattern 'knows+' --from ann --top 3
+)",
+});
+
+}  // namespace
+}  // namespace probpath::cli

@@ -1,0 +1,71 @@
+#include "cli/pair_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/node_finder.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath::cli {
+namespace {
+
+NodeId find_end(const Graph& graph, const std::string& name, const std::optional<std::string>& type,
+                std::string_view flag, const ReadOptions& options) {
+  const NodeFinder finder(graph, type);
+  const std::optional<NodeId> node = finder.find(name);
+  if (!node)
+    throw InputError({.cause = finder.describe_clash(name), .remedy = fmt::format("say which with {}-type", flag)});
+  if (*node == kUnknownNode && options.on_note) {
+    options.on_note(fmt::format("warning: {} {} is an unknown node; no path joins it", flag, quote(name)));
+  }
+  return *node;
+}
+
+}  // namespace
+
+PairSource::PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options)
+    : flags_(flags), graph_(std::move(graph)) {
+  if (!flags.table.empty()) {
+    reader_ = std::make_unique<PairReader>(flags.table, graph_, options, flags.shard);
+    return;
+  }
+  const auto source_type = end_type(graph_, flags.from_type, options.layout.source_type, "");
+  target_type_ = end_type(graph_, flags.to_type, options.layout.target_type, "");
+  pair_.source = find_end(graph_, flags.from, source_type, "--from", options);
+  if (flags.top == 0) {
+    pair_.target = find_end(graph_, flags.to, target_type_, "--to", options);
+  } else {
+    count_ = graph_.node_count();
+  }
+}
+
+bool PairSource::read(PairBatch& batch, std::size_t limit) {
+  if (reader_) return reader_->read(batch, limit);
+  batch.clear();
+  if (flags_.top != 0) {
+    read_candidates(batch, limit);
+  } else if (std::exchange(next_, 1) == 0) {
+    batch.push_back(pair_, flags_.from, flags_.to);
+  }
+  return batch.size() != 0;
+}
+
+void PairSource::read_candidates(PairBatch& batch, std::size_t limit) {
+  for (; next_ < count_ && batch.size() < limit; ++next_) {
+    const NodeId id{static_cast<std::uint32_t>(next_)};
+    const Node node = graph_.node(id);
+    if (id != pair_.source && (!target_type_ || node.type == *target_type_)) {
+      batch.push_back({pair_.source, id}, flags_.from, node.name);
+    }
+  }
+}
+
+double PairSource::share_read() const {
+  if (reader_) return reader_->share_read();
+  return next_ == count_ ? 1 : static_cast<double>(next_) / static_cast<double>(count_);
+}
+
+}  // namespace probpath::cli
