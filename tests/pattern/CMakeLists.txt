@@ -1,0 +1,1 @@
+probpath_test(pattern pattern_test.cpp)
