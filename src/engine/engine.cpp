@@ -54,8 +54,12 @@ struct Engine::State {
   std::string announced;
 
   bool simple() const { return options.paths == Paths::simple; }
-  PlanSettings plan_settings() const { return {simple(), settings.strategy, backend->stops_closures_early()}; }
-  Schedule schedule(const PairList& list) const { return make_schedule(data, patterns, list.pairs, plan_settings()); }
+  PlanSettings plan_settings(const PairList& list) const {
+    return {simple(), settings.strategy, backend->stops_closures_early(), 2 * list.hidden_edges.size() > list.size()};
+  }
+  Schedule schedule(const PairList& list) const {
+    return make_schedule(data, patterns, list.pairs, plan_settings(list));
+  }
   PairList known(std::span<const Pair> pairs) const {
     check(pairs, data.node_count());
     return PairList::known(pairs, *data.topology, hidden_layers);
@@ -133,7 +137,7 @@ struct Engine::State {
     }
     announce();
     const Counter counter{
-        data, *backend, patterns, plan_settings(), worlds, options.max_steps, budget - std::min(budget, held)};
+        data, *backend, patterns, plan_settings(list), worlds, options.max_steps, budget - std::min(budget, held)};
     try {
       counter.count(planned, list, hits, on_progress);
     } catch (const MemoryShortfall& shortfall) {

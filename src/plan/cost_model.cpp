@@ -71,6 +71,24 @@ double CostModel::join_arcs(const Join& join) const {
   return least;
 }
 
+double CostModel::share_passed(Side side, std::span<const FrontierId> frontiers) const {
+  constexpr double kAffinity = 8;  // Pairs that people ask about are closer than random ones.
+  const std::vector<std::uint32_t>& far_ends = samples_[opposite(side)][kStart].nodes;
+  double share = 0;
+  for (const FrontierId id : frontiers) {
+    const Frontier& frontier = plan_.frontiers[side][id];
+    for (const Feed& feed : frontier.feeds) {
+      const Adjacency& entering = *plan_.relations[reversed(feed.relation)].arcs;
+      const auto enterable =
+          std::ranges::count_if(far_ends, [&](std::uint32_t node) { return entering.degree(node) != 0; });
+      if (enterable == 0) continue;
+      share = std::max(share, static_cast<double>(enterable) / static_cast<double>(far_ends.size()) *
+                                  std::min(1.0, kAffinity * frontier.expected_nodes / entering.tail_count));
+    }
+  }
+  return share;
+}
+
 // The ends of the arcs that leave the sample, repeats counted: of all of them, or of those that one world holds.
 CostModel::Sample CostModel::arrivals(const Sample& sample, RelationId relation, bool in_one_world) {
   if (relation == kStay || sample.nodes.empty()) return sample;

@@ -23,6 +23,8 @@ class CostModel {
   double tasks(Anchor anchor) const { return tasks_[static_cast<std::size_t>(anchor)]; }
   // Arcs scanned for one pair.
   double join_arcs(const Join& join) const;
+  // The share of the pairs whose far end a shared task will find in one of these frontiers.
+  double share_passed(Side side, std::span<const FrontierId> frontiers) const;
   // Whether the frontier is in a closure that, in a typical world, spreads over much of the graph.
   bool percolates(Side side, FrontierId id) const { return samples_[side][id].percolates; }
 

@@ -13,6 +13,7 @@ namespace {
 
 // Costs are in arcs crossed.
 constexpr double kStepOverhead = 8;
+constexpr double kCertainArc = 0.5;  // It has no mask to fetch.
 constexpr double kHubResidue = 200;  // For each pair.
 
 struct Candidate {
@@ -38,8 +39,8 @@ std::vector<Cut> cuts_to_try(const StateGroups& order, std::optional<Strategy> s
 
 class Chooser {
  public:
-  Chooser(const Plan& plan, const CostModel& model, bool stops_closures_early)
-      : plan_(plan), model_(model), stops_closures_early_(stops_closures_early) {}
+  Chooser(const Plan& plan, const CostModel& model, const PlanSettings& settings)
+      : plan_(plan), model_(model), settings_(settings) {}
 
   // A frontier that several branches could use is charged to each in part, since it runs once for all.
   void offer(const Choices& choices) {
@@ -52,8 +53,21 @@ class Chooser {
     for (const Use& use : uses) ++users_[use];
   }
 
-  const Candidate& cheapest(const Choices& choices) const {
-    return *std::ranges::min_element(choices, {}, [&](const Candidate& candidate) { return cost(candidate); });
+  // With its cost. A shared term also pays for asking again about the pairs that it leaves in doubt.
+  std::pair<const Term*, double> cheapest(const Choices& choices) const {
+    double by_pair = INFINITY;
+    for (const Candidate& candidate : choices) {
+      if (candidate.term.anchor == Anchor::pair) by_pair = std::min(by_pair, cost(candidate));
+    }
+    std::pair<const Term*, double> best = {nullptr, INFINITY};
+    for (const Candidate& candidate : choices) {
+      const Term& term = candidate.term;
+      const double in_doubt =
+          model_.share_passed(side_of(term.anchor), settings_.hides_edges ? term.doubts_if_hidden : term.doubts);
+      const double total = cost(candidate) + (in_doubt > 0 ? in_doubt * by_pair : 0);
+      if (best.first == nullptr || total < best.second) best = {&term, total};
+    }
+    return best;
   }
 
   double cost(const Candidate& candidate) const {
@@ -97,14 +111,16 @@ class Chooser {
 
   double joins_cost(const Term& term) const {
     double arcs = 0;
-    for (const Join& join : term.joins) arcs += kStepOverhead + model_.join_arcs(join);
+    for (const Join& join : term.joins) {
+      arcs += kStepOverhead + model_.join_arcs(join) * (plan_.relations[join.relation].certain ? kCertainArc : 1);
+    }
     return arcs * model_.tasks(Anchor::pair);
   }
 
   double frontier_cost(Anchor anchor, Side side, FrontierId id) const {
     const Frontier& frontier = plan_.frontiers[side][id];
     double arcs = frontier.expected_arcs;
-    if (anchor == Anchor::pair && frontier.in_closure() && stops_closures_early_) {
+    if (anchor == Anchor::pair && frontier.in_closure() && settings_.stops_closures_early) {
       // In each world two spreading searches meet at about the root of the graph's size, and of two dying ones the
       // first to die settles it.
       arcs = model_.percolates(side, id) ? std::min(arcs / 2, 300 * std::sqrt(arcs)) : arcs / 16;
@@ -114,7 +130,7 @@ class Chooser {
 
   const Plan& plan_;
   const CostModel& model_;
-  bool stops_closures_early_;
+  PlanSettings settings_;
   std::map<Use, int> users_;
 };
 
@@ -124,7 +140,7 @@ Plan plan_one(const GraphData& graph, const Automaton& automaton, bool simple, C
   Plan& plan = builder.plan();
   plan.outputs.push_back({.terms = {term}, .empty_word = automaton.states[0].accepting});
   const CostModel model(graph, plan, pairs);
-  plan.expected_crossings = Chooser(plan, model, false).plan_cost();
+  plan.expected_crossings = Chooser(plan, model, {}).plan_cost();
   return std::move(plan);
 }
 
@@ -203,7 +219,7 @@ Schedule make_schedule(const GraphData& graph, std::span<const CompiledPattern* 
     }
   }
   const CostModel model(graph, plan, pairs);
-  Chooser chooser(plan, model, settings.stops_closures_early);
+  Chooser chooser(plan, model, settings);
   for (const std::vector<Choices>& pattern : branches) {
     for (const Choices& choices : pattern) chooser.offer(choices);
   }
@@ -214,7 +230,7 @@ Schedule make_schedule(const GraphData& graph, std::span<const CompiledPattern* 
     double cost = 0;
     double hub_cost = INFINITY;
     for (const Choices& choices : branches[output]) {
-      cost += chooser.cost(chooser.cheapest(choices));
+      cost += chooser.cheapest(choices).second;
       hub_cost = std::min(hub_cost, chooser.hub_cost(choices));
     }
     const bool wants_hub = settings.strategy ? settings.strategy == Strategy::hub : hub_cost < cost;
@@ -226,7 +242,7 @@ Schedule make_schedule(const GraphData& graph, std::span<const CompiledPattern* 
       continue;
     }
     for (const Choices& choices : branches[output]) {
-      const Term& term = chooser.cheapest(choices).term;
+      const Term& term = *chooser.cheapest(choices).first;
       if (!term.joins.empty()) made.terms.push_back(builder.add_term(term));
     }
   }

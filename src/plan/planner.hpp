@@ -20,6 +20,7 @@ struct PlanSettings {
   // Taken wherever it is valid, whatever it costs.
   std::optional<Strategy> strategy;
   bool stops_closures_early = false;  // See Backend.
+  bool hides_edges = false;           // Most pairs have a hidden edge.
 };
 
 // The hub method for one output: a world in which the source reaches the hub, and the hub the target, is proved. In
