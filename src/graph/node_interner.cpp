@@ -18,16 +18,16 @@ namespace {
 constexpr std::uint32_t kVacant = 0xFFFFFFFFU;
 constexpr std::size_t kWordBytes = 7;  // Bytes of a name that fit a word beside a length.
 
-std::uint64_t load_four(const char* bytes) {
+std::uint64_t load_four(std::string_view text, std::size_t at) {
   std::uint32_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
+  std::memcpy(&word, &text[at], sizeof word);
   return word;
 }
 
 // Up to seven bytes as a little-endian number, read in overlapping pieces because a loop over them is slower.
 std::uint64_t load_short(std::string_view text) {
   const std::size_t size = text.size();
-  if (size >= 4) return load_four(text.data()) | load_four(text.data() + size - 4) << 8 * (size - 4);
+  if (size >= 4) return load_four(text, 0) | load_four(text, size - 4) << 8 * (size - 4);
   if (size == 0) return 0;
   const auto byte = [&](std::size_t at) { return std::uint64_t{static_cast<unsigned char>(text[at])} << 8 * at; };
   return byte(0) | byte(size / 2) | byte(size - 1);

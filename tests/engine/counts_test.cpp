@@ -1,0 +1,176 @@
+// The counts are those of the oracle, however they are computed.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "cpu/cpu_backend.hpp"
+#include "probpath/error.hpp"
+#include "support/compare.hpp"
+#include "support/exact_cases.hpp"
+
+namespace probpath::oracle {
+namespace {
+
+Case hub_case(std::size_t nodes, std::size_t pairs, const std::vector<const char*>& patterns) {
+  Case made{.graph = random_hub_graph(nodes, nodes)};
+  made.pairs = random_pairs(pairs, made.graph, pairs);
+  for (const char* pattern : patterns) made.patterns.push_back(Expression::parse(pattern));
+  return made;
+}
+
+// Short patterns whose frontiers stay sparse, longer ones that fill the graph, and one that is not safe.
+Case bounded_case() { return hub_case(2000, 40, {"a b", "a{1,3} c", "c (a|b){1,3}", "a ^a a", ". ^c?", "a{4}"}); }
+
+Case closure_case() {
+  Case made = hub_case(1000, 10, {"a+", "(b|c)*", "(a|^c)+"});
+  made.cycles_can_be_cut = true;
+  return made;
+}
+
+EngineSettings on_vector_target(const std::string& target) {
+  return {.make_backend = [target](const Graph& graph) { return make_cpu_backend(graph, target); }};
+}
+
+// The first leaves the choice to the planner.
+constexpr std::array<std::optional<Strategy>, 5> kStrategies{std::nullopt, Strategy::from_source, Strategy::from_target,
+                                                             Strategy::meet, Strategy::hub};
+
+void expect_right(const Case& asked) {
+  const std::vector<std::uint32_t> expected = oracle_hits(asked);
+  for (const std::optional<Strategy> strategy : kStrategies) expect_hits(asked, expected, {.strategy = strategy});
+}
+
+TEST(EveryStrategy, ExactCases) {
+  const std::vector<ExactCase> cases = read_exact_cases();
+  if (cases.empty()) GTEST_SKIP() << kNoExactCases;
+  for (const ExactCase& known : cases) {
+    for (const Paths paths : {Paths::simple, Paths::walk}) {
+      SCOPED_TRACE(known.name);
+      expect_right({known.graph, {Expression::parse(known.pattern)}, {known.pair}, {.paths = paths}});
+    }
+  }
+}
+
+TEST(EveryStrategy, RandomSmallGraphs) {
+  for (std::uint64_t nth = 0; nth < kStrategies.size(); ++nth) {
+    expect_matches_oracle({.stream = nth, .strategy = kStrategies[nth]}, {.first = 1000 * nth, .count = 250});
+  }
+}
+
+TEST(EveryStrategy, BoundedSimplePathsAmongHubs) { expect_right(bounded_case()); }
+
+TEST(EveryStrategy, BoundedWalksAmongHubsWithHiddenEdges) {
+  Case asked = bounded_case();
+  asked.options = {.worlds = 1100, .paths = Paths::walk, .sampling = Sampling::independent, .hide_direct = true};
+  expect_right(asked);
+}
+
+TEST(EveryStrategy, ClosuresAmongHubs) { expect_right(closure_case()); }
+
+TEST(EveryStrategy, ClosuresAmongHubsWithHiddenEdges) {
+  Case asked = closure_case();
+  asked.hidden_labels = {"a", "b"};
+  expect_right(asked);
+}
+
+TEST(EveryStrategy, WalksThroughSeveralClosures) {
+  Case asked = hub_case(1000, 8, {"b* a c*", "(a b)+", "c a+ ^c"});
+  asked.options.paths = Paths::walk;
+  expect_right(asked);
+}
+
+TEST(Counts, EveryVectorTargetMatchesTheOracle) {
+  ASSERT_FALSE(vector_targets().empty());
+  for (const std::string& target : vector_targets()) {
+    SCOPED_TRACE(target);
+    expect_matches_oracle(on_vector_target(target), {.first = 10'000, .count = 40});
+  }
+}
+
+// Too many pairs for the oracle; each variation is compared with a plain run.
+class SameCounts : public testing::TestWithParam<Case (*)()> {
+ protected:
+  SameCounts() {
+    asked_.pairs = random_pairs(5, asked_.graph, 300);
+    asked_.options.worlds = 1500;
+    asked_.hidden_labels = {"c"};
+    plain_ = engine_hits(asked_, {}, {.device = "cpu", .threads = 1});
+  }
+
+  Case asked_ = GetParam()();
+  std::vector<std::uint32_t> plain_;
+};
+
+TEST_P(SameCounts, OnTwoThreads) { expect_hits(asked_, plain_, {}, {.device = "cpu", .threads = 2}); }
+
+TEST_P(SameCounts, OnEveryVectorTarget) {
+  for (const std::string& target : vector_targets()) {
+    SCOPED_TRACE(target);
+    expect_hits(asked_, plain_, on_vector_target(target));
+  }
+}
+
+TEST_P(SameCounts, WithRowsShuffledAndStrangersAdded) {
+  const Graph original = asked_.graph;
+  std::vector<Edge> rows{{{"!"}, "0", {"10x"}, 0.5}};  // Moves the numbers of all nodes, labels and edges.
+  for (std::size_t index = 0; index < original.edge_count(); ++index) {
+    Edge edge = original.edge(index);
+    if (edge.undirected) std::swap(edge.source, edge.target);
+    rows.push_back(edge);
+  }
+  for (std::uint32_t node = 0; node < original.node_count(); ++node) {
+    rows.push_back({original.node(NodeId{node}), "0", original.node(NodeId{node}), 0});  // Keeps isolated nodes.
+  }
+  std::shuffle(rows.begin(), rows.end(), std::mt19937(1));
+  asked_.graph = Graph::from_edges(rows);
+  for (Pair& pair : asked_.pairs) {
+    pair = {asked_.graph.find(original.node(pair.source).name), asked_.graph.find(original.node(pair.target).name)};
+  }
+  expect_hits(asked_, plain_);
+}
+
+TEST_P(SameCounts, ForOnePairAndPatternAlone) {
+  const std::size_t patterns = asked_.patterns.size();
+  for (std::size_t cell = 0; cell < plain_.size(); cell += 37) {
+    Case alone = asked_;
+    alone.pairs = {asked_.pairs[cell / patterns]};
+    alone.patterns = {asked_.patterns[cell % patterns]};
+    expect_hits(alone, {&plain_[cell], 1});
+  }
+}
+
+TEST_P(SameCounts, UnderEveryBudgetThatIsNotRefused) {
+  std::size_t budget = std::size_t{256} << 20;
+  for (; budget > 0; budget /= 2) {
+    try {
+      EXPECT_TRUE(engine_hits(asked_, {}, {.device = "cpu", .memory = budget}) == plain_) << budget << " bytes";
+    } catch (const LimitError&) {
+      break;
+    }
+  }
+  EXPECT_GT(budget, 0U) << "nothing was refused";
+  EXPECT_LT(budget, std::size_t{32} << 20) << "an ample budget was refused";
+}
+
+INSTANTIATE_TEST_SUITE_P(Counts, SameCounts, testing::Values(bounded_case, closure_case),
+                         [](const testing::TestParamInfo<Case (*)()>& kind) {
+                           return kind.index == 0 ? "Bounded" : "Closures";
+                         });
+
+TEST(Counts, OneEngineAnswersBatchAfterBatch) {
+  Case asked = hub_case(500, 0, {"a{1,3}", "b c"});
+  const std::vector<Pattern> patterns{Pattern("a{1,3}"), Pattern("b c")};
+  Engine engine(asked.graph, patterns, {}, {.device = "cpu"});
+  for (const std::size_t size : {1, 0, 200, 3, 200}) {
+    asked.pairs = random_pairs(size + asked.pairs.size(), asked.graph, size);
+    EXPECT_TRUE(std::ranges::equal(engine.count(asked.pairs).hits, oracle_hits(asked))) << size << " pairs";
+  }
+}
+
+}  // namespace
+}  // namespace probpath::oracle

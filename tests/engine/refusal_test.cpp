@@ -1,0 +1,81 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "engine/gpu.hpp"
+#include "probpath/error.hpp"
+#include "probpath/query.hpp"
+
+namespace probpath {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+// A clique of twelve nodes, and a `back` edge from 0 to a node whose only way on returns to 0. Walks can spell
+// `knows* back knows*` from one end of the clique to the other; no simple path can, and there are millions to try.
+Graph trap() {
+  std::vector<std::string> names(13);
+  for (std::size_t node = 0; node < names.size(); ++node) names[node] = std::to_string(node);
+  std::vector<Edge> edges{{{names[0]}, "back", {names[12]}, 0.9}, {{names[12]}, "knows", {names[0]}, 0.9}};
+  for (std::size_t from = 0; from < 12; ++from) {
+    for (std::size_t to = 0; to < from; ++to) edges.push_back({{names[from]}, "knows", {names[to]}, 0.9, true});
+  }
+  return Graph::from_edges(edges);
+}
+
+double ask(const char* pattern, const QueryOptions& options = {}, const Execution& execution = {.device = "cpu"}) {
+  const Graph graph = trap();
+  const Pair pair{graph.find("1"), graph.find("2")};
+  return query(graph, Pattern(pattern), {&pair, 1}, options, execution).at(0).probability;
+}
+
+TEST(Refusal, AHopelessSearchForSimplePathsNamesTheWayOut) {
+  EXPECT_THAT([] { ask("knows* back knows*", {.max_steps = 1000}); },
+              ThrowsMessage<LimitError>(HasSubstr("--paths walk")));
+  EXPECT_GT(ask("knows* back knows*", {.paths = Paths::walk, .max_steps = 1000}), 0.7);
+}
+
+TEST(Refusal, AnUnknownLabelSuggestsTheNearest) {
+  EXPECT_THAT([] { ask("back knoes"); }, ThrowsMessage<InputError>(HasSubstr("knows")));
+}
+
+TEST(Refusal, AClassThatWasNotFilledIn) {
+  EXPECT_THAT([] { ask("knows $class"); }, ThrowsMessage<InputError>(HasSubstr("$class")));
+}
+
+TEST(Refusal, NoWorlds) { EXPECT_THROW(ask("knows", {.worlds = 0}), InputError); }
+
+TEST(Refusal, ABudgetSmallerThanTheGraph) {
+  EXPECT_THAT([] { ask("knows+", {}, {.device = "cpu", .memory = 100}); },
+              ThrowsMessage<LimitError>(HasSubstr("--memory")));
+}
+
+TEST(Refusal, ANodeOfAnotherGraph) {
+  const Pair pair{NodeId{0}, NodeId{13}};
+  EXPECT_THROW(query(trap(), Pattern("knows"), {&pair, 1}, {}, {.device = "cpu"}), InputError);
+}
+
+TEST(Refusal, AMisspeltDevice) {
+  for (const char* device : {"gpu0", "cuda:", "cuda:x", "cuda:-1"}) {
+    EXPECT_THROW(ask("knows", {}, {.device = device}), InputError) << device;
+  }
+}
+
+TEST(Refusal, AGpuThatIsNotThere) {
+  const GpuSurvey survey = survey_gpus();
+  if (!survey.names.empty()) GTEST_SKIP() << "this machine has a GPU";
+  EXPECT_THAT([] { ask("knows", {}, {.device = "cuda"}); }, ThrowsMessage<LimitError>(HasSubstr(survey.why_none)));
+  EXPECT_EQ(ask("knows", {}, {.device = "auto"}), ask("knows"));
+}
+
+TEST(Refusal, TheProgressCallbackCanCancel) {
+  const auto cancel = [](double) { throw std::range_error("cancelled"); };
+  EXPECT_THROW(ask("knows{1,3}", {}, {.device = "cpu", .on_progress = cancel}), std::range_error);
+}
+
+}  // namespace
+}  // namespace probpath
