@@ -8,3 +8,5 @@ install(TARGETS probpath_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 # Each command registers itself; see command.hpp.
 target_sources(probpath_cli PRIVATE query.cpp features.cpp pack.cpp info.cpp)
+target_sources(probpath_cli PRIVATE bench.cpp)
+target_link_libraries(probpath_cli PRIVATE probpath_bench)

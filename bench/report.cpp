@@ -1,0 +1,110 @@
+#include "bench/report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "probpath/version.hpp"
+#include "support/memory.hpp"
+
+namespace probpath::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kColumns = "{:<21}{:<7}{:>9}{:>9}{:>13}{:>8}{:>11}{:>12}{:>9}\n";
+
+Json setting_of(const Machine& machine, const QueryOptions& options) {
+  return {{"version", version()},
+          {"processor", machine.processor},
+          {"vector_target", machine.vector_target},
+          {"threads", machine.threads},
+          {"memory_bytes_per_second", machine.bytes_a_second},
+          {"gpus", machine.gpus},
+          {"worlds", options.worlds},
+          {"seed", options.seed},
+          {"paths", options.paths == Paths::simple ? "simple" : "walk"},
+          {"sampling", options.sampling == Sampling::stratified ? "stratified" : "independent"}};
+}
+
+Json json_of(const Measurement& run) {
+  return {{"workload", run.workload},
+          {"device", run.device},
+          {"edges", run.edges},
+          {"pairs", run.pairs},
+          {"patterns", run.patterns},
+          {"seconds", run.seconds},
+          {"estimated_crossings_per_second", run.estimated_crossings / run.seconds},
+          {"estimated_bandwidth_share", run.bandwidth_share ? Json(*run.bandwidth_share) : Json()},
+          {"peak_host_bytes", run.peak_host_bytes},
+          {"baseline_seconds", run.baseline.seconds},
+          {"baseline_sampled_pairs", run.baseline.sampled_pairs},
+          {"baseline_sampled_worlds", run.baseline.sampled_worlds},
+          {"ratio", run.baseline.seconds / run.seconds},
+          {"verified_answers", run.verified_answers}};
+}
+
+Json json_of(const Contender& contender) {
+  return {{"worlds", contender.worlds}, {"seconds", contender.seconds}, {"rms_error", contender.error}};
+}
+
+std::string row_of(const char* name, const Contender& contender) {
+  return fmt::format("{:<10}{:>9}{:>11.4f}{:>11.5f}\n", name, contender.worlds, contender.seconds, contender.error);
+}
+
+}  // namespace
+
+std::string describe(const Machine& machine) {
+  std::string text =
+      fmt::format("cpu: {}, {}, {} thread{}, reads memory at {:.1f} GB/s\n", machine.processor, machine.vector_target,
+                  machine.threads, machine.threads == 1 ? "" : "s", machine.bytes_a_second / 1e9);
+  for (std::size_t gpu = 0; gpu < machine.gpus.size(); ++gpu)
+    text += fmt::format("cuda:{}: {}\n", gpu, machine.gpus[gpu]);
+  return text + "\n";
+}
+
+std::string table_header() {
+  return fmt::format(kColumns, "workload", "device", "pairs", "seconds", "crossings/s", "memory", "bandwidth",
+                     "baseline s", "ratio");
+}
+
+std::string table_row(const Measurement& run) {
+  return fmt::format(kColumns, run.workload, run.device, run.pairs, fmt::format("{:.3f}", run.seconds),
+                     fmt::format("{:.1e}", run.estimated_crossings / run.seconds), format_bytes(run.peak_host_bytes),
+                     run.bandwidth_share ? fmt::format("{:.0f}%", 100 * *run.bandwidth_share) : "-",
+                     fmt::format("{:.2f}", run.baseline.seconds),
+                     fmt::format("{:.1f}", run.baseline.seconds / run.seconds));
+}
+
+std::string table_notes() {
+  return "\nA sample of each workload's answers was recounted world by world, and agreed.\n"
+         "Crossings (one edge in one world) are the planner's estimate, and bandwidth counts one bit for each.\n"
+         "The baseline searches each world apart, on one thread; its time is scaled up from a sample.\n";
+}
+
+std::string to_json(const Machine& machine, const QueryOptions& options, std::span<const Measurement> measurements) {
+  Json json = setting_of(machine, options);
+  for (const Measurement& measurement : measurements) json["results"].push_back(json_of(measurement));
+  return json.dump(2) + "\n";
+}
+
+std::string describe(const Race& race) {
+  return fmt::format("{:<10}{:>9}{:>11}{:>11}\n", "", "worlds", "seconds", "rms error") +
+         row_of("probpath", race.engine) + row_of("baseline", race.baseline) +
+         fmt::format(
+             "\nThe baseline, on one thread, takes {:.1f} times as long for an expected error of {:.5f}.\n"
+             "Errors are measured against {} worlds.\n",
+             race.baseline.seconds / race.engine.seconds, race.expected_baseline_error, race.reference_worlds);
+}
+
+std::string to_json(const Machine& machine, const QueryOptions& options, const Race& race) {
+  Json json = setting_of(machine, options);
+  json["reference_worlds"] = race.reference_worlds;
+  json["probpath"] = json_of(race.engine);
+  json["baseline"] = json_of(race.baseline);
+  json["baseline"]["expected_rms_error"] = race.expected_baseline_error;
+  json["ratio"] = race.baseline.seconds / race.engine.seconds;
+  return json.dump(2) + "\n";
+}
+
+}  // namespace probpath::bench

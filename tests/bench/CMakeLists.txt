@@ -1,0 +1,2 @@
+probpath_test(bench bench_test.cpp)
+target_link_libraries(bench_test PRIVATE probpath_bench probpath_oracle)
