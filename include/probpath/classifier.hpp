@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "probpath/graph.hpp"
+#include "probpath/pattern.hpp"
+#include "probpath/query.hpp"
+#include "probpath/tables.hpp"
+
+namespace probpath {
+
+/// The score that a class is chosen for, given the probabilities of all classes.
+enum class Optimize {
+  accuracy,   ///< The likeliest class.
+  mae,        ///< The median class. Classes must be numbers.
+  macro_mae,  ///< The median after dividing by each class's share of the training links. Classes must be numbers.
+};
+
+/// How alike two nodes are. Each measure is multiplied by the share of their neighbours that they have in common.
+enum class Similarity {
+  automatic,  ///< `pearson` if the classes are numbers, otherwise `agreement`.
+  pearson,    ///< The correlation of the classes of their links to common neighbours. Classes must be numbers.
+  histogram,  ///< The correlation of their counts of links by class.
+  agreement,  ///< The share of common neighbours to which both links have the same class.
+  jaccard,    ///< 1: classes play no part.
+};
+
+struct TrainOptions {
+  /// Gives ends that have no type the types "source" and "target", and builds the edges sim_source and sim_target.
+  bool bipartite = false;
+  /// Empty: chosen to suit the links and `graph`.
+  std::vector<Pattern> patterns;
+  /// More edges for the patterns to cross.
+  std::optional<Graph> graph;
+  Optimize optimize = Optimize::accuracy;
+  /// Sorts numeric classes into this many bins, named from 1, with as equal counts as ties allow. 0: no bins.
+  std::uint32_t bins = 0;
+  Similarity source_similarity = Similarity::automatic;
+  Similarity target_similarity = Similarity::automatic;
+  /// How many of the nodes most like it each node is joined to.
+  std::uint32_t neighbours = 30;
+  /// The weight of the data against the L2 penalty.
+  double cost = 1;
+  /// The model keeps these, and predicts with them.
+  QueryOptions query;
+};
+
+struct Predictions {
+  /// For each pair, a place in `Classifier::classes`.
+  std::vector<std::uint32_t> classes;
+  /// A row a pair and a column a class, row by row.
+  std::vector<double> probabilities;
+};
+
+/// Macro scores are means over the classes that the scored links have.
+struct Scores {
+  /// Only for classes that are numbers. `rmse` scores the expected class, the others the chosen one.
+  std::optional<double> mae;
+  std::optional<double> macro_mae;
+  std::optional<double> rmse;
+  double accuracy = 0;
+  double macro_recall = 0;
+  double macro_f1 = 0;
+  /// In nats. No probability counts as less than 1e-15, not even that of a class which training never saw.
+  double log_loss = 0;
+};
+
+struct Model;
+
+/// Predicts the class of the link between two nodes from the paths between them.
+/// Immutable and cheap to copy; any number of threads may use one. Its functions throw InputError and LimitError.
+class Classifier {
+ public:
+  /// `links` come from `read_links`, or are filled in by the rules that `Links` states. Their order has no effect.
+  static Classifier train(const Links& links, const TrainOptions& options = {}, const Execution& execution = {});
+  static Classifier load(const std::string& path);
+  void save(const std::string& path) const;
+
+  std::span<const std::string> classes() const;
+  /// The training links, the similarity edges and any others.
+  const Graph& graph() const;
+  /// How the training links were read, with the types of their ends. Pass it to `read_pairs` and `read_links`.
+  const Layout& layout() const;
+
+  /// The same model with another rule for choosing a class.
+  Classifier optimizing(Optimize optimize) const;
+
+  /// Pairs are of `graph()`. One with kUnknownNode is judged by the class frequencies of its other end.
+  Predictions predict(std::span<const Pair> pairs, const Execution& execution = {}) const;
+  Scores evaluate(const Links& links, const Execution& execution = {}) const;
+
+ private:
+  friend struct Model;
+  explicit Classifier(std::shared_ptr<const Model> model);
+
+  std::shared_ptr<const Model> model_;
+};
+
+}  // namespace probpath

@@ -1,0 +1,110 @@
+#include "probpath/classifier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "classify/batch_progress.hpp"
+#include "classify/link_graph.hpp"
+#include "classify/metrics.hpp"
+#include "classify/model.hpp"
+#include "classify/predictor.hpp"
+#include "io/output_file.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+// With fewer rows, that none is known may be chance.
+constexpr std::size_t kRowsToSuspect = 10;
+
+// Warns of the links that make a score mean less than it seems to, and refuses a file whose columns look wrong.
+void review(const Model& model, const Links& links, std::span<const Pair> pairs, const Execution& execution) {
+  const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
+  std::size_t unknown = 0;
+  std::size_t unseen = 0;
+  std::size_t trained = 0;
+  for (std::size_t row = 0; row < pairs.size(); ++row) {
+    if (pairs[row].source == kUnknownNode || pairs[row].target == kUnknownNode) ++unknown;
+    if (places[links.rows[row].class_index] >= model.recipe.classes.size()) ++unseen;
+    if (!links_between(model.links, pairs[row]).empty()) ++trained;
+  }
+  if (pairs.size() >= kRowsToSuspect && std::max(unknown, unseen) == pairs.size()) {
+    throw InputError({.file = links.file,
+                      .cause = fmt::format("none of the {} links has {} that the model knows", pairs.size(),
+                                           unknown == pairs.size() ? "two ends" : "a class"),
+                      .remedy = "the columns are probably wrong: name them, as in FILE,columns=target:source:class"});
+  }
+  const auto warn = [&](std::size_t count, std::string_view what) {
+    if (count != 0 && execution.on_note) {
+      execution.on_note(fmt::format("warning: in {} of {}, {}", count, counted(pairs.size(), "link"), what));
+    }
+  };
+  warn(unknown, "an end is unknown, so class frequencies alone decide");
+  warn(unseen, "the class is one that training never saw: it counts as missed, and as 1e-15 in log_loss");
+  warn(trained, "the pair was trained on: its edges are hidden, but the scores may still flatter");
+}
+
+}  // namespace
+
+Classifier::Classifier(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
+
+Classifier Classifier::train(const Links& links, const TrainOptions& options, const Execution& execution) {
+  std::shared_ptr<const Model> model;
+  with_threads(execution.threads,
+               [&] { model = std::make_shared<const Model>(train_model(links, options, execution)); });
+  return Classifier(std::move(model));
+}
+
+Classifier Classifier::load(const std::string& path) { return Model::wrap(read_model(path)); }
+
+void Classifier::save(const std::string& path) const {
+  OutputFile output(path);
+  write_model(*model_, output);
+  output.commit();
+}
+
+std::span<const std::string> Classifier::classes() const { return model_->recipe.classes.names; }
+
+const Graph& Classifier::graph() const { return model_->graph; }
+
+const Layout& Classifier::layout() const { return model_->recipe.layout; }
+
+Classifier Classifier::optimizing(Optimize optimize) const {
+  check_rule(optimize, model_->recipe.classes);
+  Model model = *model_;
+  model.optimize = optimize;
+  return Model::wrap(std::move(model));
+}
+
+Predictions Classifier::predict(std::span<const Pair> pairs, const Execution& execution) const {
+  Predictions all;
+  with_threads(execution.threads, [&] {
+    BatchProgress progress(execution, pairs.size());
+    Predictor predictor(*model_, progress.execution());
+    const std::size_t batch = predictor.batch_size();
+    for (std::size_t done = 0; done < pairs.size(); done += batch) {
+      const auto some = pairs.subspan(done, std::min(batch, pairs.size() - done));
+      progress.start(done, some.size());
+      const Predictions made = predictor.predict(some);
+      all.classes.insert(all.classes.end(), made.classes.begin(), made.classes.end());
+      all.probabilities.insert(all.probabilities.end(), made.probabilities.begin(), made.probabilities.end());
+    }
+  });
+  return all;
+}
+
+Scores Classifier::evaluate(const Links& links, const Execution& execution) const {
+  check_links(links);
+  Layout ends = links.layout;
+  if (ends.source_type.empty()) ends.source_type = layout().source_type;
+  if (ends.target_type.empty()) ends.target_type = layout().target_type;
+  const std::vector<Pair> pairs = find_ends(links, ends, graph());
+  review(*model_, links, pairs, execution);
+  return score(model_->recipe.classes, links, predict(pairs, execution));
+}
+
+}  // namespace probpath

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "classify/feature_matrix.hpp"
+#include "classify/model.hpp"
+#include "engine/engine.hpp"
+
+namespace probpath {
+
+std::size_t feature_count(const Recipe& recipe);
+
+// Describes pairs by the paths between their ends, and by the classes of each end's links. A pair's own links are left
+// out of both. Stored weights rest on these features: to change them is to change the model's format.
+class LinkFeatures {
+ public:
+  // `graph` was made from `links`. The recipe and the links must outlive this object.
+  LinkFeatures(const Recipe& recipe, const Graph& graph, std::span<const Observation> links, Execution execution);
+
+  // How many pairs to pass to `fill` at once, if the caller holds `extra_bytes` for each.
+  std::size_t batch_size(std::size_t extra_bytes) const { return engine_.batch_size(extra_bytes); }
+
+  // Fills a row for each pair, from `first_row` on.
+  void fill(std::span<const Pair> pairs, FeatureMatrix& features, std::size_t first_row);
+
+ private:
+  // Sums over the links that have a node at one end: a row a node, and a column a class.
+  struct Tallies {
+    std::vector<double> counts;
+    // The smoothed class shares of the node at the other end. Five stars mean less from one who sees only good films.
+    std::vector<double> partners;
+  };
+
+  class RowWriter;
+
+  void add_paths(std::span<const std::uint32_t> hits, RowWriter& row) const;
+  void add_ends(Pair pair, RowWriter& row) const;
+
+  const Recipe& recipe_;
+  std::span<const Observation> links_;
+  Engine engine_;
+  Tallies sent_;
+  Tallies received_;
+};
+
+}  // namespace probpath

@@ -1,0 +1,67 @@
+#include "classify/link_graph.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "graph/graph_builder.hpp"
+
+namespace probpath {
+
+Graph make_base_graph(const Links& links, const Layout& layout, const std::optional<Graph>& extra) {
+  GraphBuilder builder;
+  if (extra) builder.add_graph(*extra);
+  const auto source_type = builder.add_type(layout.source_type);
+  const auto target_type = builder.add_type(layout.target_type);
+  for (const Link& link : links.rows) {
+    builder.add_node(source_type, links.names[link.source]);
+    builder.add_node(target_type, links.names[link.target]);
+  }
+  return std::move(builder).build(Duplicates::error).graph;
+}
+
+std::vector<Pair> find_ends(const Links& links, const Layout& layout, const Graph& graph) {
+  std::vector<Pair> by_name;
+  by_name.reserve(links.names.size());
+  for (const std::string& name : links.names) {
+    by_name.push_back({graph.find(name, layout.source_type), graph.find(name, layout.target_type)});
+  }
+  std::vector<Pair> pairs;
+  pairs.reserve(links.rows.size());
+  for (const Link& link : links.rows) pairs.push_back({by_name[link.source].source, by_name[link.target].target});
+  return pairs;
+}
+
+std::span<const Observation> links_between(std::span<const Observation> links, Pair pair) {
+  const auto ends = [](const Observation& link) { return std::pair(NodeId{link.source}, NodeId{link.target}); };
+  const auto found = std::ranges::equal_range(links, std::pair(pair.source, pair.target), {}, ends);
+  return {found.begin(), found.end()};
+}
+
+Graph make_link_graph(const Graph& base, std::span<const Observation> links, const Classes& classes,
+                      std::span<const SimilarityOptions> similarities) {
+  GraphBuilder builder;
+  builder.add_graph(base);
+  std::vector<GraphBuilder::NodeHandle> nodes(base.node_count());
+  for (std::uint32_t id = 0; id < nodes.size(); ++id) {
+    const Node node = base.node(NodeId{id});
+    nodes[id] = builder.add_node(builder.add_type(node.type), node.name);
+  }
+
+  std::vector<GraphBuilder::LabelHandle> labels(classes.size());
+  std::ranges::transform(classes.names, labels.begin(),
+                         [&](const std::string& name) { return builder.add_label(name); });
+  for (const Observation& link : links) {
+    builder.add_edge(nodes[link.source], labels[link.class_index], nodes[link.target], 1);
+  }
+
+  for (const SimilarityOptions& options : similarities) {
+    const auto label = builder.add_label(similarity_label(options.end));
+    for (const SimilarityEdge& edge : similarity_edges(links, nodes.size(), classes, options)) {
+      builder.add_edge(nodes[edge.first], label, nodes[edge.second], edge.probability, /*undirected=*/true);
+    }
+  }
+  return std::move(builder).build(Duplicates::max).graph;
+}
+
+}  // namespace probpath

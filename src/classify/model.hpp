@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "classify/classes.hpp"
+#include "classify/observation.hpp"
+#include "classify/similarity.hpp"
+#include "probpath/classifier.hpp"
+
+namespace probpath {
+
+class OutputFile;
+
+// What says how a pair becomes a row of features, whichever links they are drawn from.
+struct Recipe {
+  Layout layout;
+  Classes classes;
+  std::vector<double> priors;     // Each class's share of the training links; none is 0.
+  std::vector<Pattern> patterns;  // With `$class` still in them.
+  QueryOptions query;
+
+  // Whether a node may be both a source and a target.
+  bool one_sided() const { return layout.source_type == layout.target_type; }
+};
+
+// What a Classifier holds, for the library's own use.
+struct Model {
+  Recipe recipe;
+  Graph graph;
+  std::vector<Observation> links;
+  std::vector<double> weights;  // A row a class.
+  Optimize optimize = Optimize::accuracy;
+  // How the similarity edges were made. Prediction does not need these, but adding links would.
+  std::vector<SimilarityOptions> similarities;
+
+  static const Model& of(const Classifier& classifier) { return *classifier.model_; }
+  static Classifier wrap(Model model) { return Classifier(std::make_shared<const Model>(std::move(model))); }
+};
+
+// Gives the ends of bipartite links that have no type the types "source" and "target".
+Layout settle_layout(Layout layout, bool bipartite);
+
+Model train_model(const Links& links, const TrainOptions& options, const Execution& execution);
+
+// The caller commits `output`.
+void write_model(const Model& model, OutputFile& output);
+Model read_model(const std::string& path);
+
+}  // namespace probpath

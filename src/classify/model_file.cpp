@@ -1,0 +1,288 @@
+// The model's format. docs/classification.md lists the arrays; enumerators are stored by number, so their order is
+// fixed.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
+#include <functional>
+#include <utility>
+
+#include "classify/link_features.hpp"
+#include "classify/model.hpp"
+#include "graph/graph_builder.hpp"
+#include "graph/graph_data.hpp"
+#include "io/stored_file.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr StoredFormat kFormat{.kind = "model", .version = 1, .remedy = "make it again with probpath train"};
+
+struct StoredSettings {
+  std::uint64_t seed;
+  std::uint64_t max_steps;
+  std::uint32_t worlds;
+  std::uint8_t paths;
+  std::uint8_t sampling;
+  std::uint8_t hide_direct;
+  std::uint8_t optimize;
+};
+
+struct StoredSimilarity {
+  std::uint32_t end;
+  std::uint32_t measure;
+  std::uint32_t neighbours;
+  std::uint32_t reach;
+};
+
+struct StoredLayer {
+  std::uint32_t label;
+  std::uint32_t undirected;
+  std::uint32_t edge_count;
+};
+
+template <class To, class Enum>
+constexpr To number(Enum value) {
+  return static_cast<To>(value);
+}
+
+// A list of strings is two arrays: NAME with their bytes, and NAME.ends with where each stops.
+class TextLists {
+ public:
+  template <class Range, class Text = std::identity>
+  void add(const std::string& name, const Range& items, std::vector<StoredArray>& arrays, Text text = {}) {
+    auto& [bytes, ends] = lists_.emplace_back();
+    for (const auto& item : items) {
+      bytes += std::invoke(text, item);
+      ends.push_back(bytes.size());
+    }
+    arrays.emplace_back(name, bytes);
+    arrays.emplace_back(name + ".ends", ends);
+  }
+
+ private:
+  std::deque<std::pair<std::string, std::vector<std::uint64_t>>> lists_;
+};
+
+class ModelReader {
+ public:
+  explicit ModelReader(const std::string& path) : file_(path, kFormat) {}
+
+  Model read() const {
+    const auto settings = file_.array<StoredSettings>("settings");
+    require(settings.size() == 1, "settings");
+    const std::vector<std::string> layout = texts("layout");
+    require(layout.size() == 3, "layout");
+    Model model{.recipe = {.layout = {layout[0], layout[1], layout[2]},
+                           .classes = classes(),
+                           .priors = finite_numbers("priors"),
+                           .patterns = patterns(),
+                           .query = query_options(settings[0])},
+                .graph = graph(),
+                .links = copy<Observation>("links"),
+                .weights = finite_numbers("weights"),
+                .optimize = enumerator(settings[0].optimize, Optimize::macro_mae),
+                .similarities = similarities()};
+    check_agreement(model);
+    return model;
+  }
+
+ private:
+  void require(bool holds, std::string_view part) const {
+    if (!holds) file_.report_damage(fmt::format("the part '{}' makes no sense", part));
+  }
+
+  template <class Enum>
+  Enum enumerator(std::uint32_t stored, Enum last) const {
+    require(stored <= number<std::uint32_t>(last), "settings");
+    return static_cast<Enum>(stored);
+  }
+
+  template <class T>
+  std::vector<T> copy(std::string_view name) const {
+    const SharedArray<T> values = file_.array<T>(name);
+    return {values.begin(), values.end()};
+  }
+
+  std::vector<double> finite_numbers(std::string_view name) const {
+    std::vector<double> values = copy<double>(name);
+    require(std::ranges::all_of(values, [](double value) { return std::isfinite(value); }), name);
+    return values;
+  }
+
+  std::vector<std::string> texts(const std::string& name) const {
+    const std::string_view bytes = file_.text(name);
+    std::vector<std::string> list;
+    std::uint64_t start = 0;
+    for (const std::uint64_t end : file_.array<std::uint64_t>(name + ".ends")) {
+      require(start <= end && end <= bytes.size(), name);
+      list.emplace_back(bytes.substr(start, end - start));
+      start = end;
+    }
+    return list;
+  }
+
+  // Distinct and in byte order.
+  std::vector<std::string> sorted_texts(const std::string& name) const {
+    std::vector<std::string> list = texts(name);
+    require(std::ranges::adjacent_find(list, std::greater_equal{}) == list.end(), name);
+    return list;
+  }
+
+  QueryOptions query_options(const StoredSettings& settings) const {
+    require(settings.worlds != 0, "settings");
+    return {.worlds = settings.worlds,
+            .seed = settings.seed,
+            .paths = enumerator(settings.paths, Paths::walk),
+            .sampling = enumerator(settings.sampling, Sampling::independent),
+            .hide_direct = settings.hide_direct != 0,
+            .max_steps = settings.max_steps};
+  }
+
+  std::vector<SimilarityOptions> similarities() const {
+    std::vector<SimilarityOptions> list;
+    for (const StoredSimilarity& stored : file_.array<StoredSimilarity>("similarities")) {
+      list.push_back({enumerator(stored.end, End::target), enumerator(stored.measure, Similarity::jaccard),
+                      stored.neighbours, stored.reach});
+    }
+    return list;
+  }
+
+  Classes classes() const {
+    Classes read{.names = texts("classes"), .values = finite_numbers("class_values"), .cuts = finite_numbers("cuts")};
+    require(read.size() >= 2, "classes");
+    require(!read.numeric() || (read.values.size() == read.size() && std::ranges::is_sorted(read.values)),
+            "class_values");
+    require(!read.binned() || (read.cuts.size() + 1 == read.values.size() && std::ranges::is_sorted(read.cuts)),
+            "cuts");
+    return read;
+  }
+
+  std::vector<Pattern> patterns() const {
+    const std::vector<std::string> sources = texts("patterns");
+    const std::vector<std::string> names = texts("pattern_names");
+    require(!sources.empty() && names.size() == sources.size(), "patterns");
+    std::vector<Pattern> list;
+    try {
+      for (std::size_t index = 0; index < sources.size(); ++index) list.emplace_back(sources[index], names[index]);
+    } catch (const InputError&) {
+      require(false, "patterns");
+    }
+    return list;
+  }
+
+  // They must be in the order in which a graph numbers them, since links and edges refer to them by number.
+  std::vector<GraphBuilder::NodeHandle> add_nodes(GraphBuilder& builder) const {
+    const std::vector<std::string> types = sorted_texts("types");
+    const std::vector<std::string> names = texts("nodes");
+    const auto starts = file_.array<std::uint32_t>("type_starts");
+    require(starts.size() == types.size() + 1 && starts.front() == 0 && starts.back() == names.size() &&
+                std::ranges::is_sorted(starts),
+            "type_starts");
+    std::vector<GraphBuilder::NodeHandle> nodes;
+    for (std::size_t index = 0; index < types.size(); ++index) {
+      const auto type = builder.add_type(types[index]);
+      for (std::uint32_t node = starts[index]; node < starts[index + 1]; ++node) {
+        require(!names[node].empty() && (node == starts[index] || names[node - 1] < names[node]), "nodes");
+        nodes.push_back(builder.add_node(type, names[node]));
+      }
+    }
+    return nodes;
+  }
+
+  Graph graph() const {
+    GraphBuilder builder;
+    const auto nodes = add_nodes(builder);
+    std::vector<GraphBuilder::LabelHandle> labels;
+    for (const std::string& label : sorted_texts("labels")) labels.push_back(builder.add_label(label));
+    const auto sources = file_.array<std::uint32_t>("sources");
+    const auto targets = file_.array<std::uint32_t>("targets");
+    const auto probabilities = file_.array<double>("probabilities");
+    require(targets.size() == sources.size() && probabilities.size() == sources.size(), "edges");
+    std::size_t edge = 0;
+    for (const StoredLayer& layer : file_.array<StoredLayer>("layers")) {
+      require(layer.label < labels.size() && layer.edge_count <= sources.size() - edge, "layers");
+      for (const std::size_t end = edge + layer.edge_count; edge < end; ++edge) {
+        const double probability = probabilities[edge];
+        require(std::max(sources[edge], targets[edge]) < nodes.size() && probability >= 0 && probability <= 1, "edges");
+        builder.add_edge(nodes[sources[edge]], labels[layer.label], nodes[targets[edge]], probability,
+                         layer.undirected != 0);
+      }
+    }
+    require(edge == sources.size(), "layers");
+    return std::move(builder).build(Duplicates::max).graph;
+  }
+
+  void check_agreement(const Model& model) const {
+    const Recipe& recipe = model.recipe;
+    const std::size_t class_count = recipe.classes.size();
+    const auto in_range = [&](const Observation& link) {
+      return std::max(link.source, link.target) < model.graph.node_count() && link.class_index < class_count;
+    };
+    require(std::ranges::all_of(model.links, in_range) && std::is_sorted(model.links.begin(), model.links.end()),
+            "links");
+    require(recipe.priors.size() == class_count && std::ranges::min(recipe.priors) > 1e-12 &&
+                std::ranges::max(recipe.priors) < 1,
+            "priors");
+    const auto modest = [](double weight) { return std::abs(weight) < 1e30; };
+    require(model.weights.size() == class_count * feature_count(recipe) && std::ranges::all_of(model.weights, modest),
+            "weights");
+    require(model.optimize == Optimize::accuracy || recipe.classes.numeric(), "settings");
+  }
+
+  StoredFile file_;
+};
+
+}  // namespace
+
+void write_model(const Model& model, OutputFile& output) {
+  const Recipe& recipe = model.recipe;
+  const QueryOptions& query = recipe.query;
+  const Topology& topology = *GraphData::of(model.graph).topology;
+  const std::array settings = {StoredSettings{query.seed, query.max_steps, query.worlds,
+                                              number<std::uint8_t>(query.paths), number<std::uint8_t>(query.sampling),
+                                              number<std::uint8_t>(query.hide_direct),
+                                              number<std::uint8_t>(model.optimize)}};
+  std::vector<StoredSimilarity> similarities(model.similarities.size());
+  std::ranges::transform(model.similarities, similarities.begin(), [](const SimilarityOptions& made) {
+    return StoredSimilarity{number<std::uint32_t>(made.end), number<std::uint32_t>(made.measure), made.neighbours,
+                            made.reach};
+  });
+  std::vector<StoredLayer> layers(topology.layers.size());
+  std::ranges::transform(topology.layers, layers.begin(), [](const Layer& layer) {
+    return StoredLayer{layer.label, number<std::uint32_t>(layer.undirected), layer.edge_count};
+  });
+  std::vector<std::string_view> nodes(topology.nodes.size());
+  for (std::uint32_t id = 0; id < nodes.size(); ++id) nodes[id] = topology.nodes.node(id).name;
+
+  std::vector<StoredArray> arrays = {
+      {"settings", settings},
+      {"similarities", similarities},
+      {"class_values", recipe.classes.values},
+      {"cuts", recipe.classes.cuts},
+      {"priors", recipe.priors},
+      {"weights", model.weights},
+      {"links", model.links},
+      {"type_starts", topology.nodes.type_starts},
+      {"layers", layers},
+      {"sources", topology.sources},
+      {"targets", topology.targets},
+      {"probabilities", model.graph.probabilities()},
+  };
+  TextLists lists;
+  lists.add("layout", std::array{recipe.layout.columns, recipe.layout.source_type, recipe.layout.target_type}, arrays);
+  lists.add("classes", recipe.classes.names, arrays);
+  lists.add("patterns", recipe.patterns, arrays, &Pattern::text);
+  lists.add("pattern_names", recipe.patterns, arrays, &Pattern::name);
+  lists.add("types", topology.nodes.types, arrays);
+  lists.add("nodes", nodes, arrays);
+  lists.add("labels", topology.labels, arrays);
+  write_stored_file(output, kFormat, arrays);
+}
+
+Model read_model(const std::string& path) { return ModelReader(path).read(); }
+
+}  // namespace probpath

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+
+#include "probpath/graph.hpp"
+
+namespace probpath {
+
+// A training link, between nodes of the model's graph. Nodes and classes are numbered by name, so a sorted list of
+// these is the same whatever the order of the file. Every function that takes a list wants it sorted.
+struct Observation {
+  std::uint32_t source = 0;
+  std::uint32_t target = 0;
+  std::uint32_t class_index = 0;
+
+  Pair pair() const { return {NodeId{source}, NodeId{target}}; }
+  auto operator<=>(const Observation&) const = default;
+};
+
+}  // namespace probpath

@@ -1,0 +1,51 @@
+#include "classify/regression.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include "classify/logistic_loss.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+// Just above the rounding error of the loss.
+constexpr double kTolerance = 1e-6;
+
+}  // namespace
+
+std::vector<double> fit_regression(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
+                                   std::size_t class_count, double cost,
+                                   const std::function<void(double)>& on_progress) {
+  const std::size_t size = features.columns();
+  std::vector<double> weights(class_count * size);
+  std::mutex mutex;
+  double done = 0;
+  parallel_workers(thread_count(), class_count, [&](unsigned, std::size_t positive) {
+    LogisticLoss loss(features, classes, static_cast<std::uint32_t>(positive), cost);
+    // The best bias alone, which for a rare class is several Newton steps from 0.
+    const auto members = static_cast<double>(std::ranges::count(classes, positive));
+    const double log_odds = std::log((members + 1) / (static_cast<double>(classes.size()) - members + 1));
+    const Eigen::VectorXd best =
+        minimize(loss, log_odds * Eigen::VectorXd::Unit(static_cast<Eigen::Index>(size), 0), kTolerance);
+    std::copy_n(best.data(), size, &weights[positive * size]);
+    const std::lock_guard lock(mutex);
+    if (on_progress) on_progress(++done / static_cast<double>(class_count));
+  });
+  return weights;
+}
+
+void class_probabilities(std::span<const double> weights, std::span<const float> features,
+                         std::span<double> probabilities) {
+  double total = 0;
+  for (std::size_t own = 0; own < probabilities.size(); ++own) {
+    const double score = std::inner_product(features.begin(), features.end(), &weights[own * features.size()], 0.0);
+    probabilities[own] = 1 / (1 + std::exp(std::min(-score, 700.0)));  // Never 0, so neither is the total.
+    total += probabilities[own];
+  }
+  for (double& probability : probabilities) probability /= total;
+}
+
+}  // namespace probpath

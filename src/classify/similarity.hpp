@@ -1,0 +1,42 @@
+// Joins each node to the nodes that link most like it.
+//
+// There is no all-pairs matrix: a node's scores build up in one sparse accumulator as it walks to each of its
+// neighbours and back to their other neighbours, its *peers*.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "classify/classes.hpp"
+#include "classify/observation.hpp"
+
+namespace probpath {
+
+enum class End : std::uint8_t { source, target };
+
+struct SimilarityOptions {
+  End end = End::source;
+  Similarity measure = Similarity::automatic;
+  std::uint32_t neighbours = 30;
+  // A popular neighbour lines up its nodes by their numbers of links, and only those within this many places of each
+  // other count it as common. That bounds the work at twice this many steps a link.
+  std::uint32_t reach = 1000;
+};
+
+// Undirected, with first < second.
+struct SimilarityEdge {
+  std::uint32_t first = 0;
+  std::uint32_t second = 0;
+  double probability = 0;
+
+  auto operator<=>(const SimilarityEdge&) const = default;
+};
+
+// The edges from each node to its best peers with a positive score, ties going to the lower number; sorted, each once.
+// Repeated links count as one, with their mean value and their commonest class.
+std::vector<SimilarityEdge> similarity_edges(std::span<const Observation> links, std::size_t node_count,
+                                             const Classes& classes, const SimilarityOptions& options);
+
+}  // namespace probpath
