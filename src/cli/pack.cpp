@@ -4,7 +4,6 @@
 #include "cli/shared_flags.hpp"
 #include "io/packed_graph.hpp"
 #include "io/text.hpp"
-#include "support/memory.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -25,8 +24,8 @@ class PackCommand : public Command {
     const Graph graph = graph_.read(table_, execution);
     write_packed_graph(graph, file);
     file.commit();
-    console.note(fmt::format("{}: {} and {} in {}", file.path(), counted(graph.node_count(), "node"),
-                             counted(graph.edge_count(), "edge"), format_bytes(file.size())));
+    console.note(fmt::format("{}: {} and {}", file.path(), counted(graph.node_count(), "node"),
+                             counted(graph.edge_count(), "edge")));
     return 0;
   }
 

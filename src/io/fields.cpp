@@ -41,15 +41,23 @@ bool needs_quotes(std::string_view text, Separator separator) {
   if (text.empty()) return false;
   if (is_blank(text.front()) || is_blank(text.back()) || text.front() == '"') return true;
   if (separator == Separator::tab) {
-    return std::ranges::any_of(text, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
+    return mark_of(text) == Mark::comment ||
+           std::ranges::any_of(text, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
   }
   // Semicolons and tabs separate the cells for some spreadsheets.
-  return text.front() == '#' || text.front() == '%' || std::ranges::any_of(text, [](char c) {
+  return is_comment_sign(text.front()) || std::ranges::any_of(text, [](char c) {
            return c == ',' || c == '"' || c == ';' || c == '\t' || c == '\n' || c == '\r';
          });
 }
 
 }  // namespace
+
+Mark mark_of(std::string_view line) {
+  while (line.starts_with(' ')) line.remove_prefix(1);
+  if (line.empty() || !is_comment_sign(line[0])) return Mark::none;
+  const std::size_t after = line.find_first_not_of("#%");
+  return after == std::string_view::npos || line[after] == ' ' ? Mark::comment : Mark::unclear;
+}
 
 bool Fields::split(std::string_view line, Separator separator) {
   fields_.clear();

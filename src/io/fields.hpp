@@ -12,6 +12,16 @@ namespace probpath {
 
 enum class Separator : char { tab = '\t', comma = ',', semicolon = ';', bar = '|', colons = ':', blanks = ' ' };
 
+// What the start of a line says about it.
+enum class Mark : std::uint8_t {
+  none,
+  comment,  // "# text"
+  unclear,  // "#text": a comment, or a row whose first id starts so.
+};
+
+inline bool is_comment_sign(char c) { return c == '#' || c == '%'; }
+Mark mark_of(std::string_view line);
+
 // The fields of one row, without the blanks and quotes around them. They point into the line or into this object.
 class Fields {
  public:

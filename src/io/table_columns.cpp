@@ -58,7 +58,9 @@ bool are_triples(SampleRows rows, const TableContext& context) {
   if (may_be_probabilities(third)) return false;
   const bool numbered = holds_numbers(rows, 2);
   if (numbered && !holds_numbers(rows, 0)) return false;
-  if (!numbered && overlap(first, third)) return true;
+  constexpr std::size_t kFew = 10;
+  const bool has_no_other_reading = context.kind == TableKind::graph && middle.size() <= kFew;
+  if (!numbered && (has_no_other_reading || overlap(first, third))) return true;
   // The labels are the column with fewer values. A tie leaves links as they are usually written.
   return middle.size() < third.size() || (middle.size() == third.size() && context.kind == TableKind::graph);
 }

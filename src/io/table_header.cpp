@@ -103,7 +103,10 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
     const SampleRow& row = rows[at];
     const SampleRows below = rows.subspan(at + 1);
     const bool under_title = is_title(rows.first(at), row);
-    const bool named = at == 0 || names_both_ends(context.names.roles(row.fields));
+    const bool has_both_ends = names_both_ends(context.names.roles(row.fields));
+    // Names of groups of columns may stand above those of the columns.
+    if (!has_both_ends && !below.empty() && count_values(row) < count_values(below[0])) continue;
+    const bool named = at == 0 || has_both_ends;
     // A title in a blank-separated file may hold "from" and "to" as words.
     const bool fits = sample.separator != Separator::blanks || row.filled == width || below.size() < 2;
     if (named && fits && has_known_names(row, below, context)) {
@@ -118,7 +121,11 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
   }
 
   if (const SampleRow* comment = header_in_comments(sample, context)) return {comment, rows};
-  if (context.spec.header == true) return {&rows[0], rows.subspan(1)};
+  if (context.spec.header == true) {
+    const auto first =
+        std::ranges::find_if(rows, [&](const SampleRow& row) { return row.filled >= std::min<std::size_t>(width, 2); });
+    return {&*first, {first + 1, rows.end()}};
+  }
   refuse_if_unclear(rows, context);
   return {.data = rows};
 }

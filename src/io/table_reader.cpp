@@ -108,10 +108,16 @@ bool TableReader::repeats_header() const {
          std::ranges::equal(fields_.all().first(fields_.filled()), header_);
 }
 
+std::string TableReader::title_remedy() const {
+  return has_header() ? "" : fmt::format(", or if it is a title add the table option skip={}", line_);
+}
+
 void TableReader::check_value(Role role, std::string_view value) const {
   const std::string_view name = role_name(role, context_.kind);
-  if (value.empty())
-    fail(fmt::format("the {} (column {}) is empty", name, place(role) + 1), "fill it in or remove the row");
+  if (value.empty()) {
+    fail(fmt::format("the {} (column {}) is empty", name, place(role) + 1),
+         "fill it in or remove the row" + (rows_ == 1 ? title_remedy() : ""));
+  }
   if (value.find('\n') != std::string_view::npos) {
     fail(fmt::format("the {} {} holds a line break", name, quote(value)), "remove it, or look for a stray quote");
   }
@@ -121,7 +127,7 @@ void TableReader::fail_on_width(std::string_view text) const {
   const bool too_many = fields_.filled() > roles_.size();
   std::string remedy = too_many ? "put quotes around a value that holds the separator" : "complete or remove the row";
   if (too_many && separator_ == Separator::comma) remedy += ", such as a decimal comma";
-  if (rows_ == 0 && !has_header()) remedy += fmt::format(", or if it is a title add the table option skip={}", line_);
+  if (rows_ == 0) remedy += title_remedy();
   fail(fmt::format("{} has {}, but line {} has {}", quote(text),
                    counted(too_many ? fields_.filled() : fields_.size(), "field"), model_line_, roles_.size()),
        remedy);

@@ -57,6 +57,7 @@ class TableReader {
   bool is_comment(std::string_view text);
   bool fits_table() const;
   bool repeats_header() const;
+  std::string title_remedy() const;
   void check_value(Role role, std::string_view value) const;
   [[noreturn]] void fail_on_width(std::string_view text) const;
 

@@ -1,7 +1,6 @@
 #include "io/table_sample.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
 #include <utility>
@@ -29,15 +28,11 @@ std::vector<SampleRow> split_rows(Lines lines, Separator separator, std::size_t 
     const std::uint64_t line = lines.number;
     // Under the wrong separator a quote may never close; the reader reports one that is really open.
     Lines further = lines;
-    if (fields.split(text, separator, further)) {
-      lines = further;
-    } else {
-      fields.split(text, separator);
-      rows.push_back(make_row(line, text, fields));
-      rows.back().filled = std::max<std::size_t>(rows.back().filled, 2);
-      rows.back().fields.resize(std::max(rows.back().filled, fields.size()));
-      break;
+    if (!fields.split(text, separator, further)) {
+      rows.push_back({.line = line, .text = text, .fields = {std::string(text)}, .filled = 1});
+      continue;
     }
+    lines = further;
     const bool empty = fields.filled() == 0;
     if (!empty) {
       rows.push_back(make_row(line, text, fields));
@@ -52,15 +47,17 @@ std::vector<SampleRow> split_rows(Lines lines, Separator separator, std::size_t 
 struct Fit {
   bool finds_header = false;
   bool splits_most = false;
+  bool is_tab = false;  // Names seldom hold one.
   std::size_t regular_rows = 0;
   bool finds_numbers = false;
 
+  bool is_plausible() const { return finds_header || splits_most; }
   auto operator<=>(const Fit&) const = default;
 };
 
-Fit fit_of(SampleRows rows, const TableContext& context) {
+Fit fit_of(SampleRows rows, Separator separator, const TableContext& context) {
   const std::size_t width = usual_width(rows);
-  Fit fit;
+  Fit fit{.is_tab = separator == Separator::tab};
   std::size_t split_count = 0;
   for (const SampleRow& row : rows) {
     split_count += row.filled >= 2 ? 1 : 0;
@@ -85,25 +82,30 @@ void check_not_blank_separated(SampleRows rows, const TableContext& context) {
 
 Separator choose_separator(const Lines& lines, Mark allowed, const TableContext& context) {
   const auto rows_by = [&](Separator separator) { return split_rows(lines, separator, kRowsForSeparator, allowed); };
-  // Names often hold blanks, so any other sign that splits most rows wins; and they seldom hold tabs.
+  const auto fit_by = [&](Separator separator) { return fit_of(rows_by(separator), separator, context); };
+  // Names often hold blanks, so any of these that splits most rows wins.
   Separator best = Separator::blanks;
   Fit best_fit;
   for (const Separator separator : {Separator::tab, Separator::semicolon, Separator::comma}) {
-    const Fit fit = fit_of(rows_by(separator), context);
-    if ((fit.finds_header || fit.splits_most) && fit > best_fit) std::tie(best, best_fit) = std::pair(separator, fit);
-    if (best == Separator::tab) break;
+    const Fit fit = fit_by(separator);
+    if (!fit.is_plausible() || fit <= best_fit) continue;
+    best = separator;
+    best_fit = fit;
   }
   if (best_fit.finds_header) return best;
-  const Fit blanks = fit_of(rows_by(Separator::blanks), context);
-  if (best != Separator::blanks) {
-    if (best != Separator::tab && blanks.finds_header && blanks.regular_rows >= best_fit.regular_rows) {
-      return Separator::blanks;
-    }
-    check_not_blank_separated(rows_by(best), context);
-    return best;
+  const Fit blanks = fit_by(Separator::blanks);
+  if (best == Separator::blanks) {
+    const Fit colons = fit_by(Separator::colons);
+    return colons.is_plausible() && colons > blanks ? Separator::colons : Separator::blanks;
   }
-  const Fit colons = fit_of(rows_by(Separator::colons), context);
-  return (colons.finds_header || colons.splits_most) && colons > blanks ? Separator::colons : Separator::blanks;
+  // Between blanks, some numbers may have a decimal comma.
+  const bool blanks_fit_better = blanks.finds_header
+                                     ? blanks.regular_rows >= best_fit.regular_rows
+                                     : blanks.finds_numbers && blanks.regular_rows > best_fit.regular_rows;
+  const std::vector<SampleRow> rows = rows_by(best);
+  if (best == Separator::comma && usual_width(rows) == 2 && blanks_fit_better) return Separator::blanks;
+  check_not_blank_separated(rows, context);
+  return best;
 }
 
 // A first line such as "sep=;" tells spreadsheets the separator.
@@ -142,13 +144,6 @@ std::vector<SampleRow> comments_above(Lines lines, std::uint64_t first_row, Sepa
 
 void TableContext::fail(std::uint64_t line, std::string cause, std::string remedy) const {
   throw InputError({.file = file, .line = line, .cause = std::move(cause), .remedy = std::move(remedy)});
-}
-
-Mark mark_of(std::string_view line) {
-  while (line.starts_with(' ')) line.remove_prefix(1);
-  if (line.empty() || !is_comment_sign(line[0])) return Mark::none;
-  const std::size_t after = line.find_first_not_of("#%");
-  return after == std::string_view::npos || line[after] == ' ' ? Mark::comment : Mark::unclear;
 }
 
 TableSample sample_table(Lines lines, const TableContext& context) {

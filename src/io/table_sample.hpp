@@ -29,15 +29,6 @@ struct TableContext {
   [[noreturn]] void fail(std::uint64_t line, std::string cause, std::string remedy) const;
 };
 
-enum class Mark : std::uint8_t {
-  none,
-  comment,  // "# text"
-  unclear,  // "#text": a comment, or a row whose first id starts so.
-};
-
-inline bool is_comment_sign(char c) { return c == '#' || c == '%'; }
-Mark mark_of(std::string_view line);
-
 struct SampleRow {
   std::uint64_t line = 0;
   std::string_view text;
