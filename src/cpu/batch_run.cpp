@@ -19,26 +19,20 @@ class BatchRun::PassRun {
       : run_(run), pass_(pass), part_(part), context_(context), valid_(Mask::first(block.worlds)), answers_(answers) {}
 
   void run_shared(unsigned workers, ProgressCounter& progress) {
-    constexpr std::size_t kPairsPerTask = 4096;  // Idle threads help with an anchor that has more.
     const Side side = side_of(pass_.anchor);
     const Groups& groups = part_.groups[side];
-    std::vector<std::unique_ptr<Sweeper>> sweepers(workers);
-    parallel_workers(workers, groups.starts.size() - 1, [&](unsigned worker, std::size_t group) {
-      if (!sweepers[worker]) sweepers[worker] = std::make_unique<Sweeper>(context_, side);
-      Sweeper& sweeper = *sweepers[worker];
-      const auto places =
-          std::span(groups.places).subspan(groups.starts[group], groups.starts[group + 1] - groups.starts[group]);
-      const std::uint32_t anchor = end_of(pair_at(places[0]), side);
-      sweeper.start(anchor, valid_, Rules::between(context_.plan.simple, anchor, kNoNode, {}));
-      for (const FrontierId id : pass_.frontiers) sweeper.frontier(id);
-      parallel_for(places.size(), kPairsPerTask, [&](std::size_t begin, std::size_t end) {
-        Scratch scratch(pass_);
-        for (const std::uint32_t place : places.subspan(begin, end - begin)) {
-          join_last_hops(sweeper, side, place, scratch);
-          deliver(place, scratch);
-        }
-        progress.add(end - begin);
-      });
+    const std::size_t width = tile_width(workers, groups.size());
+    std::vector<std::vector<Sweeper>> sweepers(workers);
+    parallel_workers(workers, (groups.size() + width - 1) / width, [&](unsigned worker, std::size_t task) {
+      while (sweepers[worker].size() < width) sweepers[worker].emplace_back(context_, side);
+      const std::size_t first = task * width;
+      const std::span<Sweeper> tile = std::span(sweepers[worker]).first(std::min(width, groups.size() - first));
+      for (std::size_t i = 0; i < tile.size(); ++i) {
+        const std::uint32_t anchor = end_of(pair_at(groups[first + i][0]), side);
+        tile[i].start(anchor, valid_, Rules::between(context_.plan.simple, anchor, kNoNode, {}));
+      }
+      for (const FrontierId id : pass_.frontiers) Sweeper::compute(tile, id);
+      for (std::size_t i = 0; i < tile.size(); ++i) finish_pairs(tile[i], groups[first + i], progress);
     });
   }
 
@@ -80,25 +74,67 @@ class BatchRun::PassRun {
   Pair pair_at(std::uint32_t place) const { return run_.batch_.pairs[part_.pairs[place]]; }
   bool has_paths(Pair pair) const { return !context_.plan.simple || pair.source != pair.target; }
 
-  void join_last_hops(const Sweeper& sweeper, Side side, std::uint32_t place, Scratch& scratch) const {
-    const Pair pair = pair_at(place);
-    const std::uint32_t far_end = end_of(pair, opposite(side));
-    const Rules rules{.simple = context_.plan.simple, .hidden = run_.batch_.hidden(part_.pairs[place])};
-    const auto holds_far_end = [&](FrontierId id) { return sweeper.computed(id).find(far_end) != 0; };
-    const bool passed_far_end = std::ranges::any_of(pass_.frontiers, holds_far_end);
-    for (std::size_t i = 0; i < pass_.terms.size(); ++i) {
-      const Term& term = *pass_.terms[i];
-      Mask& found = scratch.found[i] = Mask::none();
-      scratch.in_doubt[i] = 0;
-      if (!has_paths(pair)) continue;
-      for (const Join& join : term.joins) {
-        context_.kernels.gather(context_.arcs[join.leaving(opposite(side))], rules,
-                                sweeper.computed(join.frontier(side)), far_end, valid_, found);
+  // Anchors go in tiles if that saves reading masks, and leaves enough tasks and memory.
+  std::size_t tile_width(unsigned workers, std::size_t anchors) const {
+    const bool tabled = std::ranges::count(context_.arcs, Masks::tabled, &Arcs::masks) != 0;
+    return tabled && anchors >= 4 * kTile * workers && 2 * kTile * workers * run_.worker_bytes_ < context_.ledger.left()
+               ? kTile
+               : 1;
+  }
+
+  void finish_pairs(const Sweeper& sweeper, std::span<const std::uint32_t> places, ProgressCounter& progress) const {
+    constexpr std::size_t kPairsPerTask = 4096;  // Idle threads help with an anchor that has more.
+    parallel_for(places.size(), kPairsPerTask, [&](std::size_t begin, std::size_t end) {
+      Scratch scratch(pass_);
+      std::vector<Gather> gathers;
+      for (const LastHop& hop : pass_.last_hops)
+        gathers.push_back({&sweeper.computed(hop.frontier), &scratch.found[hop.term]});
+      for (const std::uint32_t place : places.subspan(begin, end - begin)) {
+        prefetch_answers(place);
+        join_last_hops(gathers, place, scratch);
+        find_doubts(sweeper, place, scratch);
+        deliver(place, scratch);
       }
-      if (!passed_far_end) continue;
-      const auto mattered = [&](FrontierId id) { return (sweeper.computed(id).at(far_end) & found).any(); };
+      progress.add(end - begin);
+    });
+  }
+
+  // They are far from the cache, and needed once the joins are done.
+  void prefetch_answers(std::uint32_t place) const {
+    const auto prefetch = [](std::span<const std::byte> bytes) {
+      for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
+    };
+    const std::size_t width = context_.plan.outputs.size();
+    if (!answers_.counts.empty()) prefetch(std::as_bytes(answers_.counts.subspan(part_.pairs[place] * width, width)));
+    prefetch(std::as_bytes(std::span(run_.carry_).subspan(std::size_t{place} * run_.carried_, run_.carried_)));
+  }
+
+  void join_last_hops(std::span<const Gather> gathers, std::uint32_t place, Scratch& scratch) const {
+    std::ranges::fill(scratch.found, Mask::none());
+    const Pair pair = pair_at(place);
+    if (!has_paths(pair)) return;
+    const bool simple = context_.plan.simple;
+    for (std::size_t first = 0; first < gathers.size(); first += pass_.last_hops[first].tile) {
+      const LastHop& hop = pass_.last_hops[first];
+      // A simple path can cross an edge between its ends only as its one hop.
+      const Rules rules{.simple = simple,
+                        .hidden = simple && hop.frontier != kStart ? std::span<const std::uint32_t>()
+                                                                   : run_.batch_.hidden(part_.pairs[place])};
+      context_.kernels.gather(context_.arcs[hop.entering], rules, gathers.subspan(first, hop.tile),
+                              end_of(pair, opposite(side_of(pass_.anchor))), valid_);
+    }
+  }
+
+  void find_doubts(const Sweeper& sweeper, std::uint32_t place, Scratch& scratch) const {
+    const std::uint32_t far_end = end_of(pair_at(place), opposite(side_of(pass_.anchor)));
+    std::ranges::fill(scratch.in_doubt, 0);
+    if (std::ranges::none_of(pass_.frontiers, [&](FrontierId id) { return sweeper.computed(id).find(far_end) != 0; }))
+      return;
+    const bool hides = !run_.batch_.hidden(part_.pairs[place]).empty();
+    for (std::size_t i = 0; i < pass_.terms.size(); ++i) {
+      const auto mattered = [&](FrontierId id) { return (sweeper.computed(id).at(far_end) & scratch.found[i]).any(); };
       scratch.in_doubt[i] =
-          std::ranges::any_of(rules.hidden.empty() ? term.doubts : term.doubts_if_hidden, mattered) ? 1 : 0;
+          std::ranges::any_of(hides ? pass_.terms[i]->doubts_if_hidden : pass_.terms[i]->doubts, mattered) ? 1 : 0;
     }
   }
 
@@ -168,6 +204,21 @@ BatchRun::BatchRun(const Plan& plan, const Batch& batch, std::uint32_t node_coun
   }
 }
 
+std::vector<BatchRun::LastHop> BatchRun::last_hops(std::span<const Term* const> terms, Side side) {
+  std::vector<LastHop> hops;
+  for (std::uint32_t term = 0; term < terms.size(); ++term) {
+    for (const Join& join : terms[term]->joins)
+      hops.push_back({join.leaving(opposite(side)), join.frontier(side), term});
+  }
+  const auto kind = [](const LastHop& hop) { return std::pair(hop.entering, hop.frontier != kStart); };
+  std::ranges::stable_sort(hops, {}, kind);
+  for (std::size_t first = 0; first < hops.size(); first += hops[first].tile) {
+    std::uint32_t& tile = hops[first].tile;
+    while (tile < kTile && first + tile < hops.size() && kind(hops[first + tile]) == kind(hops[first])) ++tile;
+  }
+  return hops;
+}
+
 void BatchRun::add_pass(Anchor anchor) {
   Pass pass{.anchor = anchor};
   std::vector<std::uint32_t> places(plan_.terms.size());
@@ -184,6 +235,7 @@ void BatchRun::add_pass(Anchor anchor) {
       pass.shares.push_back(std::move(share));
   }
   if (pass.shares.empty()) return;
+  if (anchor != Anchor::pair) pass.last_hops = last_hops(pass.terms, side_of(anchor));
   std::size_t bytes = 0;
   for (const Side side : kSides) {
     for (const FrontierId id : needed_frontiers(plan_, anchor, side)) {

@@ -45,16 +45,29 @@ class BatchRun {
     bool first = true;
     bool last = true;
   };
+  // A join of a shared term. Those that scan the same arcs stand together, in tiles.
+  struct LastHop {
+    RelationId entering;
+    FrontierId frontier;
+    std::uint32_t term;
+    std::uint32_t tile = 1;  // The size of the tile that it starts.
+  };
   struct Pass {
     Anchor anchor;
     std::vector<const Term*> terms;
     std::vector<Share> shares;
-    std::vector<FrontierId> frontiers;  // For a shared anchor.
+    std::vector<FrontierId> frontiers;  // For a shared anchor, as is the next.
+    std::vector<LastHop> last_hops;
   };
   // Places in a part's pairs, grouped by one of their ends.
   struct Groups {
     std::vector<std::uint32_t> places;
     std::vector<std::uint32_t> starts;
+
+    std::size_t size() const { return starts.size() - 1; }
+    std::span<const std::uint32_t> operator[](std::size_t group) const {
+      return std::span(places).subspan(starts[group], starts[group + 1] - starts[group]);
+    }
   };
   struct Part {
     std::span<const std::uint32_t> pairs;
@@ -62,6 +75,7 @@ class BatchRun {
   };
   class PassRun;
 
+  static std::vector<LastHop> last_hops(std::span<const Term* const> terms, Side side);
   void add_pass(Anchor anchor);
   Groups group(std::span<const std::uint32_t> pairs, Side side) const;
 

@@ -21,7 +21,8 @@ inline constexpr std::uint32_t kVectorLanes = hn::MaxLanes(Words());
 inline constexpr std::uint32_t kVectors = kLanes / kVectorLanes;
 
 // Unrolled, so that the parts stay in registers.
-#define PROBPATH_EACH_VECTOR(i) _Pragma("GCC unroll 8") for (std::uint32_t i = 0; (i) < kVectors; ++(i))
+#define PROBPATH_EACH(i, count) _Pragma("GCC unroll 8") for (std::uint32_t i = 0; (i) < (count); ++(i))
+#define PROBPATH_EACH_VECTOR(i) PROBPATH_EACH (i, kVectors)
 
 struct Bits {
   Vector part[kVectors];
@@ -29,48 +30,48 @@ struct Bits {
 
 HWY_INLINE Bits filled(std::uint32_t word) {
   Bits bits;
-  PROBPATH_EACH_VECTOR(i) bits.part[i] = hn::Set(Words(), word);
+  PROBPATH_EACH_VECTOR (i) bits.part[i] = hn::Set(Words(), word);
   return bits;
 }
 
 HWY_INLINE Bits load(const Mask& mask) {
   Bits bits;
-  PROBPATH_EACH_VECTOR(i) bits.part[i] = hn::Load(Words(), mask.words + i * kVectorLanes);
+  PROBPATH_EACH_VECTOR (i) bits.part[i] = hn::Load(Words(), mask.words + i * kVectorLanes);
   return bits;
 }
 
 HWY_INLINE void store(const Bits& bits, Mask& mask) {
-  PROBPATH_EACH_VECTOR(i) hn::Store(bits.part[i], Words(), mask.words + i * kVectorLanes);
+  PROBPATH_EACH_VECTOR (i) hn::Store(bits.part[i], Words(), mask.words + i * kVectorLanes);
 }
 
 HWY_INLINE Bits operator|(const Bits& a, const Bits& b) {
   Bits bits;
-  PROBPATH_EACH_VECTOR(i) bits.part[i] = hn::Or(a.part[i], b.part[i]);
+  PROBPATH_EACH_VECTOR (i) bits.part[i] = hn::Or(a.part[i], b.part[i]);
   return bits;
 }
 
 HWY_INLINE Bits operator&(const Bits& a, const Bits& b) {
   Bits bits;
-  PROBPATH_EACH_VECTOR(i) bits.part[i] = hn::And(a.part[i], b.part[i]);
+  PROBPATH_EACH_VECTOR (i) bits.part[i] = hn::And(a.part[i], b.part[i]);
   return bits;
 }
 
 // The worlds of `a` that `b` lacks.
 HWY_INLINE Bits operator-(const Bits& a, const Bits& b) {
   Bits bits;
-  PROBPATH_EACH_VECTOR(i) bits.part[i] = hn::AndNot(b.part[i], a.part[i]);
+  PROBPATH_EACH_VECTOR (i) bits.part[i] = hn::AndNot(b.part[i], a.part[i]);
   return bits;
 }
 
 HWY_INLINE bool any(const Bits& bits) {
   Vector folded = hn::Zero(Words());
-  PROBPATH_EACH_VECTOR(i) folded = hn::Or(folded, bits.part[i]);
+  PROBPATH_EACH_VECTOR (i) folded = hn::Or(folded, bits.part[i]);
   return !hn::AllTrue(Words(), hn::Eq(folded, hn::Zero(Words())));
 }
 
 HWY_INLINE std::uint32_t count(const Bits& bits) {
   Vector ones = hn::Zero(Words());
-  PROBPATH_EACH_VECTOR(i) ones = hn::Add(ones, hn::PopulationCount(bits.part[i]));
+  PROBPATH_EACH_VECTOR (i) ones = hn::Add(ones, hn::PopulationCount(bits.part[i]));
   return hn::GetLane(hn::SumOfLanes(Words(), ones));
 }
 

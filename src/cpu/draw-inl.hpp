@@ -79,7 +79,7 @@ HWY_INLINE Bits stratified_bits(const Block& block, Coin coin) {
   const std::uint32_t rounded_down = (1U << (coin.threshold >> 27)) - 1;
   Rounding rounding{};
   Bits bits;
-  PROBPATH_EACH_VECTOR(i) {
+  PROBPATH_EACH_VECTOR (i) {
     const auto [random] = random_words(block, coin.identity, i * kVectorLanes);
     if (i == 0) rounding = rounding_of(hn::GetLane(random[2]), hn::GetLane(random[3]));
     const Vector lanes = hn::Iota(Words(), i * kVectorLanes);

@@ -81,28 +81,74 @@ void push(const Arcs& leaving, const Rules& rules, const RowTable& in, const Nod
   PROBPATH_BY_MASKS(leaving, push_as, leaving, rules, in, filter, out);
 }
 
+// The rows of direct tables. No branch depends on a lookup: an absent node has the empty row.
+template <std::size_t kCount>
+struct DirectTables {
+  const std::uint32_t* index[kCount];
+  const Mask* rows[kCount];
+
+  template <class Member>
+  explicit DirectTables(const Member* tile) {
+    PROBPATH_EACH (t, kCount) {
+      index[t] = tile[t].in->index();
+      rows[t] = &tile[t].in->row(0);
+    }
+  }
+};
+
+HWY_INLINE void prefetch(const Mask& mask) {
+  __builtin_prefetch(mask.words);
+  __builtin_prefetch(mask.words + kLanes / 2);
+}
+
+// Takes from each of `missing` the worlds that some arc into `node` brings from its table.
+template <Masks kMasks, std::size_t kCount>
+HWY_INLINE void cross_off(const Arcs& arcs, bool simple, const DirectTables<kCount>& tables, std::uint32_t node,
+                          Bits (&missing)[kCount]) {
+  constexpr std::uint32_t kArcsPerCheck = kMasks == Masks::certain ? 16 : 64;
+  constexpr std::uint32_t kAhead = 12;
+  const std::uint32_t loop = simple ? node : kNoNode;
+  const std::uint32_t end = arcs.offsets[node + 1];
+  for (std::uint32_t arc = arcs.offsets[node]; arc < end;) {
+    Bits open = missing[0];
+    PROBPATH_EACH (t, kCount) open = open | missing[t];
+    if (!any(open)) return;
+    for (const std::uint32_t stop = std::min(end, arc + kArcsPerCheck); arc < stop; ++arc) {
+      const std::uint32_t tail = arcs.heads[arc];
+      if constexpr (kMasks == Masks::tabled)
+        prefetch(arcs.table[arcs.edge(std::min(arc + kAhead, arcs.count - 1)) - arcs.table_edge]);
+      if (HWY_UNLIKELY(tail == loop)) continue;
+      const Bits mask = across<kMasks>(arcs, arcs.edge(arc), filled(~0U));
+      PROBPATH_EACH (t, kCount) missing[t] = missing[t] - (mask & load(tables.rows[t][tables.index[t][tail]]));
+    }
+  }
+}
+
+// Calls the instance of a kernel that suits tabled or certain arcs and the size of the tile.
+#define PROBPATH_BY_COUNT(count, kernel, masks, ...) \
+  ((count) == 1   ? kernel<masks, 1>(__VA_ARGS__)    \
+   : (count) == 2 ? kernel<masks, 2>(__VA_ARGS__)    \
+   : (count) == 3 ? kernel<masks, 3>(__VA_ARGS__)    \
+                  : kernel<masks, kTile>(__VA_ARGS__))
+#define PROBPATH_BY_TILE(arcs, count, kernel, ...)                                                \
+  ((arcs).masks == Masks::certain ? PROBPATH_BY_COUNT(count, kernel, Masks::certain, __VA_ARGS__) \
+                                  : PROBPATH_BY_COUNT(count, kernel, Masks::tabled, __VA_ARGS__))
+
+template <Masks kMasks, std::size_t kCount>
+HWY_NOINLINE void gather_direct(const Arcs& arcs, bool simple, const Gather* tile, std::uint32_t node,
+                                const Mask& worlds) {
+  Bits missing[kCount];
+  PROBPATH_EACH (t, kCount) missing[t] = load(worlds) - load(*tile[t].found);
+  cross_off<kMasks>(arcs, simple, DirectTables<kCount>(tile), node, missing);
+  PROBPATH_EACH (t, kCount) store(load(*tile[t].found) | (load(worlds) - missing[t]), *tile[t].found);
+}
+
 // Those of `missing` that no arc into `node` brings from `in`.
 template <Masks kMasks>
 HWY_INLINE Bits still_missing(const Arcs& arcs, const Rules& rules, const RowTable& in, std::uint32_t node,
                               Bits missing) {
-  constexpr std::uint32_t kArcsPerCheck = 8;
   const std::uint32_t loop = rules.simple ? node : kNoNode;
-  const std::uint32_t end = arcs.offsets[node + 1];
-  std::uint32_t arc = arcs.offsets[node];
-  if (kMasks != Masks::drawn && in.direct() && rules.hidden.empty()) {
-    // No branch depends on a lookup here: an absent node has the empty row.
-    const std::uint32_t* index = in.index();
-    const Mask* rows = &in.row(0);
-    while (arc < end && any(missing)) {
-      for (const std::uint32_t stop = std::min(end, arc + kArcsPerCheck); arc < stop; ++arc) {
-        const std::uint32_t tail = arcs.heads[arc];
-        if (HWY_UNLIKELY(tail == loop)) continue;
-        missing = missing - across<kMasks>(arcs, arcs.edge(arc), load(rows[index[tail]]));
-      }
-    }
-    return missing;
-  }
-  for (; arc < end; ++arc) {
+  for (std::uint32_t arc = arcs.offsets[node], end = arcs.offsets[node + 1]; arc < end; ++arc) {
     const std::uint32_t row = in.find(arcs.heads[arc]);
     if (row == 0 || arcs.heads[arc] == loop || rules.hides(arcs.edge(arc))) continue;
     missing = missing - across<kMasks>(arcs, arcs.edge(arc), missing & load(in.row(row)));
@@ -128,40 +174,49 @@ HWY_INLINE Bits still_missing_by_search(const Arcs& arcs, const Rules& rules, co
   return missing;
 }
 
+HWY_INLINE bool search_pays(const Arcs& arcs, const RowTable& in, std::uint32_t node) {
+  constexpr std::size_t kArcsPerSearch = 16;
+  return in.size() * kArcsPerSearch < arcs.degree(node);
+}
+
 template <Masks kMasks>
 void gather_as(const Arcs& arcs, const Rules& rules, const RowTable& in, std::uint32_t node, const Mask& worlds,
                Mask& found) {
-  constexpr std::size_t kArcsPerSearch = 16;
   const Bits wanted = load(worlds) - load(found);
-  const Bits missing = in.size() * kArcsPerSearch < arcs.degree(node)
-                           ? still_missing_by_search<kMasks>(arcs, rules, in, node, wanted)
-                           : still_missing<kMasks>(arcs, rules, in, node, wanted);
+  if (!any(wanted)) return;
+  const Bits missing = search_pays(arcs, in, node) ? still_missing_by_search<kMasks>(arcs, rules, in, node, wanted)
+                                                   : still_missing<kMasks>(arcs, rules, in, node, wanted);
   store(load(found) | (wanted - missing), found);
 }
 
-void gather(const Arcs& entering, const Rules& rules, const RowTable& in, std::uint32_t node, const Mask& worlds,
-            Mask& found) {
-  PROBPATH_BY_MASKS(entering, gather_as, entering, rules, in, node, worlds, found);
+void gather(const Arcs& entering, const Rules& rules, std::span<const Gather> tile, std::uint32_t node,
+            const Mask& worlds) {
+  bool direct = entering.masks != Masks::drawn && rules.hidden.empty();
+  for (const Gather& member : tile) direct = direct && member.in->direct() && !search_pays(entering, *member.in, node);
+  if (direct)
+    return PROBPATH_BY_TILE(entering, tile.size(), gather_direct, entering, rules.simple, tile.data(), node, worlds);
+  for (const auto& [in, found] : tile)
+    PROBPATH_BY_MASKS(entering, gather_as, entering, rules, *in, node, worlds, *found);
 }
 
-template <Masks kMasks>
-void pull_as(const Arcs arcs, const Rules rules, const RowTable& in, const Mask& worlds, std::uint32_t nodes,
-             RowTable& out) {
+template <Masks kMasks, std::size_t kCount>
+HWY_NOINLINE void pull_as(const Arcs arcs, const Pull* tile, const Mask& worlds, std::uint32_t nodes) {
+  const DirectTables<kCount> tables(tile);
   for (std::uint32_t node = 0; node < nodes; ++node) {
-    if (arcs.degree(node) == 0 || rules.bars(node)) continue;
-    const Bits wanted = load(worlds) - load(out.at(node));
-    deposit(out, node, wanted - still_missing<kMasks>(arcs, rules, in, node, wanted));
+    if (arcs.degree(node) == 0) continue;
+    Bits missing[kCount];
+    PROBPATH_EACH (t, kCount) missing[t] = load(worlds);
+    cross_off<kMasks>(arcs, tile[0].rules->simple, tables, node, missing);
+    Mask arrived[kCount];
+    PROBPATH_EACH (t, kCount) store(load(worlds) - missing[t], arrived[t]);
+    for (std::size_t t = 0; t < kCount; ++t) {
+      if (!tile[t].rules->bars(node)) deposit(*tile[t].out, node, load(arrived[t]));
+    }
   }
 }
 
-void pull(const Arcs& entering, const Rules& rules, const RowTable& in, const Mask& worlds, std::uint32_t nodes,
-          RowTable& out) {
-  PROBPATH_BY_MASKS(entering, pull_as, entering, rules, in, worlds, nodes, out);
-}
-
-HWY_INLINE void prefetch(const Mask& mask) {
-  __builtin_prefetch(mask.words);
-  __builtin_prefetch(mask.words + kLanes / 2);
+void pull(const Arcs& entering, std::span<const Pull> tile, const Mask& worlds, std::uint32_t nodes) {
+  PROBPATH_BY_TILE(entering, tile.size(), pull_as, entering, tile.data(), worlds, nodes);
 }
 
 template <Masks kMasks>

@@ -19,6 +19,20 @@ struct Wavefront {
   Mask* alive = nullptr;  // Gets all the worlds that `fresh` does.
 };
 
+// How many tables a kernel serves at once. Four fill the registers of AVX-512.
+inline constexpr std::size_t kTile = 4;
+
+struct Pull {
+  const RowTable* in = nullptr;
+  RowTable* out = nullptr;
+  const Rules* rules = nullptr;
+};
+
+struct Gather {
+  const RowTable* in = nullptr;
+  Mask* found = nullptr;
+};
+
 // `leaving` holds arcs in the direction of travel, `entering` the same arcs reversed.
 struct Kernels {
   const char* target;
@@ -32,18 +46,18 @@ struct Kernels {
   // out[y] |= in[x] & mask, for every arc x -> y; with a filter, only for the y that it holds.
   void (*push)(const Arcs& leaving, const Rules& rules, const RowTable& in, const NodeBits* filter, RowTable& out);
 
-  // The same as `push`, by visiting all `nodes` of the graph. All rows lie within `worlds`.
-  void (*pull)(const Arcs& entering, const Rules& rules, const RowTable& in, const Mask& worlds, std::uint32_t nodes,
-               RowTable& out);
+  // The same as `push` for each table of a tile, by visiting all `nodes` of the graph; each mask is read once for the
+  // whole tile. The arcs are not drawn, nothing is hidden, the inputs are direct and their rows lie within `worlds`.
+  void (*pull)(const Arcs& entering, std::span<const Pull> tile, const Mask& worlds, std::uint32_t nodes);
 
   // What `pull` would add to the nodes from `first_node` on, from the x in `changed`; for graphs far beyond the
   // caches. Writes only `gains`, so threads can share out the nodes. Both tables are direct.
   void (*pull_gains)(const Arcs& entering, const Rules& rules, const RowTable& in, NodeBits changed, const Mask& worlds,
                      const RowTable& out, std::uint32_t first_node, std::span<Mask> gains);
 
-  // found |= worlds & in[x] & mask, for every arc x -> node. Ignores barred nodes.
-  void (*gather)(const Arcs& entering, const Rules& rules, const RowTable& in, std::uint32_t node, const Mask& worlds,
-                 Mask& found);
+  // For each table of a tile, found |= worlds & in[x] & mask over the arcs x -> node. Ignores barred nodes.
+  void (*gather)(const Arcs& entering, const Rules& rules, std::span<const Gather> tile, std::uint32_t node,
+                 const Mask& worlds);
 
   // Carries in[x] & worlds along every arc x -> y, less the worlds in which the searches have met.
   void (*spread)(const Arcs& leaving, const Rules& rules, const RowTable& in, const Mask& worlds,

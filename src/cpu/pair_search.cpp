@@ -60,10 +60,11 @@ void PairSearch::join(const Join& join, Mask& found) {
     return tables[side]->size() + context_.arcs[join.leaving(side)].degrees(tables[side]->nodes());
   };
   const Side scanned = cost(kForward) < cost(kBackward) ? kForward : kBackward;
+  const Gather probed{tables[opposite(scanned)], &found};
   std::uint32_t row = 0;
   for (const std::uint32_t node : tables[scanned]->nodes()) {
-    context_.kernels.gather(context_.arcs[join.leaving(scanned)], rules_, *tables[opposite(scanned)], node,
-                            tables[scanned]->row(++row), found);
+    context_.kernels.gather(context_.arcs[join.leaving(scanned)], rules_, {&probed, 1}, node,
+                            tables[scanned]->row(++row));
   }
 }
 

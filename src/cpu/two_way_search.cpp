@@ -66,7 +66,8 @@ Mask TwoWaySearch::advance(Side side, std::uint32_t far_end, const Mask& open, c
     const RowTable& from = search.now[move.from];
     if (from.size() == 0) continue;
     if (move.to == opposite(side)) {
-      context_.kernels.gather(context_.arcs[reversed(move.relation)], rules, from, far_end, open, met);
+      const Gather last_hop{&from, &met};
+      context_.kernels.gather(context_.arcs[reversed(move.relation)], rules, {&last_hop, 1}, far_end, open);
     } else {
       context_.kernels.spread(context_.arcs[move.relation], rules, from, open,
                               {.reached = &search.reached[move.to],
