@@ -104,7 +104,7 @@ Graph ratings_graph() {
 Graph dense_graph() {
   Random random(2);
   GraphBuilder builder;
-  add_similarities(builder, add_nodes(builder, "", 1000, random), {"sim", 300, 0.08}, random);
+  add_similarities(builder, add_nodes(builder, "", 500, random), {"sim", 200, 0.08}, random);
   return std::move(builder).build(Duplicates::error).graph;
 }
 

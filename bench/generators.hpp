@@ -13,7 +13,7 @@ namespace probpath::bench {
 // `simU` edges to the 30 nearest in taste, and each film `simF` edges likewise.
 Graph ratings_graph();
 
-// 1,000 nodes, each with faint `sim` edges to its 300 nearest.
+// 500 nodes, each with faint `sim` edges to its 200 nearest.
 Graph dense_graph();
 
 // Ten `a` edges a node, less a few repeats. Degrees follow a power law of exponent 3 (Chung and Lu's model), and

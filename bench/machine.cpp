@@ -27,7 +27,7 @@ std::string status_field(const char* path, std::string_view name) {
 
 double measure_bandwidth() {
   constexpr std::size_t kGrain = std::size_t{1} << 18;
-  LargeVector<std::uint64_t> words(std::min(std::size_t{1} << 30, memory_budget(0) / 4) / sizeof(std::uint64_t));
+  LargeVector<std::uint64_t> words(std::min(std::size_t{1} << 29, memory_budget(0) / 4) / sizeof(std::uint64_t));
   std::uint64_t* const data = words.data();
   parallel_for(words.size(), kGrain,
                [&](std::size_t begin, std::size_t end) { std::iota(data + begin, data + end, 0); });

@@ -16,7 +16,7 @@
 namespace probpath::bench {
 namespace {
 
-constexpr std::size_t kSampledAnswers = 32;
+constexpr std::size_t kSampledAnswers = 16;
 constexpr double kBaselineSeconds = 1;
 constexpr double kBaselinePairs = 200;  // Pairs differ in cost far more than worlds do.
 

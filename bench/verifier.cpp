@@ -50,7 +50,7 @@ class SampledWorld {
   const GraphData& graph_;
   Worlds worlds_;
   std::uint32_t world_ = 0;
-  std::vector<Recent> recent_ = std::vector<Recent>(std::min<std::size_t>(graph_.probabilities.size(), 1 << 16));
+  std::vector<Recent> recent_ = std::vector<Recent>(std::min<std::size_t>(graph_.probabilities.size(), 1 << 18));
 };
 
 class TwoSidedSearch {
@@ -121,18 +121,22 @@ class TwoSidedSearch {
   void step_forward(Place from, SampledWorld& holds) {
     for (const std::uint32_t next : positions_[from.position].next) {
       const Adjacency& arcs = *positions_[next].arcs;
+      const bool is_last = positions_[next].next.empty();
       sides_[kForward].arcs_tried += arcs.degree(from.node);
       for (std::uint32_t arc = arcs.offsets[from.node]; arc < arcs.offsets[from.node + 1]; ++arc) {
+        if (is_last && arcs.heads[arc] != ends_.target) continue;
         if (allows(from.node, arcs.heads[arc]) && holds(arcs.edge(arc))) reach(kForward, {arcs.heads[arc], next});
       }
     }
   }
 
   void step_backward(Place to, SampledWorld& holds) {
-    if (to.position == 0) return;
+    if (previous_[to.position].empty()) return;
     const Adjacency& arcs = *positions_[to.position].reversed_arcs;
+    const bool is_first = previous_[to.position].back() == 0;
     sides_[kBackward].arcs_tried += arcs.degree(to.node);
     for (std::uint32_t arc = arcs.offsets[to.node]; arc < arcs.offsets[to.node + 1]; ++arc) {
+      if (is_first && arcs.heads[arc] != ends_.source) continue;
       if (!allows(arcs.heads[arc], to.node) || !holds(arcs.edge(arc))) continue;
       for (const std::uint32_t previous : previous_[to.position]) reach(kBackward, {arcs.heads[arc], previous});
     }

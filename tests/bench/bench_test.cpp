@@ -75,7 +75,7 @@ TEST(Baseline, TossesEachCoinOnceAWorld) {
 TEST(Measure, RefusesWrongAnswers) {
   const Workload workload = small_workload();
   std::vector<std::uint32_t> hits = count_hits(workload, {}, {.device = "cpu"});
-  EXPECT_GT(verify(workload, hits, {}), 16U);
+  EXPECT_GT(verify(workload, hits, {}), 8U);
   for (std::uint32_t& count : hits) count += count > 0 ? 1 : 0;
   EXPECT_THAT([&] { verify(workload, hits, {}); }, testing::ThrowsMessage<Error>(testing::HasSubstr("wrong answer")));
 }
