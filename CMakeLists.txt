@@ -14,6 +14,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(Dependencies)
 include(CompileOptions)
+include(Cuda)
 
 add_library(probpath STATIC)
 add_library(probpath::probpath ALIAS probpath)

@@ -1,15 +1,15 @@
-// What stands for the CUDA backend in a build without it.
+// What stands for cuda_device.cpp in a build without CUDA.
+#include "driver/device.hpp"
 #include "engine/gpu.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {
 
 GpuSurvey survey_gpus() {
-  return {.why_none = "this probpath was built without CUDA; build it again with the CUDA toolkit's nvcc on the PATH"};
+  return {.why_none = "this probpath was built without CUDA, which needs the CUDA toolkit's nvcc on the PATH"};
 }
 
-std::unique_ptr<Backend> make_gpu_backend(const Graph& /*graph*/, std::span<const int> /*devices*/,
-                                          std::size_t /*memory*/) {
+std::unique_ptr<gpu::Device> gpu::open_gpu(int /*number*/, std::size_t /*memory*/) {
   throw LimitError("no GPU can be used: " + survey_gpus().why_none);
 }
 

@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <utility>
+
+#include "driver/sweep.hpp"
+
+namespace probpath::gpu {
+namespace {
+
+// Up to this many cells an entry, the index takes no more memory than the rows.
+constexpr std::size_t kIndexedCellsPerEntry = sizeof(Mask) / sizeof(std::uint32_t);
+
+// Grows by at least half, so that a closure's many small additions copy each row only a few times.
+void reserve_rows(const Sweep& sweep, DeviceFrontier& frontier, std::size_t more) {
+  if (frontier.first_free_slot == kNone) return;
+  const std::size_t needed = checked_length(sweep.device, frontier.first_free_slot + more);
+  if (needed <= frontier.rows.size()) return;
+  const std::size_t roomy = std::min<std::size_t>(frontier.rows.size() * 3 / 2, sweep.tasks.cells());
+  const bool affordable = roomy * sizeof(Mask) < sweep.device.available() / 2;
+  Buffer<Mask> rows(sweep.device, affordable ? std::max(needed, roomy) : needed);
+  if (frontier.first_free_slot != 0) {
+    sweep.device.copy(rows.data(), frontier.rows.data(), frontier.first_free_slot * sizeof(Mask));
+  }
+  frontier.rows = std::move(rows);
+}
+
+// If `gained` is not empty, flags the entries of `addition` that brought news, and leaves only that in their rows.
+void merge(const Sweep& sweep, DeviceFrontier& total, const DeviceFrontier& addition, Span<std::uint8_t> gained) {
+  if (addition.empty()) return;
+  Device& device = sweep.device;
+  const Buffer<std::uint32_t> ranks(device, addition.size());
+  const Buffer<std::uint64_t> new_before(device, addition.size() + 1);
+  launch(device, addition.size(),
+         RankAddition{total.keys.span(), addition.keys.span(), ranks.span(), new_before.span()});
+  const auto new_entries = static_cast<std::uint32_t>(sizes_to_starts(device, new_before));
+
+  if (!sweep.keys_only) reserve_rows(sweep, total, new_entries);
+  const MergeView view{sweep.tasks,  total.view(),      addition.view(),
+                       ranks.span(), new_before.span(), total.first_free_slot};
+  if (!sweep.keys_only) {
+    const Span<Mask> gains = gained.empty() ? Span<Mask>{} : addition.rows.span();
+    launch(device, addition.size(), MergeRows{view, total.rows.span(), gains, gained});
+  }
+  if (new_entries == 0) return;
+
+  Buffer<std::uint64_t> keys(device, total.size() + new_entries);
+  Buffer<std::uint32_t> slots(device, sweep.keys_only ? 0 : keys.size());
+  launch(device, total.size() + addition.size(), MergeKeys{view, keys.span(), slots.span()});
+  total = {.keys = std::move(keys),
+           .slots = std::move(slots),
+           .rows = std::move(total.rows),
+           .first_free_slot = total.first_free_slot == kNone ? kNone : total.first_free_slot + new_entries};
+}
+
+}  // namespace
+
+FrontierView searchable(const Sweep& sweep, DeviceFrontier& frontier, bool needs_index) {
+  Device& device = sweep.device;
+  if (frontier.task_starts.empty()) {
+    frontier.task_starts = {device, std::size_t{sweep.tasks.count()} + 1};
+    launch(device, frontier.task_starts.size(),
+           FindTaskStarts{sweep.tasks, frontier.keys.span(), frontier.task_starts.span()});
+  }
+  const bool index_pays = sweep.tasks.cells() <= std::min(kMaxItems, frontier.size() * kIndexedCellsPerEntry);
+  if (frontier.index.empty() && (needs_index || index_pays)) {
+    frontier.index = Buffer<std::uint32_t>::filled(device, checked_length(device, sweep.tasks.cells()), 0xFF);
+    launch(device, frontier.size(), IndexEntries{sweep.tasks, frontier.view(), frontier.index.span()});
+  }
+  return frontier.view();
+}
+
+DeviceFrontier flagged_entries(Device& device, const DeviceFrontier& frontier, const Buffer<std::uint8_t>& flags) {
+  DeviceFrontier kept{.slots = flagged_positions(device, flags)};
+  kept.keys = {device, kept.slots.size()};
+  launch(device, kept.size(), PickEntries{frontier.view(), kept.slots.span(), kept.keys.span()});
+  return kept;
+}
+
+void filter(Device& device, DeviceFrontier& frontier, const Buffer<std::uint8_t>& flags) {
+  DeviceFrontier kept = flagged_entries(device, frontier, flags);
+  kept.rows = std::move(frontier.rows);
+  kept.first_free_slot = frontier.first_free_slot;
+  frontier = kept.empty() ? DeviceFrontier{} : std::move(kept);
+}
+
+void add_copy(const Sweep& sweep, DeviceFrontier& total, const DeviceFrontier& addition) {
+  merge(sweep, total, addition, {});
+}
+
+void add(const Sweep& sweep, DeviceFrontier& total, DeviceFrontier addition) {
+  if (addition.size() > total.size()) std::swap(total, addition);
+  merge(sweep, total, addition, {});
+}
+
+DeviceFrontier add_and_keep_gains(const Sweep& sweep, DeviceFrontier& total, DeviceFrontier addition) {
+  const Buffer<std::uint8_t> gained(sweep.device, addition.size());
+  merge(sweep, total, addition, gained.span());
+  filter(sweep.device, addition, gained);
+  return addition;
+}
+
+}  // namespace probpath::gpu

@@ -1,0 +1,52 @@
+#include "driver/lists.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace probpath::gpu {
+namespace {
+
+void sort(Device& device, Buffer<std::uint64_t>& keys, Buffer<std::uint64_t>& cargo, std::uint32_t bits) {
+  Buffer<std::uint64_t> spare_keys(device, keys.size());
+  Buffer<std::uint64_t> spare_cargo(device, cargo.size());
+  SortBuffers key_buffers{keys.span(), spare_keys.span()};
+  SortBuffers cargo_buffers{cargo.span(), spare_cargo.span()};
+  device.sort(key_buffers, cargo_buffers, static_cast<int>(std::max(bits, 1U)));
+  if (key_buffers.current.data != keys.data()) std::swap(keys, spare_keys);
+  if (cargo_buffers.current.data != cargo.data()) std::swap(cargo, spare_cargo);
+}
+
+}  // namespace
+
+std::uint32_t checked_length(const Device& device, std::size_t items) {
+  if (items > kMaxItems) throw OutOfMemory(device.used() + items * sizeof(std::uint64_t));
+  return static_cast<std::uint32_t>(items);
+}
+
+std::uint64_t sizes_to_starts(Device& device, const Buffer<std::uint64_t>& sizes) {
+  const std::size_t last = checked_length(device, sizes.size()) - 1;
+  device.fill(sizes.data() + last, 0, sizeof(std::uint64_t));
+  device.exclusive_sum(sizes.span());
+  return sizes.read(last);
+}
+
+Buffer<std::uint32_t> flagged_positions(Device& device, const Buffer<std::uint8_t>& flags) {
+  if (flags.empty()) return {};
+  Buffer<std::uint32_t> positions(device, checked_length(device, flags.size()));
+  const Buffer<std::uint32_t> count(device, 1);
+  device.select(flags.span(), positions.span(), count.span());
+  positions.truncate(count.read(0));
+  return positions;
+}
+
+Runs sort_into_runs(Device& device, Buffer<std::uint64_t> keys, Buffer<std::uint64_t> cargo, std::uint32_t bits) {
+  sort(device, keys, cargo, bits);
+  const Buffer<std::uint8_t> flags(device, keys.size());
+  launch(device, keys.size(), FlagRunStarts{keys.span(), flags.span()});
+  Runs runs{.starts = flagged_positions(device, flags), .cargo = std::move(cargo)};
+  runs.keys = {device, runs.starts.size()};
+  launch(device, runs.keys.size(), PickEntries{{.keys = keys.span()}, runs.starts.span(), runs.keys.span()});
+  return runs;
+}
+
+}  // namespace probpath::gpu

@@ -1,0 +1,177 @@
+#include "driver/round.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace probpath::gpu {
+namespace {
+
+// A sweep of this size fills any GPU, and a larger one only has more memory to map and more work to lose.
+constexpr std::size_t kAmpleSweepBytes = std::size_t{8} << 30;
+
+constexpr double kEntryBytes = sizeof(Mask) + 16;
+constexpr double kKeyBytes = 16;
+constexpr double kSortedArcBytes = 36;
+
+bool needs_union(const Output& output, bool narrowing) { return narrowing || output.terms.size() > 1; }
+
+}  // namespace
+
+Round::Round(const Context& context, const Batch& batch, std::size_t first_pair, std::size_t pair_count)
+    : context_(context),
+      ends_(Buffer<Pair>::copy_of(context.device, batch.pairs.subspan(first_pair, pair_count))),
+      pairs_{.ends = ends_.span(), .simple = context.plan.simple},
+      node_bits_(std::bit_width(context.graph.node_count() - 1)) {
+  if (!batch.hidden_starts.empty()) {
+    const auto starts = batch.hidden_starts.subspan(first_pair, pair_count + 1);
+    hidden_starts_ = Buffer<std::uint32_t>::copy_of(context.device, starts);
+    hidden_edges_ = Buffer<std::uint32_t>::copy_of(
+        context.device, batch.hidden_edges.subspan(starts.front(), starts.back() - starts.front()));
+    pairs_.hidden_starts = hidden_starts_.span();
+    pairs_.hidden_edges = hidden_edges_.span();
+    pairs_.first_hidden = starts.front();
+  }
+  const std::vector<Term>& terms = context.plan.terms;
+  for (const Anchor anchor : {Anchor::source, Anchor::target, Anchor::pair}) {
+    if (std::any_of(terms.begin(), terms.end(), [&](const Term& term) { return term.anchor == anchor; })) {
+      phases_.push_back(make_phase(anchor));
+    }
+  }
+}
+
+std::size_t Round::bytes_per_question(const Plan& plan, bool narrowing) {
+  std::size_t bytes = 64 + (narrowing ? sizeof(Mask) : 0);  // The pair, and its place in the groups.
+  for (const Output& output : plan.outputs) {
+    bytes += 2 * sizeof(std::uint32_t) + (needs_union(output, narrowing) ? sizeof(Mask) : 0);
+  }
+  return bytes;
+}
+
+Round::Phase Round::make_phase(Anchor anchor) const {
+  if (anchor == Anchor::pair) return {.anchor = anchor, .anchors = ends_.size()};
+  Device& device = context_.device;
+  Buffer<std::uint64_t> ends(device, ends_.size());
+  Buffer<std::uint64_t> numbers(device, ends_.size());
+  launch(device, ends_.size(), ListEnds{pairs_, anchor == Anchor::target, ends.span(), numbers.span()});
+  Phase phase{anchor, sort_into_runs(device, std::move(ends), std::move(numbers), node_bits_)};
+  phase.anchors = phase.groups.keys.size();
+  return phase;
+}
+
+void Round::count(const CoinsView& coins, const std::function<void(double)>& on_progress) {
+  Device& device = context_.device;
+  const auto outputs = static_cast<std::uint32_t>(context_.plan.outputs.size());
+  if (counts_.empty()) counts_ = Buffer<std::uint32_t>::filled(device, ends_.size() * outputs);
+  const Ledgers ledgers = answer(coins, {}, on_progress);
+  for (std::uint32_t output = 0; output < outputs; ++output) {
+    const Ledger& ledger = ledgers[output];
+    launch(device, ledger.unions.size(), CountUnions{ledger.unions.span(), ledger.tallies.span()});
+    launch(device, ends_.size(),
+           AddTallies{pairs_, coins.blocks, ledger.tallies.span(), context_.plan.outputs[output].empty_word, output,
+                      outputs, counts_.span()});
+  }
+}
+
+void Round::narrow(const CoinsView& coins, std::span<Mask> masks, const std::function<void(double)>& on_progress) {
+  const auto pair_masks = Buffer<Mask>::copy_of(context_.device, masks);
+  const Ledgers ledgers = answer(coins, pair_masks.span(), on_progress);
+  launch(context_.device, masks.size(),
+         NarrowMasks{pairs_, coins.blocks.worlds, ledgers.front().unions.span(),
+                     context_.plan.outputs.front().empty_word, pair_masks.span()});
+  pair_masks.download(0, masks);
+}
+
+Ledgers Round::answer(const CoinsView& coins, Span<const Mask> pair_masks,
+                      const std::function<void(double)>& on_progress) {
+  const std::size_t questions = ends_.size() * coins.blocks.count();
+  Ledgers ledgers;
+  for (const Output& output : context_.plan.outputs) {
+    Ledger& ledger = ledgers.emplace_back();
+    ledger.tallies = Buffer<std::uint32_t>::filled(context_.device, questions);
+    if (needs_union(output, !pair_masks.empty())) ledger.unions = Buffer<Mask>::filled(context_.device, questions);
+  }
+  double phases_done = 0;
+  for (Phase& phase : phases_) {
+    for (std::size_t done = 0; done < phase.anchors;) {
+      done += sweep_what_fits(phase, done, coins, pair_masks, ledgers);
+      const double share = static_cast<double>(done) / static_cast<double>(phase.anchors);
+      on_progress((phases_done + share) / static_cast<double>(phases_.size()));
+    }
+    ++phases_done;
+  }
+  return ledgers;
+}
+
+double Round::expected_bytes_per_task(const Phase& phase) const {
+  const bool keys_first = phase.anchor == Anchor::pair && prefers_keys_first(context_);
+  double entries = 0;
+  double sorted_arcs = 0;
+  for (const Side side : kSides) {
+    for (const FrontierId id : needed_frontiers(context_.plan, phase.anchor, side)) {
+      const Frontier& frontier = context_.plan.frontiers[side][id];
+      entries += frontier.expected_nodes;
+      sorted_arcs = std::max(sorted_arcs, frontier.expected_arcs);
+    }
+  }
+  // Long before sorting takes the memory of a dense table, a sweep pulls.
+  const double scratch = std::min(sorted_arcs * kSortedArcBytes, context_.graph.node_count() * kEntryBytes);
+  const double questions = static_cast<double>(ends_.size()) / static_cast<double>(phase.anchors);
+  return entries * (keys_first ? kKeyBytes : kEntryBytes) + scratch + (questions + 2) * kEntryBytes;
+}
+
+std::size_t Round::sweep_what_fits(Phase& phase, std::size_t first, const CoinsView& coins, Span<const Mask> pair_masks,
+                                   const Ledgers& ledgers) {
+  Device& device = context_.device;
+  const auto aim = static_cast<double>(std::min(device.available() / 2, kAmpleSweepBytes));
+  const auto within_phase = [&](double anchors) {
+    return static_cast<std::size_t>(std::clamp(anchors, 1.0, static_cast<double>(phase.anchors)));
+  };
+  if (phase.anchors_at_once == 0) {
+    phase.anchors_at_once = within_phase(aim / (expected_bytes_per_task(phase) * coins.blocks.count()));
+  }
+  for (;;) {
+    const std::size_t anchors = std::min(phase.anchors_at_once, phase.anchors - first);
+    if (anchors < phase.anchors) context_.tuning.report(Route::split_tasks);
+    device.take_peak();
+    try {
+      sweep(phase, first, anchors, coins, pair_masks, ledgers);
+    } catch (const OutOfMemory&) {
+      if (anchors == 1) throw;
+      phase.anchors_at_once = anchors / 2;
+      phase.has_failed = true;
+      continue;
+    }
+    // Size the next sweep by what this one took. After a failure grow slowly, to fail again seldom.
+    if (anchors == phase.anchors_at_once) {
+      const auto taken = static_cast<double>(device.take_peak() - device.used());
+      const auto size = static_cast<double>(anchors);
+      phase.anchors_at_once = within_phase(std::min(size * aim / taken, phase.has_failed ? size * 1.25 + 1 : size * 8));
+    }
+    return anchors;
+  }
+}
+
+void Round::sweep(const Phase& phase, std::size_t first, std::size_t anchors, const CoinsView& coins,
+                  Span<const Mask> pair_masks, const Ledgers& ledgers) {
+  Sweep sweep{context_,
+              {.pairs = pairs_,
+               .anchors = static_cast<std::uint32_t>(anchors),
+               .blocks = coins.blocks.count(),
+               .nodes = context_.graph.node_count(),
+               .node_bits = node_bits_,
+               .backward = phase.anchor == Anchor::target},
+              coins};
+  if (phase.anchor == Anchor::pair) {
+    sweep.tasks.first_pair = static_cast<std::uint32_t>(first);
+    answer_pair_terms(sweep, pair_masks, ledgers);
+    return;
+  }
+  const Runs& groups = phase.groups;
+  sweep.tasks.shared_starts = groups.keys.span().slice(first, anchors);
+  const std::size_t begin = first == 0 ? 0 : groups.starts.read(first);
+  const std::size_t end = first + anchors == phase.anchors ? ends_.size() : groups.starts.read(first + anchors);
+  answer_shared_terms(sweep, groups.cargo.span().slice(begin, end - begin), ledgers);
+}
+
+}  // namespace probpath::gpu

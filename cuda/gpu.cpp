@@ -1,0 +1,17 @@
+#include "engine/gpu.hpp"
+
+#include <utility>
+
+#include "driver/device_backend.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+
+std::unique_ptr<Backend> make_gpu_backend(const Graph& graph, std::span<const int> devices, std::size_t memory) {
+  if (devices.empty()) throw LimitError("no GPU was named; use --device cuda:0");
+  std::vector<std::unique_ptr<Backend>> members;
+  for (const int number : devices) members.push_back(gpu::make_device_backend(graph, gpu::open_gpu(number, memory)));
+  return gpu::make_team_backend(std::move(members));
+}
+
+}  // namespace probpath

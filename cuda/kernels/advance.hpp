@@ -1,0 +1,187 @@
+// Kernels that start a sweep and carry a frontier across a relation, by pushing or by pulling.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/crossing.hpp"
+#include "kernels/views.hpp"
+
+namespace probpath::gpu {
+
+// Stores a new row unless it is empty, and says which.
+PROBPATH_DEVICE void store_if_live(const WarpMask& mask, Mask& row, std::uint8_t& live) {
+  const bool any = mask.any();
+  if (any) mask.store(row);
+  once([&] { live = any ? 1 : 0; });
+}
+
+// Item: a task.
+struct StartTasks {
+  static constexpr Scope kScope = Scope::warp;
+  TasksView tasks;
+  BlockRange blocks;
+  Span<const Mask> pair_masks;  // Empty unless narrowing.
+  Span<std::uint64_t> keys;
+  Span<Mask> rows;
+  Span<std::uint8_t> live;
+
+  PROBPATH_DEVICE void operator()(std::uint32_t task) const {
+    WarpMask worlds = WarpMask::first(blocks.block(tasks.block(task)).worlds);
+    if (const std::uint32_t pair = tasks.own_pair(task); pair != kNone) {
+      if (!pair_masks.empty()) worlds = worlds & WarpMask::load(pair_masks[pair]);
+      if (!tasks.pairs.has_terms(pair)) worlds = WarpMask::none();
+    }
+    once([&] { keys[task] = tasks.key(task, tasks.start(task)); });
+    store_if_live(worlds, rows[task], live[task]);
+  }
+};
+
+// Item: an entry.
+struct CountArcs {
+  static constexpr Scope kScope = Scope::thread;
+  TasksView tasks;
+  Span<const std::uint64_t> keys;
+  ArcsView arcs;
+  Span<std::uint64_t> degrees;
+
+  PROBPATH_DEVICE void operator()(std::uint32_t entry) const {
+    degrees[entry] = arcs.degree(tasks.node_of(keys[entry]));
+  }
+};
+
+// Item: one of the arcs that leave a frontier, so a hub's arcs are spread over as many threads.
+// Writes the key that it reaches and, as cargo for the sort, its tail's slot (kNone if it is barred) and its edge.
+struct Expand {
+  static constexpr Scope kScope = Scope::thread;
+  TasksView tasks;
+  FrontierView input;
+  ArcsView arcs;
+  Span<const std::uint64_t> arc_starts;
+  std::uint64_t first_arc;
+  Span<std::uint64_t> keys;
+  Span<std::uint64_t> cargo;  // Empty when only keys are wanted.
+
+  PROBPATH_DEVICE void operator()(std::uint32_t item) const {
+    const std::uint32_t entry = owner_of(arc_starts, first_arc + item);
+    const std::uint32_t task = tasks.task_of(input.keys[entry]);
+    const std::uint32_t tail = tasks.node_of(input.keys[entry]);
+    const std::uint32_t arc = arcs.offsets[tail] + static_cast<std::uint32_t>(first_arc + item - arc_starts[entry]);
+    const std::uint32_t head = arcs.heads[arc];
+    keys[item] = tasks.key(task, head);
+    if (cargo.empty()) return;
+    const std::uint32_t edge = arcs.edge(arc);
+    const bool open = tasks.may_enter(task, head) && tasks.pairs.may_cross(tasks.own_pair(task), tail, head, edge);
+    cargo[item] = std::uint64_t{open ? input.slot(entry) : kNone} << 32 | edge;
+  }
+};
+
+// A Job. Item: a run of sorted arrivals with one key.
+struct GatherRuns {
+  static constexpr std::uint32_t kWidth = 1;
+  TasksView tasks;
+  CoinsView coins;
+  bool certain;
+  Span<const Mask> input_rows;
+  Span<const std::uint64_t> run_keys;
+  Span<const std::uint32_t> run_starts;
+  Span<const std::uint64_t> cargo;
+  Span<Mask> rows;
+  Span<std::uint8_t> live;
+
+  PROBPATH_DEVICE std::uint32_t length(std::uint32_t run) const {
+    return (run + 1 < run_starts.size ? run_starts[run + 1] : static_cast<std::uint32_t>(cargo.size)) - run_starts[run];
+  }
+
+  PROBPATH_DEVICE Tile<1> gather(std::uint32_t run, std::uint32_t begin, std::uint32_t end) const {
+    Crossing<1> crossing{coins, input_rows, tasks.block(tasks.task_of(run_keys[run])), certain};
+    const std::uint32_t first = run_starts[run];
+    for (; begin < end; begin += kLanes) {
+      Arrivals<1> arrivals;
+      each_lane([&](Lane lane) {
+        const std::uint64_t load = begin + lane.number < end ? cargo[first + begin + lane.number] : ~std::uint64_t{0};
+        arrivals.slots[0][lane] = static_cast<std::uint32_t>(load >> 32);
+        arrivals.edges[lane] = static_cast<std::uint32_t>(load);
+      });
+      crossing.cross(arrivals);
+    }
+    return crossing.reached;
+  }
+
+  // Even an empty row is stored, because a frontier that grows copies all its rows.
+  PROBPATH_DEVICE void finish(std::uint32_t run, const Tile<1>& tile) const {
+    tile.masks[0].store(rows[run]);
+    const bool any = tile.masks[0].any();
+    once([&] { live[run] = any ? 1 : 0; });
+  }
+};
+
+// A Job. Item: a node, for a tile of anchors in one block, which share each read of an arc and of its edge's mask.
+// Items go tile by tile, so the warps in flight read the rows of few tasks, which stay in the L2 cache.
+struct PullTiles {
+  static constexpr std::uint32_t kWidth = 4;
+  TasksView tasks;
+  CoinsView coins;
+  FrontierView input;  // With its index.
+  ArcsView into;       // The reversed relation.
+  Span<Mask> rows;     // By cell, as is `live`.
+  Span<std::uint8_t> live;
+
+  struct Place {
+    std::uint32_t node;
+    std::uint32_t block;
+    std::uint32_t first_task;
+    std::uint32_t members;
+  };
+
+  PROBPATH_HD std::uint32_t tiles_per_block() const { return (tasks.anchors + kWidth - 1) / kWidth; }
+  std::size_t item_count() const { return std::size_t{tiles_per_block()} * tasks.blocks * tasks.nodes; }
+
+  PROBPATH_DEVICE Place place_of(std::uint32_t item) const {
+    const std::uint32_t tile = item / tasks.nodes;
+    const std::uint32_t block = tile / tiles_per_block();
+    const std::uint32_t anchor = tile % tiles_per_block() * kWidth;
+    return {item % tasks.nodes, block, block * tasks.anchors + anchor, lesser(kWidth, tasks.anchors - anchor)};
+  }
+
+  PROBPATH_DEVICE std::uint32_t length(std::uint32_t item) const { return into.degree(item % tasks.nodes); }
+
+  PROBPATH_DEVICE Tile<kWidth> gather(std::uint32_t item, std::uint32_t begin, std::uint32_t end) const {
+    const Place place = place_of(item);
+    Crossing<kWidth> crossing{coins, input.rows, place.block, into.certain};
+    if (begin == end) return crossing.reached;
+    const std::uint32_t entering = ballot([&](Lane member) {
+      return member.number < place.members && tasks.may_enter(place.first_task + member.number, place.node);
+    });
+    const std::uint32_t first_pair = tasks.own_pair(place.first_task);
+    const std::uint32_t first_arc = into.offsets[place.node];
+    for (; begin < end; begin += kLanes) {
+      Arrivals<kWidth> arrivals;
+      each_lane([&](Lane lane) {
+        const std::uint32_t arc = first_arc + lesser(begin + lane.number, end - 1);
+        const std::uint32_t tail = into.heads[arc];
+        const std::uint32_t edge = into.edge(arc);
+        arrivals.edges[lane] = edge;
+        PROBPATH_UNROLL
+        for (std::uint32_t member = 0; member < kWidth; ++member) {
+          const bool open =
+              begin + lane.number < end && (entering >> member & 1U) != 0 &&
+              tasks.pairs.may_cross(first_pair == kNone ? kNone : first_pair + member, tail, place.node, edge);
+          arrivals.slots[member][lane] = open ? input.index[tasks.cell(place.first_task + member, tail)] : kNone;
+        }
+      });
+      crossing.cross(arrivals);
+    }
+    return crossing.reached;
+  }
+
+  PROBPATH_DEVICE void finish(std::uint32_t item, const Tile<kWidth>& tile) const {
+    const Place place = place_of(item);
+    PROBPATH_UNROLL
+    for (std::uint32_t member = 0; member < kWidth; ++member) {
+      const std::uint32_t cell = tasks.cell(place.first_task + member, place.node);
+      if (member < place.members) store_if_live(tile.masks[member], rows[cell], live[cell]);
+    }
+  }
+};
+
+}  // namespace probpath::gpu
