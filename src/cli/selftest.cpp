@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cli/command.hpp"
+#include "cli/selftest_checks.hpp"
+#include "cli/shared_flags.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "engine/device_choice.hpp"
+#include "engine/gpu.hpp"
+
+namespace probpath::cli {
+namespace {
+
+struct Candidate {
+  std::string name;
+  MakeBackend make_backend;
+};
+
+MakeBackend on_cpu(const std::string& vector_target) {
+  return [=](const Graph& graph) { return make_cpu_backend(graph, vector_target); };
+}
+
+class Selftest : public Command {
+  void declare(Flags& flags) override {
+    flags.whole("--scale", "N", "The size of the generated workloads", scale_, 1, 200);
+    declare_execution(flags, execution);
+  }
+
+  int run(Console& /*console*/) override {
+    choose_gpus();
+    const std::vector<Workload> workloads = selftest_workloads(scale_);
+    const std::string reference = vector_targets().front();
+    const Execution quiet{.device = "cpu", .threads = execution.threads, .memory = execution.memory};
+    fmt::print("Each run is compared, bit for bit, with cpu {}.\n", reference);
+    for (const Workload& workload : workloads) {
+      const std::vector<std::uint32_t> expected = workload.count(on_cpu(reference), quiet);
+      for (const Candidate& candidate : candidates(workload.graph)) {
+        report(workload, candidate, expected, workload.count(candidate.make_backend, quiet));
+      }
+    }
+    if (failures_ != 0) {
+      fmt::print("FAILED: {} of {} runs differ.\n", failures_, runs_);
+      return 1;
+    }
+    fmt::print("All {} runs agree{}.\n", runs_, gpus_.empty() ? "; no GPU was checked" : "");
+    return 0;
+  }
+
+  void choose_gpus() {
+    const DeviceChoice choice = DeviceChoice::parse(execution.device);
+    gpus_ = choice.gpus;
+    if (choice.automatic) {
+      const GpuSurvey survey = survey_gpus();
+      if (survey.names.empty()) fmt::print("No GPU: {}.\n", survey.why_none);
+      gpus_.resize(survey.names.size());
+      std::iota(gpus_.begin(), gpus_.end(), 0);
+    }
+    for (const int number : gpus_) fmt::print("Checking {}.\n", gpu::open_gpu(number, execution.memory)->name());
+  }
+
+  // The reference runs again too: on a processor with one vector target, that is all there is to compare.
+  std::vector<Candidate> candidates(const Graph& graph) const {
+    std::vector<Candidate> all;
+    for (const std::string& target : vector_targets()) all.push_back({"cpu " + target, on_cpu(target)});
+    for (const int number : gpus_) {
+      for (const GpuSetting& setting : selftest_settings(graph)) {
+        const std::size_t memory = setting.memory != 0 ? setting.memory : execution.memory;
+        all.push_back({fmt::format("cuda:{} {}", number, setting.name), [=](const Graph& same) {
+                         return gpu::make_device_backend(same, gpu::open_gpu(number, memory), setting.tuning);
+                       }});
+      }
+    }
+    if (gpus_.size() > 1) {
+      all.push_back(
+          {"the GPUs together", [this](const Graph& same) { return make_gpu_backend(same, gpus_, execution.memory); }});
+    }
+    return all;
+  }
+
+  void report(const Workload& workload, const Candidate& candidate, const std::vector<std::uint32_t>& expected,
+              const std::vector<std::uint32_t>& found) {
+    ++runs_;
+    const std::size_t cell = std::ranges::mismatch(expected, found).in1 - expected.begin();
+    std::string verdict = "ok";
+    if (cell != expected.size()) {
+      ++failures_;
+      const Pair pair = workload.pairs[cell / workload.patterns.size()];
+      verdict =
+          fmt::format("DIFFERS: {} from {} to {} holds in {} worlds, not {}",
+                      workload.patterns[cell % workload.patterns.size()].text(), workload.graph.node(pair.source).name,
+                      workload.graph.node(pair.target).name, found[cell], expected[cell]);
+    }
+    fmt::print("{:<23} {:<25} {}\n", workload.name, candidate.name, verdict);
+  }
+
+  std::uint32_t scale_ = 30;
+  std::vector<int> gpus_;
+  std::size_t runs_ = 0;
+  std::size_t failures_ = 0;
+};
+
+const Registration<Selftest> kSelftest({
+    .name = "selftest",
+    .rank = 110,
+    .summary = "Check this machine's GPUs and vector units against each other, bit for bit",
+    .examples = "# Every GPU that there is, and every vector instruction set\n"
+                "probpath selftest\n"
+                "# Fail if there is no usable GPU\n"
+                "probpath selftest --device cuda",
+});
+
+}  // namespace
+}  // namespace probpath::cli
