@@ -1,0 +1,25 @@
+// A Device made of host memory and threads, which runs the very kernels and driver that a GPU does. It exists to find
+// faults, not to compute: it is never offered as a device and never timed.
+//
+// Its memory starts poisoned. Any access out of bounds, from outside a kernel, or to memory that is not its own throws.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "driver/device.hpp"
+
+namespace probpath::gpu {
+
+struct EmulatorSettings {
+  std::size_t budget = std::size_t{256} << 20;
+  // Asked before each allocation; true refuses it, as a card does that another program has filled.
+  std::function<bool()> refuses_allocation;
+  // Asked before each copy, launch and primitive; true makes it throw Error.
+  std::function<bool()> fails_call;
+};
+
+std::unique_ptr<Device> make_emulator(EmulatorSettings settings = {});
+
+}  // namespace probpath::gpu
