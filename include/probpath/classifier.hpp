@@ -46,7 +46,7 @@ struct TrainOptions {
   /// How many of the nodes most like it each node is joined to.
   std::uint32_t neighbours = 30;
   /// The weight of the data against the L2 penalty.
-  double cost = 1;
+  double cost = 0.3;
   /// The model keeps these, and predicts with them.
   QueryOptions query;
 };

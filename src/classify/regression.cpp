@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
 #include "classify/logistic_loss.hpp"
@@ -17,12 +16,10 @@ constexpr double kTolerance = 1e-6;
 }  // namespace
 
 std::vector<double> fit_regression(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
-                                   std::size_t class_count, double cost,
-                                   const std::function<void(double)>& on_progress) {
+                                   std::size_t class_count, double cost, const OnProgress& on_progress) {
   const std::size_t size = features.columns();
   std::vector<double> weights(class_count * size);
-  std::mutex mutex;
-  double done = 0;
+  ProgressCounter progress(on_progress, class_count);
   parallel_workers(thread_count(), class_count, [&](unsigned, std::size_t positive) {
     LogisticLoss loss(features, classes, static_cast<std::uint32_t>(positive), cost);
     // The best bias alone, which for a rare class is several Newton steps from 0.
@@ -31,8 +28,7 @@ std::vector<double> fit_regression(const FeatureMatrix& features, std::span<cons
     const Eigen::VectorXd best =
         minimize(loss, log_odds * Eigen::VectorXd::Unit(static_cast<Eigen::Index>(size), 0), kTolerance);
     std::copy_n(best.data(), size, &weights[positive * size]);
-    const std::lock_guard lock(mutex);
-    if (on_progress) on_progress(++done / static_cast<double>(class_count));
+    progress.add(1);
   });
   return weights;
 }

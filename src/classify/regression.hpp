@@ -3,18 +3,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "classify/feature_matrix.hpp"
+#include "support/progress.hpp"
 
 namespace probpath {
 
-// Returns a row of weights a class. `on_progress` hears the share done, from one thread at a time.
+// Returns a row of weights a class.
 std::vector<double> fit_regression(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
-                                   std::size_t class_count, double cost,
-                                   const std::function<void(double)>& on_progress = {});
+                                   std::size_t class_count, double cost, const OnProgress& on_progress = {});
 
 // Each class's probability against the rest, scaled so that they sum to 1.
 void class_probabilities(std::span<const double> weights, std::span<const float> features,

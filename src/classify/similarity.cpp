@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -141,13 +142,12 @@ std::vector<double> unit_histograms(const LinkMatrix& matrix, std::size_t node_c
   return histograms;
 }
 
-// Sums over the neighbours that a node and one peer have in common.
-struct alignas(16) Overlap {
-  float count = 0;
-  float products = 0;  // For `agreement`, 1 for each neighbour that agrees.
-  float own_squares = 0;
-  float peer_squares = 0;
-};
+// Sums over the neighbours that a node and one peer have in common, in the lanes of one vector register.
+using Overlap = float __attribute__((vector_size(16)));
+constexpr int kCount = 0;
+constexpr int kProducts = 1;  // For `agreement`, the neighbours that agree.
+constexpr int kOwnSquares = 2;
+constexpr int kPeerSquares = 3;
 
 // One thread's accumulator.
 class PeerFinder {
@@ -161,14 +161,17 @@ class PeerFinder {
 
   void add_best_peers(std::uint32_t node) {
     candidates_.clear();
+    double bar = kNegligible;
     for (const std::uint32_t peer : options_.measure == Similarity::agreement ? meet<true>(node) : meet<false>(node)) {
-      const double value = score(node, peer, std::exchange(overlaps_[peer], {}));
-      if (peer != node && value > kNegligible) candidates_.emplace_back(-std::min(value, 1.0), peer);
+      const Overlap overlap = std::exchange(overlaps_[peer], Overlap{});
+      const double either = static_cast<double>(matrix_.row(node).size() + matrix_.row(peer).size()) - overlap[kCount];
+      if (overlap[kCount] / either < bar || peer == node) continue;  // No score is above the Jaccard index.
+      const double value = std::min<double>(likeness(node, peer, overlap), overlap[kCount]) / either;
+      if (value < bar) continue;
+      candidates_.emplace_back(-value, peer);
+      if (candidates_.size() / 3 > options_.neighbours) bar = keep_best();
     }
-    if (candidates_.size() > options_.neighbours) {
-      std::ranges::nth_element(candidates_, candidates_.begin() + options_.neighbours);
-      candidates_.resize(options_.neighbours);
-    }
+    if (candidates_.size() > options_.neighbours) keep_best();
     for (const auto& [negated, peer] : candidates_)
       edges_.push_back({std::min(node, peer), std::max(node, peer), -negated});
   }
@@ -176,37 +179,47 @@ class PeerFinder {
   const std::vector<SimilarityEdge>& edges() const { return edges_; }
 
  private:
-  template <bool kByClass>
-  std::span<const std::uint32_t> meet(std::uint32_t node) {
-    std::size_t met = 0;
-    for (const Cell cell : matrix_.row(node)) {
-      for (const Peer peer : matrix_.peers_within(cell, options_.reach)) {
-        const Overlap before = overlaps_[peer.node];
-        met_[met] = peer.node;
-        met += before.count < 1 ? 1 : 0;
-        const float product =
-            kByClass ? static_cast<float>(cell.class_index == peer.class_index) : cell.deviation * peer.deviation;
-        overlaps_[peer.node] = {before.count + 1, before.products + product,
-                                before.own_squares + cell.deviation * cell.deviation,
-                                before.peer_squares + peer.deviation * peer.deviation};
-      }
-    }
-    return std::span(met_).first(met);
+  // Returns the best score of those that it drops.
+  double keep_best() {
+    std::ranges::nth_element(candidates_, candidates_.begin() + options_.neighbours);
+    const double dropped = -candidates_[options_.neighbours].first;
+    candidates_.resize(options_.neighbours);
+    return dropped;
   }
 
-  // The same bits whichever of the two is `node`.
-  double score(std::uint32_t node, std::uint32_t peer, const Overlap& overlap) const {
-    const double either = static_cast<double>(matrix_.row(node).size() + matrix_.row(peer).size()) - overlap.count;
-    if (options_.measure == Similarity::agreement) return overlap.products / either;
-    const double jaccard = overlap.count / either;
-    if (options_.measure == Similarity::jaccard) return jaccard;
+  template <bool kByClass>
+  std::span<const std::uint32_t> meet(std::uint32_t node) {
+    Overlap* const overlaps = overlaps_.data();
+    std::uint32_t* met = met_.data();
+    for (const Cell cell : matrix_.row(node)) {
+      // Each lane's term is a polynomial in the peer's deviation.
+      const Overlap constant = {1, 0, cell.deviation * cell.deviation, 0};
+      const Overlap linear = {0, cell.deviation, 0, 0};
+      constexpr Overlap kQuadratic = {0, 0, 0, 1};
+      for (const Peer& peer : matrix_.peers_within(cell, options_.reach)) {
+        const Overlap term = kByClass ? Overlap{1, static_cast<float>(cell.class_index == peer.class_index), 0, 0}
+                                      : (kQuadratic * peer.deviation + linear) * peer.deviation + constant;
+        const Overlap before = overlaps[peer.node];
+        overlaps[peer.node] = before + term;
+        *met = peer.node;
+        met += before[kCount] < 1 ? 1 : 0;
+      }
+    }
+    return {met_.data(), met};
+  }
+
+  // The measure times the number of common neighbours. The same bits whichever of the two is `node`.
+  double likeness(std::uint32_t node, std::uint32_t peer, Overlap overlap) const {
+    if (options_.measure == Similarity::agreement) return overlap[kProducts];
+    const double common = overlap[kCount];
+    if (options_.measure == Similarity::jaccard) return common;
     if (options_.measure == Similarity::histogram) {
       const std::size_t size = histograms_.size() / overlaps_.size();
       const auto own = histograms_.subspan(node * size, size);
-      return jaccard * std::inner_product(own.begin(), own.end(), &histograms_[peer * size], 0.0);
+      return common * std::inner_product(own.begin(), own.end(), &histograms_[peer * size], 0.0);
     }
-    if (overlap.products <= 0) return 0;
-    return jaccard * overlap.products / std::sqrt(static_cast<double>(overlap.own_squares) * overlap.peer_squares);
+    const double squares = static_cast<double>(overlap[kOwnSquares]) * overlap[kPeerSquares];
+    return common * overlap[kProducts] / std::sqrt(std::max(squares, std::numeric_limits<double>::min()));
   }
 
   const LinkMatrix& matrix_;

@@ -18,6 +18,7 @@
 #include "classify/regression.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
+#include "support/progress.hpp"
 
 namespace probpath {
 namespace {
@@ -30,8 +31,8 @@ constexpr std::size_t kMaxFeatures = 5000;
 void check_options(const TrainOptions& options, const Classes& classes) {
   check_rule(options.optimize, classes);
   if (!(options.cost >= 1e-6 && options.cost <= 1e6)) {
-    throw InputError(
-        {.cause = fmt::format("the cost {} is not between 1e-6 and 1e6", options.cost), .remedy = "try 1"});
+    throw InputError({.cause = fmt::format("the cost {} is not between 1e-6 and 1e6", options.cost),
+                      .remedy = "leave it at its default"});
   }
   if (!classes.numeric() &&
       (options.source_similarity == Similarity::pearson || options.target_similarity == Similarity::pearson)) {
@@ -115,7 +116,7 @@ std::size_t check_size(const Recipe& recipe, std::size_t links, std::size_t node
 }
 
 // All the links of a pair fall in one part.
-std::size_t part_of(const Observation& link) {
+std::size_t part_number(const Observation& link) {
   const std::array ends = {link.source, link.target};
   return XXH3_64bits(ends.data(), sizeof(ends)) % kParts;
 }
@@ -133,7 +134,7 @@ Examples cross_fit(const Recipe& recipe, const Graph& base, std::span<const Obse
     std::vector<Observation> others;
     std::vector<Pair> pairs;
     for (const Observation& link : links) {
-      if (part_of(link) == part) {
+      if (part_number(link) == part) {
         pairs.push_back(link.pair());
         examples.classes.push_back(link.class_index);
       } else {
@@ -189,9 +190,7 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
   inner.on_note = [&](std::string_view text) {
     if (execution.on_note && said.emplace(text).second) execution.on_note(text);
   };
-  inner.on_progress = [&](double share) {
-    if (execution.on_progress) execution.on_progress(kFeatureShare * share);
-  };
+  inner.on_progress = part_of(execution.on_progress, 0, kFeatureShare);
   if (recipe.classes.binned()) inner.on_note(describe_bins(recipe.classes, options.bins));
 
   const Graph base = make_base_graph(links, recipe.layout, options.graph);
@@ -202,10 +201,8 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
   std::vector<SimilarityOptions> similarities = wanted_similarities(recipe, options);
 
   const Examples examples = cross_fit(recipe, base, observations, similarities, inner);
-  std::vector<double> weights =
-      fit_regression(examples.features, examples.classes, recipe.classes.size(), options.cost, [&](double share) {
-        if (execution.on_progress) execution.on_progress(kFeatureShare + (1 - kFeatureShare) * share);
-      });
+  std::vector<double> weights = fit_regression(examples.features, examples.classes, recipe.classes.size(), options.cost,
+                                               part_of(execution.on_progress, kFeatureShare, 1));
   Graph graph = make_link_graph(base, observations, recipe.classes, similarities);
   return {std::move(recipe),  std::move(graph), std::move(observations),
           std::move(weights), options.optimize, std::move(similarities)};
