@@ -54,10 +54,9 @@ class BatchRun::PassRun {
  private:
   // One pair's terms.
   struct Scratch {
-    explicit Scratch(const Pass& pass) : found(pass.terms.size()), in_doubt(pass.terms.size()) {}
+    explicit Scratch(const Pass& pass) : found(pass.terms.size() + 1), in_doubt(found.size()) {}
     std::vector<Mask> found;
-    std::vector<std::uint8_t> in_doubt;
-    std::vector<const Mask*> parts;
+    std::vector<bool> in_doubt;
   };
 
   struct Searches {
@@ -72,6 +71,14 @@ class BatchRun::PassRun {
   };
 
   Pair pair_at(std::uint32_t place) const { return run_.batch_.pairs[part_.pairs[place]]; }
+  std::span<Mask> carried_at(std::uint32_t place) const {
+    return std::span(run_.carry_).subspan(std::size_t{place} * run_.carried_, run_.carried_);
+  }
+  std::span<std::uint32_t> counts_at(std::uint32_t place) const {
+    const std::size_t width = context_.plan.outputs.size();
+    return answers_.counts.empty() ? std::span<std::uint32_t>()
+                                   : answers_.counts.subspan(part_.pairs[place] * width, width);
+  }
   bool has_paths(Pair pair) const { return !context_.plan.simple || pair.source != pair.target; }
 
   // Anchors go in tiles if that saves reading masks, and leaves enough tasks and memory.
@@ -92,7 +99,7 @@ class BatchRun::PassRun {
       for (const std::uint32_t place : places.subspan(begin, end - begin)) {
         prefetch_answers(place);
         join_last_hops(gathers, place, scratch);
-        find_doubts(sweeper, place, scratch);
+        mark_doubts(sweeper, place, scratch);
         deliver(place, scratch);
       }
       progress.add(end - begin);
@@ -104,13 +111,12 @@ class BatchRun::PassRun {
     const auto prefetch = [](std::span<const std::byte> bytes) {
       for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
     };
-    const std::size_t width = context_.plan.outputs.size();
-    if (!answers_.counts.empty()) prefetch(std::as_bytes(answers_.counts.subspan(part_.pairs[place] * width, width)));
-    prefetch(std::as_bytes(std::span(run_.carry_).subspan(std::size_t{place} * run_.carried_, run_.carried_)));
+    prefetch(std::as_bytes(counts_at(place)));
+    prefetch(std::as_bytes(carried_at(place)));
   }
 
   void join_last_hops(std::span<const Gather> gathers, std::uint32_t place, Scratch& scratch) const {
-    std::ranges::fill(scratch.found, Mask::none());
+    context_.kernels.clear(scratch.found);
     const Pair pair = pair_at(place);
     if (!has_paths(pair)) return;
     const bool simple = context_.plan.simple;
@@ -125,16 +131,20 @@ class BatchRun::PassRun {
     }
   }
 
-  void find_doubts(const Sweeper& sweeper, std::uint32_t place, Scratch& scratch) const {
+  void mark_doubts(const Sweeper& sweeper, std::uint32_t place, Scratch& scratch) const {
     const std::uint32_t far_end = end_of(pair_at(place), opposite(side_of(pass_.anchor)));
-    std::ranges::fill(scratch.in_doubt, 0);
     if (std::ranges::none_of(pass_.frontiers, [&](FrontierId id) { return sweeper.computed(id).find(far_end) != 0; }))
       return;
     const bool hides = !run_.batch_.hidden(part_.pairs[place]).empty();
     for (std::size_t i = 0; i < pass_.terms.size(); ++i) {
       const auto mattered = [&](FrontierId id) { return (sweeper.computed(id).at(far_end) & scratch.found[i]).any(); };
       scratch.in_doubt[i] =
-          std::ranges::any_of(hides ? pass_.terms[i]->doubts_if_hidden : pass_.terms[i]->doubts, mattered) ? 1 : 0;
+          std::ranges::any_of(hides ? pass_.terms[i]->doubts_if_hidden : pass_.terms[i]->doubts, mattered);
+    }
+    for (const Share& share : pass_.shares) {
+      for (const std::uint32_t term : share.terms) {
+        if (scratch.in_doubt[term]) counts_at(place)[share.output] |= kInDoubt;
+      }
     }
   }
 
@@ -143,7 +153,7 @@ class BatchRun::PassRun {
     const Pair pair = pair_at(place);
     const Mask worlds = answers_.masks.empty() ? valid_ : valid_ & answers_.masks[index];
     if (!has_paths(pair) || !worlds.any()) {
-      std::ranges::fill(searches.scratch.found, Mask::none());
+      context_.kernels.clear(searches.scratch.found);
       return;
     }
     const Rules rules = Rules::between(context_.plan.simple, end_of(pair, kForward), end_of(pair, kBackward),
@@ -157,28 +167,10 @@ class BatchRun::PassRun {
   }
 
   void deliver(std::uint32_t place, Scratch& scratch) const {
-    const std::size_t index = part_.pairs[place];
     const Pair pair = pair_at(place);
-    const std::vector<Output>& outputs = context_.plan.outputs;
-    Mask* const carried = run_.carry_.data() + std::size_t{place} * run_.carried_;
-    for (const Share& share : pass_.shares) {
-      std::uint32_t doubt = 0;
-      scratch.parts.clear();
-      for (const std::uint32_t term : share.terms) {
-        scratch.parts.push_back(&scratch.found[term]);
-        if (scratch.in_doubt[term] != 0) doubt = kInDoubt;
-      }
-      if (!share.first) scratch.parts.push_back(&carried[share.slot]);
-      if (pair.source == pair.target && outputs[share.output].empty_word) scratch.parts.push_back(&valid_);
-      Mask whole;
-      const std::uint32_t hits = context_.kernels.unite(scratch.parts, share.last ? whole : carried[share.slot]);
-      if (answers_.masks.empty()) {
-        std::uint32_t& count = answers_.counts[index * outputs.size() + share.output];
-        count = (count + (share.last ? hits : 0)) | doubt;
-      } else if (share.last) {
-        answers_.masks[index] &= whole;
-      }
-    }
+    scratch.found.back() = pair.source == pair.target ? valid_ : Mask::none();
+    context_.kernels.fold(pass_.shares, scratch.found.data(), carried_at(place).data(), counts_at(place).data(),
+                          answers_.masks.empty() ? nullptr : &answers_.masks[part_.pairs[place]]);
   }
 
   BatchRun& run_;
@@ -197,7 +189,7 @@ BatchRun::BatchRun(const Plan& plan, const Batch& batch, std::uint32_t node_coun
     for (Share& share : pass.shares) {
       Share* const earlier = std::exchange(latest[share.output], &share);
       if (earlier == nullptr) continue;
-      if (earlier->slot == kNoSlot) earlier->slot = carried_++;
+      if (earlier->slot == Share::kNoSlot) earlier->slot = carried_++;
       share.slot = earlier->slot;
       earlier->last = share.first = false;
     }
@@ -231,8 +223,9 @@ void BatchRun::add_pass(Anchor anchor) {
     for (const std::uint32_t term : plan_.outputs[output].terms) {
       if (plan_.terms[term].anchor == anchor) share.terms.push_back(places[term]);
     }
-    if (!share.terms.empty() || (anchor == Anchor::pair && plan_.outputs[output].terms.empty()))
-      pass.shares.push_back(std::move(share));
+    if (share.terms.empty() && (anchor != Anchor::pair || !plan_.outputs[output].terms.empty())) continue;
+    if (plan_.outputs[output].empty_word) share.terms.push_back(static_cast<std::uint32_t>(pass.terms.size()));
+    pass.shares.push_back(std::move(share));
   }
   if (pass.shares.empty()) return;
   if (anchor != Anchor::pair) pass.last_hops = last_hops(pass.terms, side_of(anchor));
@@ -279,8 +272,8 @@ void BatchRun::prepare(std::size_t carry_budget) {
   std::iota(order_.begin(), order_.end(), 0);
   const std::size_t part_size =
       carried_ == 0 ? pairs : std::clamp<std::size_t>(carry_budget / (carried_ * sizeof(Mask)), 1, pairs);
-  // Parts then repeat only the sweeps from targets.
-  if (part_size < pairs) order_ = group(order_, kForward).places;
+  // The first pass then writes carried masks in order, and parts repeat only the sweeps from targets.
+  if (carried_ != 0) order_ = group(order_, kForward).places;
   carry_ = LargeVector<Mask>(part_size * carried_);
   parts_.clear();
   for (std::size_t first = 0; first < pairs; first += part_size) {

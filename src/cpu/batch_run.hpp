@@ -35,16 +35,6 @@ class BatchRun {
   void run(const Context& context, const Block& block, unsigned workers, Answers answers, ProgressCounter& progress);
 
  private:
-  static constexpr std::uint32_t kNoSlot = 0xFFFFFFFFU;
-
-  // An output's share of a pass.
-  struct Share {
-    std::uint32_t output;
-    std::vector<std::uint32_t> terms;  // Places in Pass::terms.
-    std::uint32_t slot = kNoSlot;      // Among a pair's carried masks.
-    bool first = true;
-    bool last = true;
-  };
   // A join of a shared term. Those that scan the same arcs stand together, in tiles.
   struct LastHop {
     RelationId entering;
@@ -55,7 +45,7 @@ class BatchRun {
   struct Pass {
     Anchor anchor;
     std::vector<const Term*> terms;
-    std::vector<Share> shares;
+    std::vector<Share> shares;  // Their terms are places in `terms`; the place after the last is the empty word.
     std::vector<FrontierId> frontiers;  // For a shared anchor, as is the next.
     std::vector<LastHop> last_hops;
   };

@@ -45,6 +45,20 @@ HWY_INLINE Bits across(const Arcs& arcs, std::uint32_t edge, const Bits& worlds)
    : (arcs).masks == Masks::tabled ? kernel<Masks::tabled>(__VA_ARGS__)  \
                                    : kernel<Masks::drawn>(__VA_ARGS__))
 
+HWY_INLINE void prefetch(const Mask& mask) {
+  __builtin_prefetch(mask.words);
+  __builtin_prefetch(mask.words + kLanes / 2);
+}
+
+template <Masks kMasks>
+HWY_INLINE void prefetch_mask(const Arcs& arcs, std::uint32_t arc) {
+  if constexpr (kMasks == Masks::tabled) prefetch(arcs.table[arcs.edge(arc) - arcs.table_edge]);
+  if constexpr (kMasks == Masks::drawn) {
+    __builtin_prefetch(arcs.identities + arcs.edge(arc));
+    __builtin_prefetch(arcs.probabilities + arcs.edge(arc));
+  }
+}
+
 HWY_INLINE void deposit(RowTable& table, std::uint32_t node, const Bits& worlds) {
   if (const std::uint32_t row = table.find(node); row != 0) {
     store(load(table.row(row)) | worlds, table.row(row));
@@ -62,17 +76,40 @@ void merge(const RowTable& in, RowTable& out) {
   for (const std::uint32_t node : in.nodes()) deposit(out, node, load(in.row(++row)));
 }
 
+// The rows of a frontier's nodes lie far apart, so each is fetched while those before it are crossed.
+template <Masks kMasks>
+HWY_INLINE void prefetch_arcs(const Arcs& arcs, std::span<const std::uint32_t> tails, std::size_t now, bool masks_too) {
+  constexpr std::uint32_t kMostMasks = 32;
+  if (now + 6 < tails.size()) __builtin_prefetch(arcs.offsets + tails[now + 6]);
+  if (now + 3 < tails.size()) {
+    const std::uint32_t arc = arcs.offsets[tails[now + 3]];
+    __builtin_prefetch(arcs.heads + arc);
+    if (arcs.edges != nullptr) __builtin_prefetch(arcs.edges + arc);
+  }
+  if (kMasks == Masks::certain || !masks_too || now + 1 >= tails.size()) return;
+  const std::uint32_t first = arcs.offsets[tails[now + 1]];
+  for (std::uint32_t arc = first; arc < first + std::min(kMostMasks, arcs.degree(tails[now + 1])); ++arc) {
+    prefetch_mask<kMasks>(arcs, arc);
+  }
+}
+
+template <Masks kMasks>
+HWY_INLINE void push_arc(const Arcs& arcs, const Rules& rules, std::uint32_t tail, std::uint32_t arc,
+                         const Bits& worlds, RowTable& out) {
+  const std::uint32_t head = arcs.heads[arc];
+  if ((rules.simple && head == tail) || rules.bars(head) || rules.hides(arcs.edge(arc))) return;
+  deposit(out, head, across<kMasks>(arcs, arcs.edge(arc), worlds));
+}
+
 template <Masks kMasks>
 void push_as(const Arcs arcs, const Rules rules, const RowTable& in, const NodeBits* filter, RowTable& out) {
-  std::uint32_t row = 0;
-  for (const std::uint32_t tail : in.nodes()) {
-    const Bits worlds = load(in.row(++row));
-    const std::uint32_t loop = rules.simple ? tail : kNoNode;
-    for (std::uint32_t arc = arcs.offsets[tail], end = arcs.offsets[tail + 1]; arc < end; ++arc) {
-      const std::uint32_t head = arcs.heads[arc];
-      if (filter != nullptr && !filter->holds(head)) continue;
-      if (head == loop || rules.bars(head) || rules.hides(arcs.edge(arc))) continue;
-      deposit(out, head, across<kMasks>(arcs, arcs.edge(arc), worlds));
+  const std::span<const std::uint32_t> tails = in.nodes();
+  for (std::uint32_t i = 0; i < tails.size(); ++i) {
+    prefetch_arcs<kMasks>(arcs, tails, i, filter == nullptr);
+    const Bits worlds = load(in.row(i + 1));
+    for (std::uint32_t arc = arcs.offsets[tails[i]], end = arcs.offsets[tails[i] + 1]; arc < end; ++arc) {
+      if (filter == nullptr || filter->holds(arcs.heads[arc]))
+        push_arc<kMasks>(arcs, rules, tails[i], arc, worlds, out);
     }
   }
 }
@@ -96,11 +133,6 @@ struct DirectTables {
   }
 };
 
-HWY_INLINE void prefetch(const Mask& mask) {
-  __builtin_prefetch(mask.words);
-  __builtin_prefetch(mask.words + kLanes / 2);
-}
-
 // Takes from each of `missing` the worlds that some arc into `node` brings from its table.
 template <Masks kMasks, std::size_t kCount>
 HWY_INLINE void cross_off(const Arcs& arcs, bool simple, const DirectTables<kCount>& tables, std::uint32_t node,
@@ -115,8 +147,7 @@ HWY_INLINE void cross_off(const Arcs& arcs, bool simple, const DirectTables<kCou
     if (!any(open)) return;
     for (const std::uint32_t stop = std::min(end, arc + kArcsPerCheck); arc < stop; ++arc) {
       const std::uint32_t tail = arcs.heads[arc];
-      if constexpr (kMasks == Masks::tabled)
-        prefetch(arcs.table[arcs.edge(std::min(arc + kAhead, arcs.count - 1)) - arcs.table_edge]);
+      prefetch_mask<kMasks>(arcs, std::min(arc + kAhead, arcs.count - 1));
       if (HWY_UNLIKELY(tail == loop)) continue;
       const Bits mask = across<kMasks>(arcs, arcs.edge(arc), filled(~0U));
       PROBPATH_EACH (t, kCount) missing[t] = missing[t] - (mask & load(tables.rows[t][tables.index[t][tail]]));
@@ -234,12 +265,7 @@ void pull_gains_as(const Arcs arcs, const Rules rules, const RowTable& in, NodeB
         __builtin_prefetch(index + arcs.heads[arc + 2 * kAhead]);
         if (const std::uint32_t later = arcs.heads[arc + kAhead]; changed.holds(later)) {
           prefetch(in.row(index[later]));
-          const std::uint32_t edge = arcs.edge(arc + kAhead);
-          if constexpr (kMasks == Masks::tabled) prefetch(arcs.table[edge - arcs.table_edge]);
-          if constexpr (kMasks == Masks::drawn) {
-            __builtin_prefetch(arcs.identities + edge);
-            __builtin_prefetch(arcs.probabilities + edge);
-          }
+          prefetch_mask<kMasks>(arcs, arc + kAhead);
         }
       }
       const std::uint32_t tail = arcs.heads[arc];
@@ -259,6 +285,7 @@ template <Masks kMasks>
 void spread_as(const Arcs arcs, const Rules rules, const RowTable& in, const Mask& worlds, const Wavefront wave) {
   std::uint32_t row = 0;
   for (const std::uint32_t tail : in.nodes()) {
+    prefetch_arcs<kMasks>(arcs, in.nodes(), row, kMasks == Masks::drawn);
     Bits carried = load(in.row(++row)) & load(worlds);
     if (wave.other != nullptr) carried = carried - load(*wave.met);
     if (!any(carried)) continue;
@@ -287,18 +314,29 @@ bool cross(const Arcs& arcs, std::uint32_t arc, const Mask& a, const Mask& b, Ma
   return any(crossed);
 }
 
-std::uint32_t unite(std::span<const Mask* const> parts, Mask& out) {
-  Bits bits = filled(0);
-  for (const Mask* part : parts) bits = bits | load(*part);
-  store(bits, out);
-  return count(bits);
+void clear(std::span<Mask> masks) {
+  for (Mask& mask : masks) store(filled(0), mask);
+}
+
+void fold(std::span<const Share> shares, const Mask* terms, Mask* carried, std::uint32_t* counts, Mask* narrowed) {
+  for (const Share& share : shares) {
+    Bits bits = share.first ? filled(0) : load(carried[share.slot]);
+    for (const std::uint32_t term : share.terms) bits = bits | load(terms[term]);
+    if (!share.last) {
+      store(bits, carried[share.slot]);
+    } else if (counts != nullptr) {
+      counts[share.output] += count(bits);
+    } else {
+      store(bits & load(*narrowed), *narrowed);
+    }
+  }
 }
 
 }  // namespace
 
 const Kernels* target_kernels() {
   static const Kernels kernels{
-      hwy::TargetName(HWY_TARGET), draw, merge, push, pull, pull_gains, gather, spread, cross, unite};
+      hwy::TargetName(HWY_TARGET), draw, merge, push, pull, pull_gains, gather, spread, cross, clear, fold};
   return &kernels;
 }
 

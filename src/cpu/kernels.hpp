@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cpu/arcs.hpp"
 #include "cpu/row_table.hpp"
@@ -31,6 +32,17 @@ struct Pull {
 struct Gather {
   const RowTable* in = nullptr;
   Mask* found = nullptr;
+};
+
+// The terms of an output that one pass finds. Between passes, their OR waits in a slot of the pair's carried masks.
+struct Share {
+  static constexpr std::uint32_t kNoSlot = 0xFFFFFFFFU;
+
+  std::uint32_t output = 0;
+  std::vector<std::uint32_t> terms;
+  std::uint32_t slot = kNoSlot;
+  bool first = true;
+  bool last = true;
 };
 
 // `leaving` holds arcs in the direction of travel, `entering` the same arcs reversed.
@@ -66,8 +78,10 @@ struct Kernels {
   // out = a & b & the arc's mask, if that holds any world.
   bool (*cross)(const Arcs& arcs, std::uint32_t arc, const Mask& a, const Mask& b, Mask& out);
 
-  // out = the OR of the parts. Returns its population count.
-  std::uint32_t (*unite)(std::span<const Mask* const> parts, Mask& out);
+  void (*clear)(std::span<Mask> masks);
+
+  // Folds one pair's terms into its outputs: adds to counts[output] or, with no counts, narrows the mask.
+  void (*fold)(std::span<const Share> shares, const Mask* terms, Mask* carried, std::uint32_t* counts, Mask* narrowed);
 };
 
 // `target` is one of vector_targets(), or empty for the best.

@@ -138,6 +138,28 @@ std::vector<Join> PlanBuilder::unite_joins(const std::vector<Join>& joins, Side 
   return united;
 }
 
+// For `sim{1,4} r`, the union of "exactly n edges away" is better made as "one edge from the start, or from the
+// union before": it takes fewer frontiers. Returns false, and changes nothing, unless the term has that shape.
+bool PlanBuilder::make_cumulative(Term& term) {
+  const std::vector<FrontierId> chain = term.doubts_if_hidden;  // All its frontiers.
+  if (chain.size() < 2 || (!term.doubts.empty() && term.doubts != chain)) return false;
+  const auto inner = std::ranges::find_if(term.joins, [](const Join& join) { return join.forward != kStart; });
+  if (term.joins.end() - inner != std::ssize(chain)) return false;
+  const RelationId step = plan_.frontiers[kForward][chain[0]].feeds[0].relation;
+  for (std::ptrdiff_t i = 0; i < std::ssize(chain); ++i) {
+    const FrontierId id = chain.begin()[i];
+    const std::vector<Feed> feeds = {{i == 0 ? kStart : chain.begin()[i - 1], step}};
+    if (plan_.frontiers[kForward][id].feeds != feeds || inner[i] != Join{id, inner->relation, kStart}) return false;
+  }
+  for (std::size_t i = 1; i < chain.size(); ++i) {
+    inner->forward = add_frontiers(kForward, {{{kStart, step}, {inner->forward, step}}}, false);
+  }
+  term.doubts_if_hidden = {inner->forward};
+  if (!term.doubts.empty()) term.doubts = term.doubts_if_hidden;
+  term.joins.erase(inner + 1, term.joins.end());
+  return true;
+}
+
 Term PlanBuilder::make_term(const Automaton& automaton, const StateGroups& order, Cut cut) {
   // A state that nothing leaves needs no frontier: paths end there, at the target.
   const auto is_inner = [&](StateId state) { return state != 0 && !automaton.states[state].transitions.empty(); };
@@ -186,7 +208,7 @@ Term PlanBuilder::make_term(const Automaton& automaton, const StateGroups& order
   }
   sort_unique(term.doubts);
   sort_unique(term.doubts_if_hidden);
-  term.joins = unite_joins(term.joins, side);
+  if (side == kBackward || !make_cumulative(term)) term.joins = unite_joins(term.joins, side);
   return term;
 }
 

@@ -59,6 +59,7 @@ class PlanBuilder {
   void add_group(Side side, const StateGroups::Group& group, const std::vector<std::vector<Arrival>>& arrivals,
                  std::vector<FrontierId>& frontier_of);
   FrontierId add_frontiers(Side side, FeedLists feeds, bool closure);
+  bool make_cumulative(Term& term);
   std::vector<Join> unite_joins(const std::vector<Join>& joins, Side side);
 
   const GraphData& graph_;
