@@ -11,7 +11,7 @@
 namespace probpath {
 namespace {
 
-// A third similarity edge costs several times as much, and gained nothing on held-out MovieLens training links.
+// A third similarity edge costs several times as much, and gained next to nothing on held-out MovieLens training links.
 constexpr std::array kTwoSided = {"sim_source $class", "sim_source{1,2} $class", "$class sim_target",
                                   "$class sim_target{1,2}"};
 constexpr std::array kOneSided = {"sim_source $class", "$class sim_target", "^$class"};
