@@ -9,11 +9,14 @@ namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
 
-std::size_t find_separator(std::string_view text, Separator separator) {
-  if (separator == Separator::colons) return text.find("::");
-  if (separator != Separator::blanks) return text.find(static_cast<char>(separator));
+std::size_t find_blank(std::string_view text) {
   const auto blank = std::ranges::find_if(text, [](char c) { return is_blank(c); });
   return blank == text.end() ? kNone : static_cast<std::size_t>(blank - text.begin());
+}
+
+inline std::size_t find_separator(std::string_view text, Separator separator) {
+  if (separator == Separator::blanks) return find_blank(text);
+  return separator == Separator::colons ? text.find("::") : text.find(static_cast<char>(separator));
 }
 
 std::size_t separator_length(Separator separator) { return separator == Separator::colons ? 2 : 1; }

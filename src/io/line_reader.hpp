@@ -21,7 +21,7 @@ struct Lines {
 
   bool next(std::string_view& line) {
     if (rest.empty()) return false;
-    line = {rest.data(), rest.find('\n')};
+    line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(line.size() + 1);
     ++number;
     return true;

@@ -114,8 +114,10 @@ class ColumnChooser {
     if (!names_both_ends(roles) && !names_one_end(roles)) {
       std::ranges::replace(roles, Role::source, Role::unknown);
       std::ranges::replace(roles, Role::target, Role::unknown);
-      if (!has(roles, Role::label) && !has(roles, Role::probability) && !has(roles, Role::skipped))
-        return by_position();
+      // A probability in the last column is where the positions put it anyway.
+      const bool ends_with_probability = width_ <= 4 && roles.back() == Role::probability;
+      const auto unknown = static_cast<std::size_t>(std::ranges::count(roles, Role::unknown));
+      if (unknown == width_ || (ends_with_probability && unknown == 3)) return by_position();
     }
     for (const Role role : kRoles) keep_one(roles, role);
     for (const Role role : {Role::source, Role::target}) {

@@ -25,11 +25,11 @@ std::size_t character_length(std::string_view text) {
   return overlong || not_a_character ? 0 : length;
 }
 
-std::optional<double> parse_plain(std::string_view text, char point) {
+double parse_plain(std::string_view text, char point) {
   double value = 0;
   const fast_float::parse_options options(fast_float::chars_format::general, point);
   const auto [end, error] = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return NAN;
   return value + 0.0;  // Makes -0 into 0.
 }
 
@@ -67,13 +67,13 @@ std::size_t utf8_prefix(std::string_view text) {
   return at;
 }
 
-std::optional<double> parse_number(std::string_view text) {
-  if (const auto plain = parse_plain(text, '.')) return plain;
+double number_or_nan(std::string_view text) {
+  if (const double plain = parse_plain(text, '.'); !std::isnan(plain)) return plain;
   const bool percent = text.ends_with('%');
   if (percent) text = trim(text.substr(0, text.size() - 1));
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const auto value = parse_plain(text, text.find(',') == std::string_view::npos ? '.' : ',');
-  return value && percent ? *value / 100 : value;
+  const double value = parse_plain(text, text.find(',') == std::string_view::npos ? '.' : ',');
+  return percent ? value / 100 : value;
 }
 
 bool has_doubtful_comma(std::string_view number) {

@@ -1,6 +1,7 @@
 // Small pieces of text handling that the readers share.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -30,7 +31,12 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::size_t utf8_prefix(std::string_view text);
 
 // A finite number as people write it: "0.35", "+3.5e-1", "0,35", "35%".
-std::optional<double> parse_number(std::string_view text);
+double number_or_nan(std::string_view text);
+// Inline, since an optional returned from a call goes through memory, which cost more than the parsing.
+inline std::optional<double> parse_number(std::string_view text) {
+  const double value = number_or_nan(text);
+  return std::isnan(value) ? std::nullopt : std::optional(value);
+}
 // Whether the comma of a number may as well group thousands, as in "1,250".
 bool has_doubtful_comma(std::string_view number);
 // "NA", "nan", "#DIV/0!" and the like: what programs write where a number is missing.

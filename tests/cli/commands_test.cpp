@@ -99,6 +99,7 @@ TEST_F(Commands, FeaturesAreTheProbabilitiesOfQuery) {
 TEST_F(Commands, TheBytesDependOnNeitherThreadsRowOrderMemoryPackingNorShards) {
   std::mt19937 random(3);
   std::vector<std::string> edges;
+  edges.reserve(600);
   std::string pairs;
   for (int edge = 0; edge < 600; ++edge) {
     edges.push_back(

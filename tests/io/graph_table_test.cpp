@@ -59,9 +59,7 @@ TEST_F(GraphTable, EveryWayToSaveOneGraphGivesThatGraph) {
            "a::b::0.35\nb::c::1\n",
            "a,b,0.35\r\nb,c,1\r\n",
            "a,b,0.35\rb,c,1\r",
-           "\xEF\xBB\xBF"
-           "a,b,35%\n\xEF\xBB\xBF"
-           "b,c,100 %\n",
+           "\uFEFFa,b,35%\n\uFEFFb,c,100 %\n",
            "a , b , 3.5e-1\n \n,,\nb, c, +1.0\n",
            "\"a\",\"b\",\"0,35\"\n\"b\",\"c\",\"1\"\n",
            "a,b,0.35,\nb,c,1,\n",
@@ -97,6 +95,7 @@ TEST_F(GraphTable, ColumnsAndOptionsMeanWhatTheySay) {
            {"1 x 0\n2 y 1\n", "", "1>edge>x=0 2>edge>y=1"},
            {"tail,relation,head\na,r,b\n", "", "b>r>a=1"},
            {"source,verb,target\na,r,b\n", "", "a>r>b=1"},
+           {"s l t p\na r b 0.5\n", "", "a>r>b=0.5"},
            {"source,target,year\na,b,1999\n", "", "a>edge>b=1"},
            {"New York,São Paulo\n東京,\"a, b\"\n", "", "New York>edge>São Paulo=1 東京>edge>a, b=1"},
            {"\"Weird Al\" Y\tb\n", "", "\"Weird Al\" Y>edge>b=1"},

@@ -145,8 +145,8 @@ TEST_F(Writing, AnyNameReadsBackUnchanged) {
       for (auto count = 1 + random() % 3; count > 0; --count) name += pieces[random() % pieces.size()];
       ends[cell % 2].push_back(name);
     }
-    std::vector<Edge> edges;
-    for (std::size_t row = 0; row < 3; ++row) edges.push_back({.source = {ends[0][row]}, .target = {ends[1][row]}});
+    std::vector<Edge> edges(3);
+    for (std::size_t row = 0; row < 3; ++row) edges[row] = {.source = {ends[0][row]}, .target = {ends[1][row]}};
     for (const std::string name : {"out.tsv", "out.csv"}) {
       SCOPED_TRACE(table(name, {{"source", "target"}, {"probability"}}, {{&ends[0], &ends[1]}}, {1, 1, 1}));
       PairBatch batch;
