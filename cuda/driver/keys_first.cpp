@@ -2,6 +2,7 @@
 // ends. Sweep with keys alone, at 8 bytes an entry and no random numbers; mark the entries that a join matches and,
 // backwards, those that lead to them; then compute rows for the marked entries only.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "driver/sweep.hpp"
@@ -44,11 +45,11 @@ void mark_joins(Meeting& outline, const std::array<Marks, 2>& marks) {
 // Moves the marked keys of `outline` to `survivors`, last frontier first, marking what feeds them.
 void keep_marked(const Sweep& sweep, std::span<const FrontierId> needed, Frontiers& outline, const Marks& marks,
                  Frontiers& survivors) {
-  for (auto id = needed.rbegin(); id != needed.rend(); ++id) {
-    DeviceFrontier& goals = survivors[*id];
-    goals.keys = flagged_entries(sweep.device, outline[*id], marks[*id]).keys;
-    outline[*id] = {};
-    for (const Feed& feed : sweep.definition(*id).feeds) {
+  for (const FrontierId id : std::views::reverse(needed)) {
+    DeviceFrontier& goals = survivors[id];
+    goals.keys = flagged_entries(sweep.device, outline[id], marks[id]).keys;
+    outline[id] = {};
+    for (const Feed& feed : sweep.definition(id).feeds) {
       if (feed.input == kStart) continue;
       mark_matches(sweep, outline[feed.input], reversed(feed.relation), goals, marks[feed.input].span(), {});
     }

@@ -102,8 +102,8 @@ class Emulator final : public Device {
     const std::span list = own(keys.current);
     std::vector<std::size_t> order(list.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t a, std::size_t b) { return list[a] << (64 - bits) < list[b] << (64 - bits); });
+    const auto rank = [&](std::size_t place) { return std::pair(list[place] << (64 - bits), place); };
+    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return rank(a) < rank(b); });
     const bool odd_passes = (bits + 7) / 8 % 2 == 1;
     permute(keys, order, odd_passes);
     if (!cargo.current.empty()) permute(cargo, order, odd_passes);

@@ -158,6 +158,7 @@ TEST_P(Parity, SeveralDevicesMatchTheOracle) {
   std::array<bool, 3> worked{};
   expect_oracle(5000, [&](const Graph& graph) {
     std::vector<std::unique_ptr<Backend>> members;
+    members.reserve(worked.size());
     for (bool& flag : worked) {
       members.push_back(make_device_backend(graph, open(kAmple), {.on_route = [&flag](Route) { flag = true; }}));
     }
