@@ -29,6 +29,8 @@ struct QueryOptions {
   std::uint64_t seed = 0;
   Paths paths = Paths::simple;
   Sampling sampling = Sampling::stratified;
+  /// If not 0, each answer goes on from `worlds` until its interval is at most this wide, from low to high.
+  double tolerance = 0;
   /// Hides every edge from a pair's source to its target while that pair is answered.
   bool hide_direct = false;
   /// Steps that a search for simple paths may take for one pair, pattern and 1,024 worlds before it is refused.

@@ -30,6 +30,10 @@ constexpr std::size_t kMaxFeatures = 5000;
 
 void check_options(const TrainOptions& options, const Classes& classes) {
   check_rule(options.optimize, classes);
+  if (options.query.tolerance != 0) {
+    throw InputError(
+        {.cause = "a model's features have a fixed number of worlds", .remedy = "set worlds, not tolerance"});
+  }
   if (!(options.cost >= 1e-6 && options.cost <= 1e6)) {
     throw InputError({.cause = fmt::format("the cost {} is not between 1e-6 and 1e6", options.cost),
                       .remedy = "leave it at its default"});

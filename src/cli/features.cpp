@@ -25,7 +25,11 @@ class FeaturesCommand : public PathCommand {
   }
 
   void write(ResultWriter& writer, const RowTexts& ends, const Answers& answers) const override {
-    writer.write_shares(ends, answers.counts.hits, answers.counts.worlds);
+    const Counts& counts = answers.counts;
+    if (counts.own_worlds.empty()) return writer.write_shares(ends, counts.hits, counts.worlds);
+    LargeVector<double> shares(counts.hits.size());
+    for (std::size_t cell = 0; cell < shares.size(); ++cell) shares[cell] = counts.probability(cell);
+    writer.write(ends, shares);
   }
 
   std::string patterns_;

@@ -10,6 +10,7 @@
 
 #include "cli/pair_source.hpp"
 #include "cli/resume.hpp"
+#include "engine/tolerance.hpp"
 #include "io/table_spec.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -23,12 +24,14 @@ constexpr std::size_t kMaxBatch = std::size_t{1} << 20;
 constexpr std::size_t kBytesAroundPair = 160;
 
 struct Candidate {
+  double probability;
   std::uint32_t hits;
+  std::uint32_t worlds;
   std::string_view name;
   Pair pair;
 
   friend bool operator<(const Candidate& a, const Candidate& b) {
-    return std::tie(b.hits, a.name, a.pair.target) < std::tie(a.hits, b.name, b.pair.target);
+    return std::tie(b.probability, a.name, a.pair.target) < std::tie(a.probability, b.name, b.pair.target);
   }
 };
 
@@ -42,17 +45,19 @@ class PathCommand::Job {
         graph_(graph),
         engine_(graph, patterns, command.options_, reporting_here(command.execution)),
         source_(command.pairs_, graph, {.on_note = command.execution.on_note}),
-        batch_limit_(std::min(engine_.batch_size(kBytesAroundPair), kMaxBatch)),
+        // Each batch of --top would repeat the source's sweep.
+        batch_limit_(std::min(engine_.batch_size(kBytesAroundPair), command.pairs_.top != 0 ? SIZE_MAX : kMaxBatch)),
         shows_plan_(command.shows_plan_) {}
 
   void write_all(OutputFile& file, const ResultColumns& columns, std::optional<Resumer>& resumer) {
     const std::uint64_t rows_done = resumer && command_.resumes_ ? resumer->resume(source_, batch_limit_, console_) : 0;
     ResultWriter writer(file, columns, rows_done);
-    SlicePacer pacer(engine_, command_.options_.worlds);
+    SlicePacer pacer(engine_, command_.options_);
     while (read_batch()) {
       for (std::size_t first = 0; first < batch_.size();) {
         const std::span<const Pair> rest = std::span(batch_.pairs).subspan(first);
         const std::span<const Pair> pairs = resumer ? rest.first(pacer.next_size(rest)) : rest;
+        if (first == 0 && pairs.size() < rest.size()) engine_.expect(rest);
         const Counts counts = count(first, pairs);
         if (resumer) resumer->before_writing();
         command_.write(writer, {{&batch_.sources, &batch_.targets}, first}, {engine_, pairs, counts});
@@ -66,11 +71,12 @@ class PathCommand::Job {
 
   void write_top(OutputFile& file, const ResultColumns& columns, std::size_t top) {
     ResultWriter writer(file, columns);
-    Counts counts{.worlds = command_.options_.worlds};
+    Counts counts;
     PairBatch best;
     for (const Candidate& candidate : find_best(top)) {
       best.push_back(candidate.pair, command_.pairs_.from, candidate.name);
       counts.hits.push_back(candidate.hits);
+      counts.own_worlds.push_back(candidate.worlds);
     }
     command_.write(writer, {{&best.sources, &best.targets}}, {engine_, best.pairs, counts});
     writer.commit();
@@ -112,7 +118,8 @@ class PathCommand::Job {
       const Counts counts = count(0, batch_.pairs);
       for (std::size_t row = 0; row < batch_.size(); ++row) {
         const Pair pair = batch_.pairs[row];
-        best.push_back({counts.hits[row], graph_.node(pair.target).name, pair});
+        best.push_back(
+            {counts.probability(row), counts.hits[row], counts.worlds_of(row), graph_.node(pair.target).name, pair});
       }
       const std::size_t kept = std::min(top, best.size());
       std::partial_sort(best.begin(), best.begin() + static_cast<std::ptrdiff_t>(kept), best.end());
@@ -143,6 +150,8 @@ void PathCommand::declare(Flags& flags) {
   flags.toggle("--resume", "Go on from where an interrupted run with the same -o stopped", resumes_);
   graph_.declare(flags);
   declare_query_options(flags, options_);
+  flags.real("--tolerance", "E", "Go on sampling until each 95% interval is at most this wide", options_.tolerance,
+             kSmallestTolerance, 1);
   flags.toggle("--hide-direct", "Hide every edge from a pair's source to its target", options_.hide_direct);
   flags.toggle("--plan", "Print the plan and its cost to standard error, then go on", shows_plan_);
   declare_execution(flags, execution);

@@ -38,8 +38,8 @@ JobIdentity identify_job(const Graph& graph, std::span<const Pattern> patterns, 
   for (const Pattern& pattern : patterns) job.patterns = hash_of(pattern.text(), job.patterns);
   for (const std::string& name : columns.numbers) job.patterns = hash_of(name, job.patterns);
   // Not max_steps: a refused job may go on with more.
-  job.options = hash_of(fmt::format("{} {} {} {} {} {} {}/{}", version(), options.worlds, options.seed,
-                                    static_cast<int>(options.paths), static_cast<int>(options.sampling),
+  job.options = hash_of(fmt::format("{} {} {} {} {} {} {} {}/{}", version(), options.worlds, options.tolerance,
+                                    options.seed, static_cast<int>(options.paths), static_cast<int>(options.sampling),
                                     options.hide_direct, pairs.shard.index, pairs.shard.count));
   job.pairs_file = hash_file(table_path(pairs.table));
   return job;
@@ -94,12 +94,15 @@ void Resumer::finish() {
   if (owns_files_) checkpoint_.discard();
 }
 
-SlicePacer::SlicePacer(const Engine& engine, std::uint32_t worlds)
-    : engine_(engine), blocks_(std::ceil(worlds / 1024.0)), job_start_(Clock::now()) {}
+SlicePacer::SlicePacer(const Engine& engine, const QueryOptions& options)
+    : engine_(engine),
+      blocks_(std::ceil(std::max<double>(options.worlds, options.tolerance == 0 ? 0 : std::pow(options.tolerance, -2)) /
+                        kBlockWorlds)),
+      job_start_(Clock::now()) {}
 
 std::size_t SlicePacer::first_size(std::span<const Pair> pairs) const {
-  // A few seconds, and enough that a GPU still repays its start.
-  const double most_crossings = 8e8 * thread_count();
+  // About a second where every crossing draws a mask; faster work soon doubles its slices.
+  const double most_crossings = 1e7 * thread_count();
   constexpr double kMostWaste = 1.2;
   const auto cost_of_pair = [&](std::size_t count) {
     return blocks_ * engine_.expected_crossings(pairs.first(count)) / static_cast<double>(count);

@@ -48,7 +48,7 @@ class Resumer {
 // the work that pairs share. Answers do not depend on the slices, so the clock may steer them.
 class SlicePacer {
  public:
-  SlicePacer(const Engine& engine, std::uint32_t worlds);
+  SlicePacer(const Engine& engine, const QueryOptions& options);
 
   // How many of these pairs to answer next. Called when the slice before is done.
   std::size_t next_size(std::span<const Pair> pairs);

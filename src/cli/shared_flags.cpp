@@ -36,7 +36,7 @@ void declare_threads(Flags& flags, Execution& execution) {
 }
 
 void declare_execution(Flags& flags, Execution& execution) {
-  flags.text("--device", "DEVICE", "auto, cpu, cuda, or cuda:N", execution.device);
+  flags.text("--device", "DEVICE", "auto, cpu, cuda, cuda:N or cuda:0,1", execution.device);
   declare_threads(flags, execution);
   flags.custom("--memory", "SIZE", "Memory to stay within, such as 8G (default: most of the machine's)",
                [&execution](const std::string& text) { execution.memory = parse_size("--memory", text); });
@@ -74,6 +74,7 @@ void GraphFlags::declare(Flags& flags) {
 ReadOptions GraphFlags::read_options(const Execution& execution) const {
   return {.undirected = undirected,
           .duplicates = duplicates,
+          .memory = execution.memory,
           .on_note = execution.on_note,
           .on_progress = execution.on_progress};
 }

@@ -83,9 +83,12 @@ class BatchRun::PassRun {
 
   // Anchors go in tiles if that saves reading masks, and leaves enough tasks and memory.
   std::size_t tile_width(unsigned workers, std::size_t anchors) const {
+    constexpr std::size_t kWidth = 3;  // More would push the frontiers of a few thousand nodes out of a 1 MB cache.
+
     const bool tabled = std::ranges::count(context_.arcs, Masks::tabled, &Arcs::masks) != 0;
-    return tabled && anchors >= 4 * kTile * workers && 2 * kTile * workers * run_.worker_bytes_ < context_.ledger.left()
-               ? kTile
+    return tabled && anchors >= 4 * kWidth * workers &&
+                   2 * kWidth * workers * run_.worker_bytes_ < context_.ledger.left()
+               ? kWidth
                : 1;
   }
 

@@ -9,6 +9,7 @@
 #include "engine/device_choice.hpp"
 #include "engine/gpu.hpp"
 #include "engine/interval.hpp"
+#include "engine/tolerance.hpp"
 #include "plan/plan_builder.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"
@@ -16,12 +17,17 @@
 namespace probpath {
 namespace {
 
+constexpr std::uint32_t kMostWorlds = kInDoubt - kBlockWorlds;
 constexpr std::size_t kLargestBatch = std::size_t{1} << 24;
 
 void check(const QueryOptions& options) {
-  if (options.worlds == 0 || options.worlds >= kInDoubt) {
+  if (options.worlds == 0 || options.worlds > kMostWorlds) {
     throw InputError({.cause = fmt::format("cannot sample {} worlds", options.worlds),
-                      .remedy = fmt::format("give --worlds a number from 1 to {}", kInDoubt - 1)});
+                      .remedy = fmt::format("give --worlds a number from 1 to {}", kMostWorlds)});
+  }
+  if (options.tolerance != 0 && !(options.tolerance >= kSmallestTolerance && options.tolerance <= 1)) {
+    throw InputError({.cause = fmt::format("cannot sample to a tolerance of {}", options.tolerance),
+                      .remedy = fmt::format("give --tolerance a width from {} to 1", kSmallestTolerance)});
   }
 }
 
@@ -75,7 +81,8 @@ struct Engine::State {
     return data.bytes() + missing_adjacency_bytes(*data.topology, automata) + std::min(kProgramBytes, budget / 4);
   }
   std::size_t bytes_per_pair() const {
-    return sizeof(Pair) + 2 * patterns.size() * sizeof(std::uint32_t) + Counter::bytes_per_pair(patterns);
+    return sizeof(Pair) + (options.tolerance != 0 ? 4 : 2) * patterns.size() * sizeof(std::uint32_t) +
+           Counter::bytes_per_pair(patterns);
   }
 
   void compile(std::span<const Pattern> given) {
@@ -108,12 +115,46 @@ struct Engine::State {
     if (execution.on_note) execution.on_note("device: " + announced);
   }
 
-  void count(std::span<const Pair> pairs, std::span<std::uint32_t> hits, const OnProgress& on_progress) {
+  Worlds first_worlds() const {
+    return {.seed = options.seed,
+            .stream = settings.stream,
+            .count = options.worlds,
+            .stratified = options.sampling == Sampling::stratified};
+  }
+
+  bool is_exact(Pair pair, std::size_t output) const {
+    return certain[output] || pair.source == kUnknownNode || pair.target == kUnknownNode ||
+           (pair.source == pair.target && (simple() || patterns[output]->whole.states[0].accepting));
+  }
+
+  // Whether the backend changed.
+  bool choose_device(const Schedule& planned, const Worlds& worlds) {
+    auto gpu = device.automatic
+                   ? gpu_if_it_pays(graph, planned.expected_crossings() * worlds.block_count(), execution.memory)
+                   : nullptr;
+    if (!gpu) return false;
+    backend = std::move(gpu);
+    device.automatic = false;
+    return true;
+  }
+
+  void count_to_tolerance(std::span<const Pair> pairs, std::span<std::uint32_t> hits, std::span<std::uint32_t> worlds,
+                          const OnProgress& on_progress) {
+    const std::size_t width = patterns.size();
+    const auto count_rows = [&](std::span<const std::uint32_t> rows, const Worlds& more, std::span<std::uint32_t> found,
+                                const OnProgress& progress) {
+      std::vector<Pair> some(rows.size());
+      std::ranges::transform(rows, some.begin(), [&](std::uint32_t row) { return pairs[row]; });
+      count(some, more, found, progress);
+    };
+    const Tally tally{hits, worlds, width,
+                      [&](std::size_t cell) { return is_exact(pairs[cell / width], cell % width); }, count_rows};
+    probpath::count_to_tolerance(tally, first_worlds(), options.tolerance, on_progress);
+  }
+
+  void count(std::span<const Pair> pairs, const Worlds& worlds, std::span<std::uint32_t> hits,
+             const OnProgress& on_progress) {
     const PairList list = known(pairs);
-    const Worlds worlds{.seed = options.seed,
-                        .stream = settings.stream,
-                        .count = options.worlds,
-                        .stratified = options.sampling == Sampling::stratified};
     if (list.size() == pairs.size()) return count_known(list, worlds, hits, on_progress);
     LargeVector<std::uint32_t> found(list.size() * patterns.size());
     count_known(list, worlds, found, on_progress);
@@ -128,13 +169,7 @@ struct Engine::State {
     if (hits.empty()) return;
     const std::size_t held = fixed_bytes() + list.size() * bytes_per_pair();
     Schedule planned = schedule(list);
-    if (device.automatic) {
-      if (auto gpu = gpu_if_it_pays(graph, planned.expected_crossings() * worlds.block_count(), execution.memory)) {
-        backend = std::move(gpu);
-        device.automatic = false;
-        planned = schedule(list);
-      }
-    }
+    if (choose_device(planned, worlds)) planned = schedule(list);
     announce();
     const Counter counter{
         data, *backend, patterns, plan_settings(list), worlds, options.max_steps, budget - std::min(budget, held)};
@@ -174,6 +209,7 @@ Counts Engine::count(std::span<const Pair> pairs) {
   State& state = *state_;
   const std::size_t width = state.patterns.size();
   Counts counts{.hits = LargeVector<std::uint32_t>(pairs.size() * width), .worlds = state.options.worlds};
+  if (state.options.tolerance != 0) counts.own_worlds.resize(counts.hits.size());
   const std::size_t step = batch_size();
   with_threads(state.execution.threads, [&] {
     for (std::size_t first = 0; first < pairs.size(); first += step) {
@@ -181,21 +217,32 @@ Counts Engine::count(std::span<const Pair> pairs) {
       const auto share = [&](std::size_t done) {
         return static_cast<double>(done) / static_cast<double>(pairs.size());
       };
-      state.count(pairs.subspan(first, size), std::span(counts.hits).subspan(first * width, size * width),
-                  part_of(state.execution.on_progress, share(first), share(first + size)));
+      const std::span<std::uint32_t> hits = std::span(counts.hits).subspan(first * width, size * width);
+      const OnProgress progress = part_of(state.execution.on_progress, share(first), share(first + size));
+      if (counts.own_worlds.empty()) {
+        state.count(pairs.subspan(first, size), state.first_worlds(), hits, progress);
+      } else {
+        state.count_to_tolerance(pairs.subspan(first, size), hits,
+                                 std::span(counts.own_worlds).subspan(first * width, size * width), progress);
+      }
     }
   });
   if (state.execution.on_progress) state.execution.on_progress(1);
   return counts;
 }
 
+void Engine::expect(std::span<const Pair> pairs) {
+  State& state = *state_;
+  if (!state.device.automatic) return;
+  with_threads(state.execution.threads,
+               [&] { state.choose_device(state.schedule(state.known(pairs)), state.first_worlds()); });
+}
+
 Estimate Engine::estimate(const Counts& counts, std::span<const Pair> pairs, std::size_t cell) const {
-  const std::size_t output = cell % state_->patterns.size();
-  const auto [source, target] = pairs[cell / state_->patterns.size()];
-  const bool exact = state_->certain[output] || source == kUnknownNode || target == kUnknownNode ||
-                     (source == target && (state_->simple() || state_->patterns[output]->whole.states[0].accepting));
+  const std::size_t width = state_->patterns.size();
   const double probability = counts.probability(cell);
-  return exact ? Estimate{probability, probability, probability} : interval_of(counts.hits[cell], counts.worlds);
+  if (state_->is_exact(pairs[cell / width], cell % width)) return {probability, probability, probability};
+  return interval_of(counts.hits[cell], counts.worlds_of(cell));
 }
 
 std::size_t Engine::batch_size(std::size_t extra_bytes) const {

@@ -24,8 +24,10 @@ namespace probpath {
 struct Counts {
   LargeVector<std::uint32_t> hits;
   std::uint32_t worlds = 0;
+  std::vector<std::uint32_t> own_worlds;  // By cell, in place of `worlds`, when there is a tolerance.
 
-  double probability(std::size_t cell) const { return static_cast<double>(hits[cell]) / worlds; }
+  std::uint32_t worlds_of(std::size_t cell) const { return own_worlds.empty() ? worlds : own_worlds[cell]; }
+  double probability(std::size_t cell) const { return static_cast<double>(hits[cell]) / worlds_of(cell); }
 };
 
 // What the library's own code and tests may set beyond the public options.
@@ -49,6 +51,9 @@ class Engine {
 
   // Pairs may name kUnknownNode. One thread at a time.
   Counts count(std::span<const Pair> pairs);
+
+  // Says that these pairs will be counted, in slices, so that "auto" chooses the device for all of them.
+  void expect(std::span<const Pair> pairs);
 
   // The probability and interval of one cell of `count(pairs)`.
   Estimate estimate(const Counts& counts, std::span<const Pair> pairs, std::size_t cell) const;

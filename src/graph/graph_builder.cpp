@@ -180,6 +180,10 @@ void GraphBuilder::add_graph(const Graph& graph) {
   }
 }
 
+std::size_t GraphBuilder::peak_bytes(std::size_t more_edges) const {
+  return state_->nodes.peak_bytes() + 2 * (state_->rows.size() + more_edges) * sizeof(EdgeRow);
+}
+
 GraphBuilder::Built GraphBuilder::build(Duplicates duplicates) && {
   const std::unique_ptr<State> state = std::move(state_);
   NodeInterner::Finished nodes = NodeInterner(std::move(state->nodes)).finish();

@@ -47,6 +47,9 @@ class GraphBuilder {
   // All the nodes, labels and edges of another graph.
   void add_graph(const Graph& graph);
 
+  // The most memory that it will have held once built, with this many more edges.
+  std::size_t peak_bytes(std::size_t more_edges) const;
+
   Built build(Duplicates duplicates) &&;
 
  private:

@@ -32,6 +32,9 @@ class NodeInterner {
   std::uint32_t add_type(std::string_view name) { return type_names_.add(name); }
   std::uint32_t add(std::uint32_t type, std::string_view name, Digest digest);
 
+  // The most that it holds, during `finish`, for the names so far.
+  std::size_t peak_bytes() const { return slots_.size() * sizeof(Slot) + 2 * text_.size() + 64 * types_.size(); }
+
   Finished finish() &&;
 
  private:

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -14,6 +15,7 @@
 #include "io/text.hpp"
 #include "io/text_column.hpp"
 #include "probpath/error.hpp"
+#include "support/memory.hpp"
 
 namespace probpath {
 namespace {
@@ -163,6 +165,20 @@ class EdgeLoader {
   MirrorCheck mirrors_;
 };
 
+// Refuses as soon as the share of the file that has been read shows that the whole cannot fit.
+void check_memory(const GraphBuilder& builder, const TableReader& table, const ReadOptions& options) {
+  constexpr double kSurely = 0.8;  // Later rows may be longer, and so fewer.
+  const auto rows = static_cast<double>(table.rows());
+  const double share = table.share_read();  // 0 for a pipe, whose length is not known.
+  const auto peak_with = [&](double all_rows) {
+    return builder.peak_bytes(static_cast<std::size_t>(std::max(0.0, all_rows - rows)));
+  };
+  const std::size_t budget = memory_budget(options.memory);
+  if (peak_with(share > 0 ? kSurely * rows / share : rows) <= budget) return;
+  // With a margin for the nodes yet to come, and for the search.
+  throw MemoryShortfall(peak_with(share > 0 ? 1.75 * rows / share : 4 * rows), budget);
+}
+
 void read_table(TableSpec spec, GraphBuilder& builder, const ReadOptions& options) {
   constexpr std::uint64_t kRowsBetweenReports = 16384;
   TableReader table(std::move(spec), TableKind::graph, options.layout);
@@ -171,6 +187,7 @@ void read_table(TableSpec spec, GraphBuilder& builder, const ReadOptions& option
     if (table.rows() % kRowsBetweenReports != 0) continue;
     const double share = table.share_read();
     if (options.on_progress) options.on_progress(share);
+    check_memory(builder, table, options);
     // A guess at the rest, with a margin, spares the builder from copying its rows as they grow.
     if (table.rows() == kRowsBetweenReports && share > 0) {
       builder.reserve_edges(static_cast<std::size_t>(1.1 * kRowsBetweenReports / share));
@@ -192,6 +209,10 @@ Graph open_packed(const TableSpec& spec, const ReadOptions& options) {
     throw InputError({.file = spec.path,
                       .cause = "table options and --undirected do not apply to a packed graph",
                       .remedy = "give them when packing it"});
+  }
+  // Checking the file brings all of it into memory.
+  if (const std::size_t bytes = std::filesystem::file_size(spec.path); bytes > memory_budget(options.memory)) {
+    throw MemoryShortfall(2 * bytes, memory_budget(options.memory));
   }
   Graph graph = open_packed_graph(spec.path);
   note(options, fmt::format("{}: a packed graph of {} and {}", spec.path, counted(graph.node_count(), "node"),

@@ -212,5 +212,15 @@ TEST_F(Commands, EveryCommandHasHelpWhoseExamplesOnExampleFilesRun) {
   EXPECT_GE(examples_run, 6);
 }
 
+TEST_F(Commands, AGraphBeyondTheBudgetIsRefusedWithASizeThatWorks) {
+  output("seq 300000 | awk '{print $1 % 5000, int($1 / 50), 0.5}' > g");
+  const std::string job = "probpath query g --pattern 'edge{1,3}' --from 1 --to 2 --memory ";
+  const Outcome refused = run(job + "4M");
+  EXPECT_EQ(refused.status, 2);
+  const std::size_t size = refused.err.rfind("--memory ");
+  ASSERT_NE(size, std::string::npos) << refused.err;
+  EXPECT_EQ(output(job + refused.err.substr(size + 9)), output(job + "1G"));
+}
+
 }  // namespace
 }  // namespace probpath::testing

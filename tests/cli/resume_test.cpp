@@ -81,6 +81,7 @@ TEST_F(Resume, RefusesAnotherJobAndKeepsTheSavedWork) {
   const std::string resume = std::string(kJob) + "-o out --resume ";
   scratch.write("more", "b d 0.5\n");
   for (const auto& [script, message] : {std::pair{resume + "--seed 1 < pairs", "other options"},
+                                        {resume + "--tolerance 0.1 < pairs", "other options"},
                                         {resume + "--graph more < pairs", "another graph"},
                                         {"tail -n +2 pairs | " + resume, "other pairs"},
                                         {"head -n 2 pairs | " + resume, "other pairs"}}) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "probpath/error.hpp"
 #include "probpath/query.hpp"
 #include "support/exact_cases.hpp"
 #include "support/oracle.hpp"
@@ -92,6 +93,39 @@ TEST(Accuracy, StratifiedWorldsErrLess) {
     return sum;
   };
   EXPECT_LT(squared_error(Sampling::stratified), 0.75 * squared_error(Sampling::independent));
+}
+
+TEST_P(EitherSampling, AToleranceGivesNarrowIntervalsThatCover) {
+  constexpr std::uint32_t kSeeds = 200;
+  constexpr double kTolerance = 0.02;
+  for (const double scale : {0.1, 1.0}) {
+    const Graph graph = bridge(scale);
+    const Pair pair{graph.find("s"), graph.find("t")};
+    const double exact = exact_probability(graph, Expression::parse("a+"), pair, {});
+    double covered = 0;
+    for (std::uint32_t seed = 0; seed < kSeeds; ++seed) {
+      const Estimate got =
+          ask(graph, Pattern("a+"), pair, {.seed = seed, .sampling = GetParam(), .tolerance = kTolerance});
+      ASSERT_LE(got.high - got.low, kTolerance);
+      ASSERT_GT(got.high - got.low, kTolerance / 2);  // It stops once it is there.
+      covered += got.low <= exact && exact <= got.high ? 1 : 0;
+    }
+    EXPECT_GT(covered / kSeeds, 0.95 - five_deviations(0.95, kSeeds));
+  }
+}
+
+TEST(Accuracy, WhereOneAnswerStopsDependsOnNoOther) {
+  const Graph graph = bridge(0.2);
+  const std::vector<Pattern> patterns{Pattern("a"), Pattern("a{4}"), Pattern("a*")};
+  const std::vector<Pair> pairs{
+      {graph.find("s"), graph.find("t")}, {kUnknownNode, graph.find("t")}, {graph.find("l"), graph.find("r")}};
+  const QueryOptions options{.tolerance = 0.01};
+  const std::vector<float> table = features(graph, patterns, pairs, options, {.device = "cpu"});
+  for (std::size_t cell = 0; cell < table.size(); ++cell) {
+    EXPECT_EQ(table[cell], static_cast<float>(ask(graph, patterns[cell % 3], pairs[cell / 3], options).probability))
+        << cell;
+  }
+  EXPECT_THROW(ask(graph, patterns[0], pairs[0], {.tolerance = 1e-9}), InputError);
 }
 
 TEST(Accuracy, FeaturesAreTheQueriesRowByRow) {
