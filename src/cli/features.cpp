@@ -1,5 +1,4 @@
 #include "cli/path_command.hpp"
-#include "probpath/error.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -10,10 +9,6 @@ class FeaturesCommand : public PathCommand {
   }
 
   std::vector<Pattern> load_patterns() const override {
-    if (pair_flags().top != 0) {
-      throw InputError({.cause = "--top ranks targets by one pattern, and features has many",
-                        .remedy = "pipe the output of probpath query --top into probpath features --pairs -"});
-    }
     check_not_input(output_path(), {patterns_});
     return read_patterns(patterns_);
   }

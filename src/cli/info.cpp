@@ -63,7 +63,7 @@ class InfoCommand : public Command {
   void declare(Flags& flags) override {
     flags.positional("GRAPH", "A table of edges, with any options after commas, or a packed graph", table_);
     graph_.declare(flags);
-    declare_threads(flags, execution);
+    declare_resources(flags, execution);
   }
 
   int run(Console& console) override {

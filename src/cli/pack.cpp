@@ -4,6 +4,7 @@
 #include "cli/shared_flags.hpp"
 #include "io/packed_graph.hpp"
 #include "io/text.hpp"
+#include "support/memory.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -13,7 +14,7 @@ class PackCommand : public Command {
     flags.positional("GRAPH", "A table of edges, with any options after commas", table_);
     flags.text("-o,--output", "FILE", "The packed graph", output_).required();
     graph_.declare(flags);
-    declare_threads(flags, execution);
+    declare_resources(flags, execution);
   }
 
   int run(Console& console) override {
@@ -22,6 +23,8 @@ class PackCommand : public Command {
     OutputFile file(output_);
     console.start("reading");
     const Graph graph = graph_.read(table_, execution);
+    const std::size_t budget = memory_budget(execution.memory);
+    if (const std::size_t needed = bytes_to_pack(graph); needed > budget) throw MemoryShortfall(needed, budget);
     write_packed_graph(graph, file);
     file.commit();
     console.note(fmt::format("{}: {} and {}", file.path(), counted(graph.node_count(), "node"),

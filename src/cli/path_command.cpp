@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "cli/pair_source.hpp"
 #include "cli/resume.hpp"
@@ -24,14 +25,38 @@ constexpr std::size_t kMaxBatch = std::size_t{1} << 20;
 constexpr std::size_t kBytesAroundPair = 160;
 
 struct Candidate {
-  double probability;
-  std::uint32_t hits;
-  std::uint32_t worlds;
+  double probability;  // Of the first pattern.
   std::string_view name;
   Pair pair;
+  std::size_t row;  // Among the counts that were kept, followed by those of the batch.
 
   friend bool operator<(const Candidate& a, const Candidate& b) {
     return std::tie(b.probability, a.name, a.pair.target) < std::tie(a.probability, b.name, b.pair.target);
+  }
+};
+
+// The best candidates so far, with a row of counts each.
+struct Ranking {
+  std::vector<Candidate> candidates;
+  Counts counts;
+
+  // `fresh` answers the candidates added since the last call, with `width` cells each.
+  void keep(std::size_t top, const Counts& fresh, std::size_t width) {
+    const std::size_t size = std::min(top, candidates.size());
+    std::partial_sort(candidates.begin(), candidates.begin() + static_cast<std::ptrdiff_t>(size), candidates.end());
+    candidates.resize(size);
+    const std::size_t earlier = counts.hits.size() / width;
+    Counts kept;
+    for (std::size_t place = 0; place < size; ++place) {
+      const std::size_t row = std::exchange(candidates[place].row, place);
+      const Counts& from = row < earlier ? counts : fresh;
+      const std::size_t first = (row < earlier ? row : row - earlier) * width;
+      for (std::size_t cell = first; cell < first + width; ++cell) {
+        kept.hits.push_back(from.hits[cell]);
+        kept.own_worlds.push_back(from.worlds_of(cell));
+      }
+    }
+    counts = std::move(kept);
   }
 };
 
@@ -71,14 +96,11 @@ class PathCommand::Job {
 
   void write_top(OutputFile& file, const ResultColumns& columns, std::size_t top) {
     ResultWriter writer(file, columns);
-    Counts counts;
-    PairBatch best;
-    for (const Candidate& candidate : find_best(top)) {
-      best.push_back(candidate.pair, command_.pairs_.from, candidate.name);
-      counts.hits.push_back(candidate.hits);
-      counts.own_worlds.push_back(candidate.worlds);
-    }
-    command_.write(writer, {{&best.sources, &best.targets}}, {engine_, best.pairs, counts});
+    const Ranking best = find_best(top);
+    PairBatch rows;
+    for (const Candidate& candidate : best.candidates)
+      rows.push_back(candidate.pair, command_.pairs_.from, candidate.name);
+    command_.write(writer, {{&rows.sources, &rows.targets}}, {engine_, rows.pairs, best.counts});
     writer.commit();
   }
 
@@ -112,18 +134,18 @@ class PathCommand::Job {
     return counts;
   }
 
-  std::vector<Candidate> find_best(std::size_t top) {
-    std::vector<Candidate> best;
+  Ranking find_best(std::size_t top) {
+    Ranking best;
     while (read_batch()) {
       const Counts counts = count(0, batch_.pairs);
+      const std::size_t width = counts.hits.size() / batch_.size();
+      const std::size_t earlier = best.candidates.size();
       for (std::size_t row = 0; row < batch_.size(); ++row) {
         const Pair pair = batch_.pairs[row];
-        best.push_back(
-            {counts.probability(row), counts.hits[row], counts.worlds_of(row), graph_.node(pair.target).name, pair});
+        best.candidates.push_back(
+            {counts.probability(row * width), graph_.node(pair.target).name, pair, earlier + row});
       }
-      const std::size_t kept = std::min(top, best.size());
-      std::partial_sort(best.begin(), best.begin() + static_cast<std::ptrdiff_t>(kept), best.end());
-      best.resize(kept);
+      best.keep(top, counts, width);
     }
     return best;
   }

@@ -33,7 +33,6 @@ class PathCommand : public Command {
   virtual std::vector<std::string> columns(std::span<const Pattern> patterns) const = 0;
   virtual void write(ResultWriter& writer, const RowTexts& ends, const Answers& answers) const = 0;
 
-  const PairFlags& pair_flags() const { return pairs_; }
   const std::string& output_path() const { return output_; }
 
  private:

@@ -19,8 +19,8 @@ void declare_query_options(Flags& flags, QueryOptions& options);
 // --device, --threads, --memory.
 void declare_execution(Flags& flags, Execution& execution);
 
-// --threads alone.
-void declare_threads(Flags& flags, Execution& execution);
+// --threads and --memory alone.
+void declare_resources(Flags& flags, Execution& execution);
 
 // -o for a table of results. `path` stays empty for standard output.
 void declare_result_output(Flags& flags, std::string& path);

@@ -95,6 +95,11 @@ std::size_t LineReader::read_bytes(char* into, std::size_t count) {
 void LineReader::check_encoding(std::string_view text) const {
   const std::string_view valid = text.substr(0, utf8_prefix(text));
   if (valid.size() == text.size()) return;
+  if (lines_.number == 0 && valid.starts_with("PROBPATH") && text[valid.size()] == '\0') {
+    throw InputError({.file = name_,
+                      .cause = "it is a model or a packed graph, not a table",
+                      .remedy = "check the order of the arguments; such a file cannot be gzipped or piped"});
+  }
   throw InputError(
       {.file = name_,
        .line = lines_.number + 1 + static_cast<std::uint64_t>(std::ranges::count(valid, '\n')),

@@ -134,6 +134,11 @@ void OutputFile::overwrite(std::uint64_t offset, std::string_view bytes) {
   if (written != static_cast<ssize_t>(bytes.size())) fail_to_write();
 }
 
+void OutputFile::sync() {
+  // EINVAL: the file system has no such thing.
+  if (!draft_path_.empty() && ::fsync(descriptor_) != 0 && errno != EINVAL) fail_to_write();
+}
+
 void OutputFile::commit() {
   if (draft_path_.empty()) return;
   start_writing();

@@ -30,6 +30,8 @@ class OutputFile {
   void write(std::string_view bytes);
   // Replaces bytes already written. Only for a file with a draft.
   void overwrite(std::uint64_t offset, std::string_view bytes);
+  // Waits until a draft's bytes are on the disk, so that a power cut after `commit` cannot leave it cut short.
+  void sync();
   void commit();
 
   const std::string& path() const { return path_; }

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "graph/graph_data.hpp"
+#include "io/output_file.hpp"
 #include "io/stored_file.hpp"
 #include "support/parallel.hpp"
 
@@ -49,6 +50,11 @@ std::string array_name(std::string_view part, Symbol symbol) {
 }
 
 // Checks all that the searches rely on to stay within their arrays, since a checksum does not vouch for the writer.
+// An adjacency has an offset for every node, which a small layer does not repay.
+bool stores_adjacency(const Topology& topology, std::uint32_t layer) {
+  return topology.layers[layer].edge_count >= topology.nodes.size() / 2;
+}
+
 class Unpacker {
  public:
   explicit Unpacker(const std::string& path) : file_(path, kFormat), topology_(std::make_shared<Topology>()) {}
@@ -206,6 +212,17 @@ bool is_packed_graph(const std::string& path) {
 
 Graph open_packed_graph(const std::string& path) { return Unpacker(path).unpack(); }
 
+std::size_t bytes_to_pack(const Graph& graph) {
+  const GraphData& data = GraphData::of(graph);
+  const Topology& topology = *data.topology;
+  std::size_t bytes = data.bytes();
+  for (std::uint32_t layer = 0; layer < topology.layers.size(); ++layer) {
+    if (!stores_adjacency(topology, layer)) continue;
+    for (const Symbol symbol : symbols_of(topology, layer)) bytes += topology.adjacency_bytes({&symbol, 1});
+  }
+  return bytes;
+}
+
 void write_packed_graph(const Graph& graph, OutputFile& file) {
   const GraphData& data = GraphData::of(graph);
   const Topology& topology = *data.topology;
@@ -220,8 +237,7 @@ void write_packed_graph(const Graph& graph, OutputFile& file) {
   std::vector<StoredLayer> layers;
   for (std::uint32_t number = 0; number < topology.layers.size(); ++number) {
     const Layer& layer = topology.layers[number];
-    // An adjacency has an offset for every node, which a small layer does not repay.
-    const bool is_large = layer.edge_count >= nodes.size() / 2;
+    const bool is_large = stores_adjacency(topology, number);
     layers.push_back({layer.label, layer.undirected ? 1U : 0U, layer.edge_count, is_large ? 1U : 0U});
     if (!is_large) continue;
     for (const Symbol symbol : symbols_of(topology, number)) {
@@ -234,6 +250,7 @@ void write_packed_graph(const Graph& graph, OutputFile& file) {
   }
   arrays.emplace_back("layers", layers);
   write_stored_file(file, kFormat, arrays);
+  file.sync();
 }
 
 }  // namespace probpath

@@ -1,6 +1,7 @@
 // A graph as a stored file whose arrays are used where they lie, so that opening it takes no parsing and no copy.
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "io/output_file.hpp"
@@ -16,5 +17,8 @@ Graph open_packed_graph(const std::string& path);
 
 // The caller commits the file.
 void write_packed_graph(const Graph& graph, OutputFile& file);
+
+// The memory that writing takes, the graph included.
+std::size_t bytes_to_pack(const Graph& graph);
 
 }  // namespace probpath

@@ -31,8 +31,10 @@ void TableReader::learn_shape() {
   while (sample.rows.empty()) {
     const Lines preview = lines_.preview();
     if (preview.rest.empty()) {
-      fail("it holds no rows", context_.spec.path == "-" ? "check what feeds it, and that only one table is named -"
-                                                         : "check that the file was written in full");
+      throw EmptyTable({.file = file(),
+                        .cause = "it holds no rows",
+                        .remedy = context_.spec.path == "-" ? "check what feeds it, and that only one table is named -"
+                                                            : "check that the file was written in full"});
     }
     sample = sample_table(preview, context_);
     if (sample.rows.empty()) skip_through(preview.number + std::ranges::count(preview.rest, '\n'));

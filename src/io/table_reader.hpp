@@ -12,9 +12,16 @@
 #include "io/fields.hpp"
 #include "io/line_reader.hpp"
 #include "io/table_sample.hpp"
+#include "probpath/error.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath {
+
+// A table with no rows of data.
+class EmptyTable : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // The one reader of graphs, pairs and links: tells the separator, header and columns from the first rows, then streams
 // the rest. Every fault is an InputError with its file and line.

@@ -142,7 +142,8 @@ TEST_F(Commands, BadInputExitsWith2AndLeavesTheOutputAsItWas) {
            {"query g --pattern 'edge{3,1}' --from a --to b", "^"},
            {"query g --pattern egde --from a --to b", "edge"},
            {"features g --patterns patterns --pairs g", "patterns:2: "},
-           {"features g --patterns patterns --from a --top 2", "probpath query --top"},
+           {"query g --pattern edge --pairs whole", "whole: it is a model or a packed graph"},
+           {"query /dev/null --graph /dev/null --pattern edge --pairs g", "holds no rows"},
            {"query g --pattern edge", "no pairs were given"},
            {"query g --pattern edge --from a", "--from U --to V"},
            {"query g --pattern edge --from a --to b --top 1", "--from U --to V"},
@@ -212,14 +213,41 @@ TEST_F(Commands, EveryCommandHasHelpWhoseExamplesOnExampleFilesRun) {
   EXPECT_GE(examples_run, 6);
 }
 
+TEST_F(Commands, FeaturesRanksByItsFirstPatternInBatchesOfAnySize) {
+  output("seq 20000 | awk '{print 0, $1, $1 * 7919 % 20000 / 20000; print $1, $1 + 1, 0.5}' > g");
+  scratch.write("patterns", "near = edge\nfar = edge edge\n");
+  const std::string expected =
+      output("probpath query g --pattern edge --from 0 --top 50 | probpath features g --patterns patterns --pairs -");
+  const std::string top = "probpath features g --patterns patterns --from 0 --top 50";
+  EXPECT_EQ(output(top), expected);
+  EXPECT_EQ(output(top + " --memory 6M"), expected);
+}
+
+TEST_F(Commands, AnEmptyTableBesideOthersAddsNoEdges) {
+  scratch.write("g", "a b\n");
+  scratch.write("bare", "");
+  scratch.write("headed", "source,target\n");
+  const Outcome outcome = run("probpath query bare --graph g,undirected --graph headed --pattern edge --from b --to a");
+  EXPECT_EQ(column(outcome.out, 2), "probability 1.000000");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("warning: bare: it holds no rows"), HasSubstr("warning: headed: ")));
+}
+
+TEST_F(Commands, WarnsOfADirectionThatIsReadAsALabel) {
+  scratch.write("g", "Source,Target,Type,Weight\na,b,Undirected,0.5\n");
+  EXPECT_THAT(run("probpath info g").err, HasSubstr("warning: g: 'Undirected' is read as a label"));
+  EXPECT_THAT(output("probpath info g,undirected,columns=source:target:_:probability"), HasSubstr("edge\tundirected"));
+}
+
 TEST_F(Commands, AGraphBeyondTheBudgetIsRefusedWithASizeThatWorks) {
   output("seq 300000 | awk '{print $1 % 5000, int($1 / 50), 0.5}' > g");
-  const std::string job = "probpath query g --pattern 'edge{1,3}' --from 1 --to 2 --memory ";
-  const Outcome refused = run(job + "4M");
-  EXPECT_EQ(refused.status, 2);
-  const std::size_t size = refused.err.rfind("--memory ");
-  ASSERT_NE(size, std::string::npos) << refused.err;
-  EXPECT_EQ(output(job + refused.err.substr(size + 9)), output(job + "1G"));
+  for (const std::string job : {"probpath query g --pattern 'edge{1,3}' --from 1 --to 2 --memory ",
+                                "probpath info g --memory ", "probpath pack g -o - --memory "}) {
+    const Outcome refused = run(job + "4M");
+    EXPECT_EQ(refused.status, 2);
+    const std::size_t size = refused.err.rfind("allow it with --memory ");
+    ASSERT_NE(size, std::string::npos) << refused.err;
+    EXPECT_TRUE(output(job + refused.err.substr(refused.err.rfind(' '))) == output(job + "1G")) << job;
+  }
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "io/read_edges.hpp"
-
 #include <fmt/core.h>
 
 #include <array>
@@ -9,12 +7,14 @@
 #include <optional>
 #include <utility>
 
+#include "graph/graph_builder.hpp"
 #include "graph/identity.hpp"
 #include "io/packed_graph.hpp"
 #include "io/table_reader.hpp"
 #include "io/text.hpp"
 #include "io/text_column.hpp"
 #include "probpath/error.hpp"
+#include "probpath/tables.hpp"
 #include "support/memory.hpp"
 
 namespace probpath {
@@ -115,6 +115,8 @@ class EdgeLoader {
   }
 
   bool looks_undirected() const { return !undirected_ && mirrors_.all_mirrored(); }
+  // As in Gephi's column Type.
+  bool has_direction_as_label() const { return !undirected_ && says_undirected_; }
 
   std::string summary() const {
     std::string text = counted(table_.rows(), undirected_ ? "undirected edge" : "directed edge");
@@ -138,6 +140,7 @@ class EdgeLoader {
     const std::string_view name = table_.has(Role::label) ? table_[Role::label] : default_label_;
     if (name != last_label_name_) {
       last_label_name_ = name;
+      says_undirected_ |= name == "Undirected";
       last_label_ = builder_.add_label(name);
     }
     return last_label_;
@@ -163,6 +166,7 @@ class EdgeLoader {
   std::array<std::string_view, kBlock> views_;
   std::array<Row, kBlock> rows_{};
   MirrorCheck mirrors_;
+  bool says_undirected_ = false;
 };
 
 // Refuses as soon as the share of the file that has been read shows that the whole cannot fit.
@@ -194,11 +198,17 @@ void read_table(TableSpec spec, GraphBuilder& builder, const ReadOptions& option
     }
   }
   if (table.rows() == 0) {
-    table.fail("it holds a header and no edges", "if that row is an edge, add the table option header=no");
+    throw EmptyTable({.file = table.file(),
+                      .cause = "it holds a header and no edges",
+                      .remedy = "if that row is an edge, add the table option header=no"});
   }
   note(options, table.describe(loader.summary()));
   warn_of_unused_options(table, options);
-  if (loader.looks_undirected()) {
+  if (loader.has_direction_as_label()) {
+    note(options, fmt::format("warning: {}: 'Undirected' is read as a label, and its edges as directed; add the table "
+                              "option undirected, and skip that column as in columns=source:target:_:probability",
+                              table.file()));
+  } else if (loader.looks_undirected()) {
     note(options,
          table.file() + ": every edge has its mirror; if the two are one coin, add the table option undirected");
   }
@@ -220,8 +230,6 @@ Graph open_packed(const TableSpec& spec, const ReadOptions& options) {
   return graph;
 }
 
-}  // namespace
-
 void read_edges(const std::string& table, GraphBuilder& builder, const ReadOptions& options) {
   TableSpec spec = parse_table_spec(table, TableKind::graph);
   if (is_packed_graph(spec.path)) {
@@ -241,13 +249,24 @@ Graph finish_graph(GraphBuilder&& builder, const ReadOptions& options) {
   return std::move(built.graph);
 }
 
+}  // namespace
+
 Graph read_graph(std::span<const std::string> tables, const ReadOptions& options) {
   if (tables.size() == 1) {
     const TableSpec spec = parse_table_spec(tables[0], TableKind::graph);
     if (is_packed_graph(spec.path)) return open_packed(spec, options);
   }
   GraphBuilder builder;
-  for (const std::string& table : tables) read_edges(table, builder, options);
+  std::size_t empty_tables = 0;
+  for (const std::string& table : tables) {
+    try {
+      read_edges(table, builder, options);
+    } catch (const EmptyTable& error) {
+      // A script that sorts edges into several files may have none for one of them.
+      if (++empty_tables == tables.size()) throw;
+      note(options, fmt::format("warning: {}", error.what()));
+    }
+  }
   return finish_graph(std::move(builder), options);
 }
 
