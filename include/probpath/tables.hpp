@@ -17,7 +17,7 @@ namespace probpath {
 
 /// How a table was read, so that later ones can be read alike.
 struct Layout {
-  /// The columns' order, as the option `columns=` takes it. Empty: the usual order.
+  /// The columns' order, as the option `columns=` takes it. Empty: each table is judged by its rows.
   std::string columns;
   std::string source_type;
   std::string target_type;

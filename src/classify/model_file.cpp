@@ -13,6 +13,7 @@
 #include "classify/model.hpp"
 #include "graph/graph_builder.hpp"
 #include "graph/graph_data.hpp"
+#include "io/output_file.hpp"
 #include "io/stored_file.hpp"
 #include "probpath/error.hpp"
 
@@ -281,6 +282,7 @@ void write_model(const Model& model, OutputFile& output) {
   lists.add("nodes", nodes, arrays);
   lists.add("labels", topology.labels, arrays);
   write_stored_file(output, kFormat, arrays);
+  output.sync();
 }
 
 Model read_model(const std::string& path) { return ModelReader(path).read(); }

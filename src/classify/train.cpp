@@ -16,6 +16,7 @@
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
 #include "classify/regression.hpp"
+#include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
 #include "support/progress.hpp"
@@ -68,6 +69,21 @@ std::vector<Observation> observe(const Links& links, const Recipe& recipe, const
   return observations;
 }
 
+// Users and films are often both numbered from 1. Names that coincide are seldom different things.
+void note_shared_numbers(const Links& links, const Execution& execution) {
+  std::vector<bool> is_source(links.names.size());
+  for (const Link& link : links.rows) is_source[link.source] = true;
+  std::set<std::uint32_t> shared;
+  for (const Link& link : links.rows) {
+    if (is_source[link.target] && std::ranges::all_of(links.names[link.target], is_digit)) shared.insert(link.target);
+  }
+  if (shared.empty()) return;
+  execution.on_note(
+      fmt::format("{} both as a source and as a target, and each is taken as one node; if the two "
+                  "columns number different things, such as users and films, add --bipartite",
+                  counted(shared.size(), "id occurs", "ids occur")));
+}
+
 std::vector<double> class_priors(std::span<const Observation> links, const Classes& classes) {
   std::vector<double> priors(classes.size());
   for (const Observation& link : links) ++priors[link.class_index];
@@ -99,7 +115,7 @@ std::vector<SimilarityOptions> wanted_similarities(const Recipe& recipe, const T
   return wanted;
 }
 
-// Returns the memory that is left for the search.
+// Returns the memory that training holds beside the search.
 std::size_t check_size(const Recipe& recipe, std::size_t links, std::size_t nodes, const Execution& execution) {
   const std::size_t features = feature_count(recipe);
   if (features > kMaxFeatures) {
@@ -116,7 +132,7 @@ std::size_t check_size(const Recipe& recipe, std::size_t links, std::size_t node
                     "patterns or classes",
                     features, links, format_bytes(held), format_bytes(budget)));
   }
-  return budget - held;
+  return held;
 }
 
 // All the links of a pair fall in one part.
@@ -195,16 +211,24 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
     if (execution.on_note && said.emplace(text).second) execution.on_note(text);
   };
   inner.on_progress = part_of(execution.on_progress, 0, kFeatureShare);
+  if (recipe.one_sided() && recipe.layout.source_type.empty()) note_shared_numbers(links, inner);
   if (recipe.classes.binned()) inner.on_note(describe_bins(recipe.classes, options.bins));
 
   const Graph base = make_base_graph(links, recipe.layout, options.graph);
   std::vector<Observation> observations = observe(links, recipe, base);
   if (recipe.patterns.empty()) recipe.patterns = default_patterns(base, observations, recipe.one_sided(), inner);
-  inner.memory = check_size(recipe, observations.size(), base.node_count(), execution);
+  const std::size_t held = check_size(recipe, observations.size(), base.node_count(), execution);
+  inner.memory = memory_budget(execution.memory) - held;
   recipe.priors = class_priors(observations, recipe.classes);
   std::vector<SimilarityOptions> similarities = wanted_similarities(recipe, options);
 
-  const Examples examples = cross_fit(recipe, base, observations, similarities, inner);
+  const Examples examples = [&] {
+    try {
+      return cross_fit(recipe, base, observations, similarities, inner);
+    } catch (const MemoryShortfall& shortfall) {
+      throw MemoryShortfall(shortfall.needed + held, shortfall.budget + held);
+    }
+  }();
   std::vector<double> weights = fit_regression(examples.features, examples.classes, recipe.classes.size(), options.cost,
                                                part_of(execution.on_progress, kFeatureShare, 1));
   Graph graph = make_link_graph(base, observations, recipe.classes, similarities);

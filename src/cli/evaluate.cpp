@@ -1,4 +1,3 @@
-
 #include "classify/metrics.hpp"
 #include "cli/command.hpp"
 #include "cli/model_flags.hpp"
@@ -18,7 +17,7 @@ class Evaluate : public Command {
   }
 
   int run(Console& console) override {
-    check_not_input(output_path_, {model_flags_.path, table_});
+    check_not_input(output_path_, {model_flags_.path(), table_});
     const Classifier classifier = model_flags_.load();
     const Model& model = Model::of(classifier);
     const Classes& classes = model.recipe.classes;

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "classify/model.hpp"
+#include "cli/shared_flags.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath::cli {
@@ -23,13 +27,26 @@ Flag& declare_optimize(Flags& flags, const std::string& help, std::optional<Opti
 }
 
 void ModelFlags::declare(Flags& flags) {
-  flags.positional("MODEL", "A model from probpath train", path);
-  declare_optimize(flags, "Choose classes for another score than the model does", optimize);
+  flags.positional("MODEL", "A model from probpath train", path_);
+  declare_optimize(flags, "Choose classes for another score than the model does", optimize_);
+  Flags query_flags;
+  QueryOptions unused;
+  declare_query_options(query_flags, unused);
+  for (const Flag& flag : query_flags.all()) {
+    const auto keep = [this, name = flag.names](const std::string& value) { query_values_[name] = value; };
+    flags.custom(flag.names, flag.value_name, flag.help, keep).show_default("the model's");
+  }
 }
 
 Classifier ModelFlags::load() const {
-  const Classifier classifier = Classifier::load(path);
-  return optimize ? classifier.optimizing(*optimize) : classifier;
+  Model model = read_model(path_);
+  Flags query_flags;
+  declare_query_options(query_flags, model.recipe.query);
+  for (const Flag& flag : query_flags.all()) {
+    if (query_values_.contains(flag.names)) flag.set(query_values_.at(flag.names));
+  }
+  const Classifier classifier = Model::wrap(std::move(model));
+  return optimize_ ? classifier.optimizing(*optimize_) : classifier;
 }
 
 }  // namespace probpath::cli

@@ -1,5 +1,3 @@
-
-
 #include <algorithm>
 #include <utility>
 
@@ -79,7 +77,7 @@ class Predict : public Command {
 
   int run(Console& console) override {
     pair_flags_.check();
-    check_not_input(output_path_, {model_flags_.path, pair_flags_.table});
+    check_not_input(output_path_, {model_flags_.path(), pair_flags_.table});
     const Classifier classifier = model_flags_.load();
     const Model& model = Model::of(classifier);
     const Classes& classes = model.recipe.classes;

@@ -115,8 +115,7 @@ std::string ColumnNames::record(std::span<const Role> roles, std::span<const std
     if (!name.empty() && usual != roles[column] && !both_unused) columns.back().append("=").append(name);
   }
   while (!columns.empty() && columns.back() == "_") columns.pop_back();
-  const std::string layout = join(columns, ":");
-  return layout == "source:target:class" ? "" : layout;
+  return join(columns, ":");
 }
 
 }  // namespace probpath

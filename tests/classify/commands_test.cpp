@@ -10,6 +10,7 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 // The numbers after the first word of the line that starts with `name`.
@@ -75,6 +76,31 @@ TEST_F(Classify, TheModelRemembersHowItsLinksWereRead) {
   output("for f in train test; do awk '{print $3, $2, $1}' $f.tsv > $f.turned; done");
   output("probpath train train.turned,columns=class:target:source --bipartite --optimize mae -o turned");
   EXPECT_EQ(output("probpath evaluate turned test.turned"), output("probpath evaluate m test.tsv"));
+}
+
+TEST_F(Classify, AFewRowsThatLookLikeTriplesAreReadAsTheTrainingLinksWere) {
+  scratch.write("words", "u1 m1 like\nu1 m2 dislike\nu2 m1 like\nu2 m2 like\nu3 m3 like\n");
+  scratch.write("one_film", "u1 m3 dislike\nu2 m3 like\n");
+  EXPECT_THAT(run("probpath train words --bipartite -qo w && probpath evaluate w one_film").err,
+              HasSubstr("columns source, target, class"));
+  EXPECT_EQ(output("echo 1 new 5 | probpath predict m --pairs - | cut -f2"), "target\nnew\n");
+}
+
+TEST_F(Classify, TrainNamesBipartiteWhenBothColumnsHoldTheSameNumbers) {
+  EXPECT_THAT(run("probpath train train.tsv -o x").err, HasSubstr("19 ids occur both as a source and as a target"));
+  scratch.write("people", "ann bob 1\nbob cy 2\n");
+  for (const std::string links : {"people", "train.tsv --bipartite", "train.tsv,from=user,to=user"}) {
+    EXPECT_THAT(run("probpath train -o x " + links).err, Not(HasSubstr("--bipartite"))) << links;
+  }
+}
+
+TEST_F(Classify, PredictSamplesAsTheModelDoesUnlessToldOtherwise) {
+  output("probpath train train.tsv --bipartite --neighbours 2 --worlds 3 --seed 7 -o few");
+  const std::string predict = "probpath predict few --pairs test.tsv ";
+  EXPECT_EQ(output(predict + "--seed 7"), output(predict));
+  EXPECT_EQ(output(predict + "--worlds 3"), output(predict));
+  EXPECT_NE(output(predict + "--seed 8"), output(predict));
+  expect_refusal("probpath evaluate few test.tsv --worlds 0", "--worlds cannot be '0'");
 }
 
 TEST_F(Classify, TrainTakesBinsPatternsAndMoreEdges) {
