@@ -11,6 +11,34 @@
 
 namespace probpath::cpu {
 
+namespace {
+
+constexpr std::size_t kSmallestPart = 256;
+
+// The two least hashes among the nodes that an anchor's sweep reaches first. Anchors with close keys tend to reach the
+// same nodes, so a tile of them reads fewer masks.
+std::uint64_t neighbourhood_key(const Plan& plan, std::span<const FrontierId> frontiers, Side side,
+                                std::uint32_t anchor) {
+  if (frontiers.size() < 3) return anchor;  // Too few steps to saturate.
+  const Adjacency& arcs = *plan.relations[plan.frontiers[side][frontiers[0]].feeds[0].relation].arcs;
+  std::uint32_t least = ~0U;
+  std::uint32_t second = ~0U;
+  for (const std::uint32_t head : arcs.heads.subspan(arcs.offsets[anchor], arcs.degree(anchor))) {
+    const std::uint32_t hash = (head + 1) * 0x9E3779B1U;
+    second = std::min(second, std::max(least, hash));
+    least = std::min(least, hash);
+  }
+  return std::uint64_t{least} << 32 | second;
+}
+
+// Always inlined, or GCC takes it for a function without effect and drops the call.
+template <class T>
+[[gnu::always_inline]] inline void prefetch(std::span<T> values) {
+  for (std::size_t at = 0; at < values.size_bytes(); at += 64) __builtin_prefetch(&std::as_bytes(values)[at], 0, 2);
+}
+
+}  // namespace
+
 // One pass over one part of the batch, in one block.
 class BatchRun::PassRun {
  public:
@@ -20,7 +48,7 @@ class BatchRun::PassRun {
 
   void run_shared(unsigned workers, ProgressCounter& progress) {
     const Side side = side_of(pass_.anchor);
-    const Groups& groups = part_.groups[side];
+    const std::vector<std::span<const Item>>& groups = part_.by_side[side].groups;
     const std::size_t width = tile_width(workers, groups.size());
     std::vector<std::vector<Sweeper>> sweepers(workers);
     parallel_workers(workers, (groups.size() + width - 1) / width, [&](unsigned worker, std::size_t task) {
@@ -28,7 +56,7 @@ class BatchRun::PassRun {
       const std::size_t first = task * width;
       const std::span<Sweeper> tile = std::span(sweepers[worker]).first(std::min(width, groups.size() - first));
       for (std::size_t i = 0; i < tile.size(); ++i) {
-        const std::uint32_t anchor = end_of(pair_at(groups[first + i][0]), side);
+        const std::uint32_t anchor = end_of(groups[first + i][0].pair, side);
         tile[i].start(anchor, valid_, Rules::between(context_.plan.simple, anchor, kNoNode, {}));
       }
       for (const FrontierId id : pass_.frontiers) Sweeper::compute(tile, id);
@@ -37,15 +65,15 @@ class BatchRun::PassRun {
   }
 
   void run_pairs(unsigned workers, ProgressCounter& progress) {
-    const std::size_t pairs = part_.pairs.size();
+    const std::size_t pairs = part_.items.size();
     const std::size_t grain = std::clamp<std::size_t>(pairs / (64 * workers), 1, 64);
     std::vector<std::unique_ptr<Searches>> searches(workers);
     parallel_workers(workers, (pairs + grain - 1) / grain, [&](unsigned worker, std::size_t task) {
       if (!searches[worker]) searches[worker] = std::make_unique<Searches>(context_, pass_);
       const std::size_t end = std::min(pairs, (task + 1) * grain);
-      for (auto place = static_cast<std::uint32_t>(task * grain); place < end; ++place) {
-        search_pair(*searches[worker], place);
-        deliver(place, searches[worker]->scratch);
+      for (const Item& item : part_.items.subspan(task * grain, end - task * grain)) {
+        search_pair(*searches[worker], item);
+        deliver(item, searches[worker]->scratch);
       }
       progress.add(end - task * grain);
     });
@@ -70,75 +98,67 @@ class BatchRun::PassRun {
     Scratch scratch;
   };
 
-  Pair pair_at(std::uint32_t place) const { return run_.batch_.pairs[part_.pairs[place]]; }
-  std::span<Mask> carried_at(std::uint32_t place) const {
-    return std::span(run_.carry_).subspan(std::size_t{place} * run_.carried_, run_.carried_);
+  std::span<Mask> carried_at(const Item& item) const {
+    return std::span(run_.carry_).subspan(std::size_t{item.place} * run_.carried_, run_.carried_);
   }
-  std::span<std::uint32_t> counts_at(std::uint32_t place) const {
+  std::span<std::uint32_t> counts_at(const Item& item) const {
     const std::size_t width = context_.plan.outputs.size();
-    return answers_.counts.empty() ? std::span<std::uint32_t>()
-                                   : answers_.counts.subspan(part_.pairs[place] * width, width);
+    return answers_.counts.empty() ? std::span<std::uint32_t>() : answers_.counts.subspan(item.index * width, width);
   }
   bool has_paths(Pair pair) const { return !context_.plan.simple || pair.source != pair.target; }
 
   // Anchors go in tiles if that saves reading masks, and leaves enough tasks and memory.
   std::size_t tile_width(unsigned workers, std::size_t anchors) const {
-    constexpr std::size_t kWidth = 3;  // More would push the frontiers of a few thousand nodes out of a 1 MB cache.
-
     const bool tabled = std::ranges::count(context_.arcs, Masks::tabled, &Arcs::masks) != 0;
-    return tabled && anchors >= 4 * kWidth * workers &&
-                   2 * kWidth * workers * run_.worker_bytes_ < context_.ledger.left()
-               ? kWidth
+    return tabled && anchors >= 4 * kTile * workers && 2 * kTile * workers * run_.worker_bytes_ < context_.ledger.left()
+               ? kTile
                : 1;
   }
 
-  void finish_pairs(const Sweeper& sweeper, std::span<const std::uint32_t> places, ProgressCounter& progress) const {
+  void finish_pairs(const Sweeper& sweeper, std::span<const Item> items, ProgressCounter& progress) const {
     constexpr std::size_t kPairsPerTask = 4096;  // Idle threads help with an anchor that has more.
-    parallel_for(places.size(), kPairsPerTask, [&](std::size_t begin, std::size_t end) {
+    parallel_for(items.size(), kPairsPerTask, [&](std::size_t begin, std::size_t end) {
       Scratch scratch(pass_);
       std::vector<Gather> gathers;
       for (const LastHop& hop : pass_.last_hops)
         gathers.push_back({&sweeper.computed(hop.frontier), &scratch.found[hop.term]});
-      for (const std::uint32_t place : places.subspan(begin, end - begin)) {
-        prefetch_answers(place);
-        join_last_hops(gathers, place, scratch);
-        mark_doubts(sweeper, place, scratch);
-        deliver(place, scratch);
+      for (std::size_t i = begin; i < end; ++i) {
+        const Item& item = items[i];
+        prefetch(counts_at(item));  // Far from the cache, and needed once the joins are done.
+        prefetch(carried_at(item));
+        join_last_hops(gathers, item, items[std::min(i + 1, end - 1)], scratch);
+        mark_doubts(sweeper, item, scratch);
+        deliver(item, scratch);
       }
       progress.add(end - begin);
     });
   }
 
-  // They are far from the cache, and needed once the joins are done.
-  void prefetch_answers(std::uint32_t place) const {
-    const auto prefetch = [](std::span<const std::byte> bytes) {
-      for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
-    };
-    prefetch(std::as_bytes(counts_at(place)));
-    prefetch(std::as_bytes(carried_at(place)));
-  }
-
-  void join_last_hops(std::span<const Gather> gathers, std::uint32_t place, Scratch& scratch) const {
+  void join_last_hops(std::span<const Gather> gathers, const Item& item, const Item& next, Scratch& scratch) const {
     context_.kernels.clear(scratch.found);
-    const Pair pair = pair_at(place);
+    const Pair pair = item.pair;
     if (!has_paths(pair)) return;
     const bool simple = context_.plan.simple;
+    const Side far = opposite(side_of(pass_.anchor));
+
     for (std::size_t first = 0; first < gathers.size(); first += pass_.last_hops[first].tile) {
       const LastHop& hop = pass_.last_hops[first];
+      const std::span<const std::uint32_t> heads = context_.arcs[hop.entering].heads_of(end_of(next.pair, far));
+      prefetch(heads.first(std::min<std::size_t>(heads.size(), 32)));
       // A simple path can cross an edge between its ends only as its one hop.
       const Rules rules{.simple = simple,
                         .hidden = simple && hop.frontier != kStart ? std::span<const std::uint32_t>()
-                                                                   : run_.batch_.hidden(part_.pairs[place])};
-      context_.kernels.gather(context_.arcs[hop.entering], rules, gathers.subspan(first, hop.tile),
-                              end_of(pair, opposite(side_of(pass_.anchor))), valid_);
+                                                                   : run_.batch_.hidden(item.index)};
+      context_.kernels.gather(context_.arcs[hop.entering], rules, gathers.subspan(first, hop.tile), end_of(pair, far),
+                              valid_);
     }
   }
 
-  void mark_doubts(const Sweeper& sweeper, std::uint32_t place, Scratch& scratch) const {
-    const std::uint32_t far_end = end_of(pair_at(place), opposite(side_of(pass_.anchor)));
+  void mark_doubts(const Sweeper& sweeper, const Item& item, Scratch& scratch) const {
+    const std::uint32_t far_end = end_of(item.pair, opposite(side_of(pass_.anchor)));
     if (std::ranges::none_of(pass_.frontiers, [&](FrontierId id) { return sweeper.computed(id).find(far_end) != 0; }))
       return;
-    const bool hides = !run_.batch_.hidden(part_.pairs[place]).empty();
+    const bool hides = !run_.batch_.hidden(item.index).empty();
     for (std::size_t i = 0; i < pass_.terms.size(); ++i) {
       const auto mattered = [&](FrontierId id) { return (sweeper.computed(id).at(far_end) & scratch.found[i]).any(); };
       scratch.in_doubt[i] =
@@ -146,14 +166,14 @@ class BatchRun::PassRun {
     }
     for (const Share& share : pass_.shares) {
       for (const std::uint32_t term : share.terms) {
-        if (scratch.in_doubt[term]) counts_at(place)[share.output] |= kInDoubt;
+        if (scratch.in_doubt[term]) counts_at(item)[share.output] |= kInDoubt;
       }
     }
   }
 
-  void search_pair(Searches& searches, std::uint32_t place) const {
-    const std::uint32_t index = part_.pairs[place];
-    const Pair pair = pair_at(place);
+  void search_pair(Searches& searches, const Item& item) const {
+    const std::uint32_t index = item.index;
+    const Pair pair = item.pair;
     const Mask worlds = answers_.masks.empty() ? valid_ : valid_ & answers_.masks[index];
     if (!has_paths(pair) || !worlds.any()) {
       context_.kernels.clear(searches.scratch.found);
@@ -169,11 +189,11 @@ class BatchRun::PassRun {
     }
   }
 
-  void deliver(std::uint32_t place, Scratch& scratch) const {
-    const Pair pair = pair_at(place);
+  void deliver(const Item& item, Scratch& scratch) const {
+    const Pair pair = item.pair;
     scratch.found.back() = pair.source == pair.target ? valid_ : Mask::none();
-    context_.kernels.fold(pass_.shares, scratch.found.data(), carried_at(place).data(), counts_at(place).data(),
-                          answers_.masks.empty() ? nullptr : &answers_.masks[part_.pairs[place]]);
+    context_.kernels.fold(pass_.shares, scratch.found.data(), carried_at(item).data(), counts_at(item).data(),
+                          answers_.masks.empty() ? nullptr : &answers_.masks[item.index]);
   }
 
   BatchRun& run_;
@@ -206,7 +226,7 @@ std::vector<BatchRun::LastHop> BatchRun::last_hops(std::span<const Term* const> 
       hops.push_back({join.leaving(opposite(side)), join.frontier(side), term});
   }
   const auto kind = [](const LastHop& hop) { return std::pair(hop.entering, hop.frontier != kStart); };
-  std::ranges::stable_sort(hops, {}, kind);
+  std::ranges::sort(hops, {}, [&](const LastHop& hop) { return std::tuple(kind(hop), hop.term, hop.frontier); });
   for (std::size_t first = 0; first < hops.size(); first += hops[first].tile) {
     std::uint32_t& tile = hops[first].tile;
     while (tile < kTile && first + tile < hops.size() && kind(hops[first + tile]) == kind(hops[first])) ++tile;
@@ -237,7 +257,7 @@ void BatchRun::add_pass(Anchor anchor) {
     for (const FrontierId id : needed_frontiers(plan_, anchor, side)) {
       const Frontier& frontier = plan_.frontiers[side][id];
       if (anchor != Anchor::pair) pass.frontiers.push_back(id);
-      // A two-way search stops long before its closure is whole.
+      // A two-way search usually stops long before its closure is whole; the ledger catches one that does not.
       if (anchor != Anchor::pair || !frontier.in_closure())
         bytes += RowTable::bytes_for(frontier.expected_nodes, node_count_);
     }
@@ -247,43 +267,54 @@ void BatchRun::add_pass(Anchor anchor) {
 }
 
 std::size_t BatchRun::order_bytes() const {
-  return batch_.pairs.size() * 7 * sizeof(std::uint32_t) + carried_ * sizeof(Mask);
+  return batch_.pairs.size() * 7 * sizeof(Item) +
+         std::min(batch_.pairs.size(), kSmallestPart) * carried_ * sizeof(Mask);
 }
 
-BatchRun::Groups BatchRun::group(std::span<const std::uint32_t> pairs, Side side) const {
-  const auto end_at = [&](std::uint32_t place) { return end_of(batch_.pairs[pairs[place]], side); };
-  Groups groups{.places = std::vector<std::uint32_t>(pairs.size())};
-  if (node_count_ <= 2 * pairs.size()) {
-    std::vector<std::uint32_t> next(node_count_ + 1);
-    for (std::uint32_t place = 0; place < pairs.size(); ++place) ++next[end_at(place) + 1];
-    std::partial_sum(next.begin(), next.end(), next.begin());
-    for (std::uint32_t place = 0; place < pairs.size(); ++place) groups.places[next[end_at(place)]++] = place;
-  } else {
-    std::iota(groups.places.begin(), groups.places.end(), 0);
-    std::ranges::sort(groups.places, {}, end_at);
+std::vector<BatchRun::Item> BatchRun::sorted(std::span<const Item> items, Side side) const {
+  const auto end = [side](const Item& item) { return end_of(item.pair, side); };
+  std::vector<Item> result(items.begin(), items.end());
+  if (node_count_ > 2 * items.size()) {
+    std::ranges::sort(result, {}, end);
+    return result;
   }
-  for (std::uint32_t i = 0; i < pairs.size(); ++i) {
-    if (i == 0 || end_at(groups.places[i]) != end_at(groups.places[i - 1])) groups.starts.push_back(i);
+  std::vector<std::uint32_t> next(node_count_ + 1);
+  for (const Item& item : items) ++next[end(item) + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (const Item& item : items) result[next[end(item)]++] = item;
+  return result;
+}
+
+BatchRun::Groups BatchRun::group(std::span<const Item> items, const Pass& pass) const {
+  const Side side = side_of(pass.anchor);
+  Groups result{.items = sorted(items, side)};
+  std::vector<std::pair<std::uint64_t, std::span<const Item>>> keyed;
+  for (std::span<const Item> rest = result.items; !rest.empty(); rest = rest.subspan(keyed.back().second.size())) {
+    const std::uint32_t anchor = end_of(rest[0].pair, side);
+    const auto end = std::ranges::find_if(rest, [&](const Item& item) { return end_of(item.pair, side) != anchor; });
+    keyed.emplace_back(neighbourhood_key(plan_, pass.frontiers, side, anchor), std::span(rest.begin(), end));
   }
-  groups.starts.push_back(static_cast<std::uint32_t>(pairs.size()));
-  return groups;
+  std::ranges::sort(keyed, {}, [](const auto& entry) { return entry.first; });
+  for (const auto& [key, group] : keyed) result.groups.push_back(group);
+  return result;
 }
 
 void BatchRun::prepare(std::size_t carry_budget) {
   const std::size_t pairs = batch_.pairs.size();
-  order_.resize(pairs);
-  std::iota(order_.begin(), order_.end(), 0);
   const std::size_t part_size =
-      carried_ == 0 ? pairs : std::clamp<std::size_t>(carry_budget / (carried_ * sizeof(Mask)), 1, pairs);
-  // The first pass then writes carried masks in order, and parts repeat only the sweeps from targets.
-  if (carried_ != 0) order_ = group(order_, kForward).places;
+      carried_ == 0 ? pairs : std::min(kSmallestPart + carry_budget / (carried_ * sizeof(Mask)), pairs);
+  items_.resize(pairs);
+  for (std::uint32_t index = 0; index < pairs; ++index) items_[index] = {batch_.pairs[index], index, 0};
+  // The first pass then writes carried masks in runs, and parts repeat only the sweeps from targets.
+  if (carried_ != 0) items_ = sorted(items_, kForward);
+  for (std::size_t i = 0; i < pairs; ++i) items_[i].place = static_cast<std::uint32_t>(i % part_size);
   carry_ = LargeVector<Mask>(part_size * carried_);
   parts_.clear();
   for (std::size_t first = 0; first < pairs; first += part_size) {
     Part& part =
-        parts_.emplace_back(Part{.pairs = std::span(order_).subspan(first, std::min(part_size, pairs - first))});
+        parts_.emplace_back(Part{.items = std::span(items_).subspan(first, std::min(part_size, pairs - first))});
     for (const Pass& pass : passes_) {
-      if (pass.anchor != Anchor::pair) part.groups[side_of(pass.anchor)] = group(part.pairs, side_of(pass.anchor));
+      if (pass.anchor != Anchor::pair) part.by_side[side_of(pass.anchor)] = group(part.items, pass);
     }
   }
 }

@@ -49,25 +49,27 @@ class BatchRun {
     std::vector<FrontierId> frontiers;  // For a shared anchor, as is the next.
     std::vector<LastHop> last_hops;
   };
-  // Places in a part's pairs, grouped by one of their ends.
+  // A pair, its place in the batch, and its place in its part.
+  struct Item {
+    Pair pair;
+    std::uint32_t index;
+    std::uint32_t place;
+  };
+  // Items grouped by one of their ends, with like ends next to each other.
   struct Groups {
-    std::vector<std::uint32_t> places;
-    std::vector<std::uint32_t> starts;
-
-    std::size_t size() const { return starts.size() - 1; }
-    std::span<const std::uint32_t> operator[](std::size_t group) const {
-      return std::span(places).subspan(starts[group], starts[group + 1] - starts[group]);
-    }
+    std::vector<Item> items;
+    std::vector<std::span<const Item>> groups;
   };
   struct Part {
-    std::span<const std::uint32_t> pairs;
-    std::array<Groups, 2> groups;  // By Side.
+    std::span<const Item> items;
+    std::array<Groups, 2> by_side;
   };
   class PassRun;
 
   static std::vector<LastHop> last_hops(std::span<const Term* const> terms, Side side);
   void add_pass(Anchor anchor);
-  Groups group(std::span<const std::uint32_t> pairs, Side side) const;
+  std::vector<Item> sorted(std::span<const Item> items, Side side) const;
+  Groups group(std::span<const Item> items, const Pass& pass) const;
 
   const Plan& plan_;
   const Batch& batch_;
@@ -75,7 +77,7 @@ class BatchRun {
   std::vector<Pass> passes_;
   std::uint32_t carried_ = 0;
   std::size_t worker_bytes_ = 0;
-  std::vector<std::uint32_t> order_;
+  std::vector<Item> items_;
   std::vector<Part> parts_;
   LargeVector<Mask> carry_;
 };

@@ -63,6 +63,11 @@ HWY_INLINE Bits operator-(const Bits& a, const Bits& b) {
   return bits;
 }
 
+// bits |= a & b, in one instruction where there is one.
+HWY_INLINE void add_both(Bits& bits, const Bits& a, const Bits& b) {
+  PROBPATH_EACH_VECTOR (i) bits.part[i] = hn::OrAnd(bits.part[i], a.part[i], b.part[i]);
+}
+
 HWY_INLINE bool any(const Bits& bits) {
   Vector folded = hn::Zero(Words());
   PROBPATH_EACH_VECTOR (i) folded = hn::Or(folded, bits.part[i]);
