@@ -45,9 +45,10 @@ class CudaDevice final : public Device {
 
   std::string name() const override { return name_; }
 
-  // From pageable memory, which is all that the driver has, the copy is staged before the call returns.
+  // Waits, because the caller may reuse `from` at once and CUDA does not promise to have staged it.
   void upload(void* to, const void* from, std::size_t bytes) override {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, activate()), "uploading");
+    check(cudaStreamSynchronize(stream_.get()), "running kernels or uploading");
   }
   void download(void* to, const void* from, std::size_t bytes) override {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, activate()), "running kernels or downloading");

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "engine/engine.hpp"
 #include "io/table_spec.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -22,7 +23,7 @@ Shard parse_shard(const std::string& text) {
 }  // namespace
 
 void declare_query_options(Flags& flags, QueryOptions& options) {
-  flags.whole("--worlds", "N", "Worlds to sample; more give less error", options.worlds, 1);
+  flags.whole("--worlds", "N", "Worlds to sample; more give less error", options.worlds, 1, kMostWorlds);
   flags.whole("--seed", "N", "The seed of the worlds", options.seed, 0);
   flags.choice("--paths", "Whether a path may pass a node twice: only a walk may", options.paths,
                {{"simple", Paths::simple}, {"walk", Paths::walk}});

@@ -21,16 +21,18 @@ class BlockRunner {
   void run(const Plan& plan, const Batch& batch, std::span<const Block> blocks, unsigned threads, Answers answers) {
     BatchRun run(plan, batch, graph_.node_count());
     const std::size_t least = run.order_bytes() + run.worker_bytes();
-    if (least > batch.memory) throw MemoryShortfall(least + least / 8, batch.memory);
+    if (run.order_bytes() > batch.memory) throw MemoryShortfall(least, batch.memory);
     try {
-      attempt(run, plan, batch, blocks, threads, batch.memory - least, answers);
+      attempt(run, plan, batch, blocks, threads, batch.memory - std::min(least, batch.memory), answers);
     } catch (const MemoryShortfall&) {
-      // Some frontier outgrew its estimate. One thread, with nothing to spare, may still fit. Masks that were
+      // One thread, with nothing to spare, may still fit. Masks that were
       // already narrowed come out the same again.
       try {
         attempt(run, plan, batch, blocks, 1, 0, answers);
       } catch (const MemoryShortfall& shortfall) {
-        throw MemoryShortfall(run.order_bytes() + 2 * shortfall.needed, batch.memory);
+        // The estimate may be far too high, so it refuses nothing by itself; a task that cannot fit fails early.
+        throw MemoryShortfall(
+            least > batch.memory + batch.memory / 8 ? least + least / 8 : least + 4 * shortfall.needed, batch.memory);
       }
     }
   }

@@ -24,20 +24,20 @@ std::size_t MaskStore::choose(const Plan& plan, std::size_t budget) {
   }
   std::size_t edges = 0;
   for (const std::uint32_t layer : used) edges += all[layer].edge_count;
-  const std::size_t bytes = edges * sizeof(Mask);
-  const double uses_to_pay = bytes <= kNearBytes ? 1 : 32;
+  const double uses_to_pay = edges * sizeof(Mask) <= kNearBytes ? 1 : 32;
   std::vector<std::uint32_t> layers(used.begin(), used.end());
+  const std::size_t rows =
+      layers.empty() ? 0
+                     : all[layers.back()].first_edge + all[layers.back()].edge_count - all[layers.front()].first_edge;
   const bool pays = layers == layers_ || plan.expected_crossings >= uses_to_pay * static_cast<double>(edges);
-  if (!pays || bytes > budget) layers.clear();
+  if (!pays || rows * sizeof(Mask) > budget) layers.clear();
   if (layers != layers_) {
     layers_ = layers;
     drawn_.reset();
     table_ = LargeVector<Mask>();
-    if (!layers.empty()) {
-      table_.resize(all[layers.back()].first_edge + all[layers.back()].edge_count - all[layers.front()].first_edge);
-    }
+    if (!layers.empty()) table_.resize(rows);
   }
-  return layers_.empty() ? 0 : bytes;
+  return table_.size() * sizeof(Mask);
 }
 
 Context MaskStore::context(const Plan& plan, const Block& block, Ledger& ledger) {

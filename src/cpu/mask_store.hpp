@@ -37,7 +37,7 @@ class MaskStore {
   const GraphData& graph_;
   const Kernels& kernels_;
   std::vector<std::uint32_t> layers_;
-  // Spans the edges from the first of the layers to the last; rows of other layers are never touched, so cost nothing.
+  // Spans the edges from the first of the layers to the last; rows of other layers are never touched.
   LargeVector<Mask> table_;
   std::optional<Block> drawn_;
 };

@@ -44,10 +44,6 @@ class RowTable {
   }
 
   void clear();
-  void start(std::uint32_t node, const Mask& worlds) {
-    clear();
-    add(node) = worlds;
-  }
 
  private:
   std::uint32_t slot_of(std::uint32_t node) const {

@@ -164,7 +164,11 @@ class SimplePathSearch::Worker {
 };
 
 SimplePathSearch::SimplePathSearch(const GraphData& graph, const Automaton& automaton, std::uint64_t max_steps)
-    : max_steps_(max_steps), masks_(graph, kernels_for({})), moves_(automaton.size()), longest_(automaton.size()) {
+    : max_steps_(max_steps),
+      node_count_(graph.node_count()),
+      masks_(graph, kernels_for({})),
+      moves_(automaton.size()),
+      longest_(automaton.size()) {
   PlanBuilder builder(graph, true);
   const StateGroups order(automaton);
   for (auto group = order.groups.rbegin(); group != order.groups.rend(); ++group) {
@@ -181,18 +185,36 @@ SimplePathSearch::SimplePathSearch(const GraphData& graph, const Automaton& auto
 }
 
 std::optional<std::size_t> SimplePathSearch::narrow(const Batch& batch, const Block& block, std::span<Mask> masks) {
+  // A pair is searched once: starting from fewer worlds would change its steps.
+  std::vector<std::uint8_t> done(masks.size());
+  try {
+    return narrow_with(thread_count(), batch.memory / 4, batch, block, masks, done);
+  } catch (const MemoryShortfall&) {
+    try {
+      return narrow_with(1, 0, batch, block, masks, done);
+    } catch (const MemoryShortfall& shortfall) {
+      const std::size_t most = 3 * moves_.size() * RowTable::bytes_for(node_count_, node_count_);
+      throw MemoryShortfall(longest_[0] == kUnbounded ? most : std::min(most, 8 * shortfall.needed), batch.memory);
+    }
+  }
+}
+
+std::optional<std::size_t> SimplePathSearch::narrow_with(unsigned threads, std::size_t table_budget, const Batch& batch,
+                                                         const Block& block, std::span<Mask> masks,
+                                                         std::span<std::uint8_t> done) {
   constexpr double kTypicalSteps = 5000;
   plan_.expected_crossings = kTypicalSteps * static_cast<double>(masks.size());
-  Ledger ledger(batch.memory - masks_.choose(plan_, batch.memory / 4));
+  Ledger ledger(batch.memory - masks_.choose(plan_, table_budget));
   const Context context = masks_.context(plan_, block, ledger);
   ProgressCounter progress(batch.on_progress, masks.size());
-  std::vector<std::unique_ptr<Worker>> workers(thread_count());
+  std::vector<std::unique_ptr<Worker>> workers(threads);
   std::atomic<std::size_t> first_refused = masks.size();
-  parallel_workers(thread_count(), masks.size(), [&](unsigned worker, std::size_t index) {
+  parallel_workers(threads, masks.size(), [&](unsigned worker, std::size_t index) {
     const Pair pair = batch.pairs[index];
-    if (index < first_refused && pair.source != pair.target && masks[index].any()) {
+    if (done[index] == 0 && index < first_refused && pair.source != pair.target && masks[index].any()) {
       if (!workers[worker]) workers[worker] = std::make_unique<Worker>(*this, context);
-      if (!workers[worker]->narrow(pair, batch.hidden(index), masks[index])) {
+      done[index] = workers[worker]->narrow(pair, batch.hidden(index), masks[index]) ? 1 : 0;
+      if (done[index] == 0) {
         for (std::size_t seen = first_refused; index < seen && !first_refused.compare_exchange_weak(seen, index);) {
         }
       }

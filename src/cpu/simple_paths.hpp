@@ -30,7 +30,11 @@ class SimplePathSearch {
   };
   class Worker;
 
+  std::optional<std::size_t> narrow_with(unsigned threads, std::size_t table_budget, const Batch& batch,
+                                         const Block& block, std::span<Mask> masks, std::span<std::uint8_t> done);
+
   std::uint64_t max_steps_;
+  std::uint32_t node_count_;
   Plan plan_;  // Only its relations.
   MaskStore masks_;
   std::vector<std::vector<Move>> moves_;  // By state.

@@ -140,8 +140,9 @@ void Counter::settle_doubts(const PairList& list, std::span<std::uint32_t> count
 
 void Counter::find_simple_paths(std::size_t output, const PairList& list, std::span<std::uint32_t> counts,
                                 const OnProgress& on_progress) const {
-  const PairList walked =
-      list.where([&](std::size_t place) { return std::exchange(counts[place * patterns.size() + output], 0) != 0; });
+  const PairList walked = list.where([&](std::size_t place) {
+    return std::exchange(counts[place * patterns.size() + output], 0) != 0 && (!is_wanted || is_wanted(place, output));
+  });
   if (walked.pairs.empty()) return;
   const CompiledPattern& pattern = *patterns[output];
   const Plan plan = pair_plan(patterns.subspan(output, 1), walked);

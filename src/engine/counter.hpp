@@ -20,6 +20,8 @@ struct Counter {
   Worlds worlds;
   std::uint64_t max_steps = 0;
   std::size_t memory = 0;  // For the backend.
+  // If set, the counts of other cells may be anything, and cause no refusal.
+  std::function<bool(std::size_t place, std::size_t output)> is_wanted;
 
   // The most that a pair costs here, beside its counts.
   static std::size_t bytes_per_pair(std::span<const CompiledPattern* const> patterns);

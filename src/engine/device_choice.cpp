@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 #include "engine/gpu.hpp"
@@ -29,16 +28,12 @@ DeviceChoice DeviceChoice::parse(const std::string& text) {
       {.cause = fmt::format("unknown device '{}'", text), .remedy = "use auto, cpu, cuda, cuda:1 or cuda:0,1"});
 }
 
-std::unique_ptr<Backend> gpu_if_it_pays(const Graph& graph, double crossings, std::size_t memory) {
+bool gpu_repays_start(double crossings) {
   // About a second of one core, which is what starting CUDA and copying a graph may take.
   constexpr double kCrossingsPerThread = 3e8;
-  if (crossings < kCrossingsPerThread * thread_count()) return nullptr;
+  if (crossings < kCrossingsPerThread * thread_count()) return false;
   static const bool any_gpu = !survey_gpus().names.empty();
-  try {
-    return any_gpu ? make_gpu_backend(graph, std::array{0}, memory) : nullptr;
-  } catch (const LimitError&) {
-    return nullptr;  // Too old or too full; the CPU gives the same answers.
-  }
+  return any_gpu;
 }
 
 }  // namespace probpath

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
-
-#include "plan/backend.hpp"
-#include "probpath/query.hpp"
 
 namespace probpath {
 
@@ -18,7 +14,7 @@ struct DeviceChoice {
   static DeviceChoice parse(const std::string& text);
 };
 
-// A GPU backend if this much work repays starting one and there is one that works; else null.
-std::unique_ptr<Backend> gpu_if_it_pays(const Graph& graph, double crossings, std::size_t memory);
+// Whether there is a GPU, and this much work repays starting it.
+bool gpu_repays_start(double crossings);
 
 }  // namespace probpath

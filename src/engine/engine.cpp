@@ -17,7 +17,6 @@
 namespace probpath {
 namespace {
 
-constexpr std::uint32_t kMostWorlds = kInDoubt - kBlockWorlds;
 constexpr std::size_t kLargestBatch = std::size_t{1} << 24;
 
 void check(const QueryOptions& options) {
@@ -57,6 +56,7 @@ struct Engine::State {
   std::vector<bool> certain;  // By pattern: it crosses no uncertain edge, so its answers are exact.
   std::vector<std::uint32_t> hidden_layers;
   std::unique_ptr<Backend> backend;
+  bool may_return_to_cpu = false;  // "auto" chose the GPU.
   std::string announced;
 
   bool simple() const { return options.paths == Paths::simple; }
@@ -128,56 +128,75 @@ struct Engine::State {
   }
 
   // Whether the backend changed.
-  bool choose_device(const Schedule& planned, const Worlds& worlds) {
-    auto gpu = device.automatic
-                   ? gpu_if_it_pays(graph, planned.expected_crossings() * worlds.block_count(), execution.memory)
-                   : nullptr;
-    if (!gpu) return false;
-    backend = std::move(gpu);
+  bool choose_device(const PairList& list, const Schedule& on_cpu, const Worlds& worlds) {
+    constexpr double kMostExtraWork = 10;  // A GPU sweeps closures whole, where the CPU stops early.
+    if (!device.automatic || !gpu_repays_start(on_cpu.expected_crossings() * worlds.block_count())) return false;
+    PlanSettings for_gpu = plan_settings(list);
+    for_gpu.stops_closures_early = false;
+    if (make_schedule(data, patterns, list.pairs, for_gpu).expected_crossings() >
+        kMostExtraWork * on_cpu.expected_crossings())
+      return false;
     device.automatic = false;
-    return true;
+    try {
+      backend = make_gpu_backend(graph, std::array{0}, execution.memory);
+      may_return_to_cpu = true;
+    } catch (const LimitError&) {  // NOLINT(bugprone-empty-catch): too old or too full; the CPU gives the same answers.
+    }
+    return may_return_to_cpu;
   }
 
   void count_to_tolerance(std::span<const Pair> pairs, std::span<std::uint32_t> hits, std::span<std::uint32_t> worlds,
                           const OnProgress& on_progress) {
     const std::size_t width = patterns.size();
-    const auto count_rows = [&](std::span<const std::uint32_t> rows, const Worlds& more, std::span<std::uint32_t> found,
-                                const OnProgress& progress) {
+    const auto count_rows = [&](std::span<const std::uint32_t> rows, const Round& round) {
       std::vector<Pair> some(rows.size());
       std::ranges::transform(rows, some.begin(), [&](std::uint32_t row) { return pairs[row]; });
-      count(some, more, found, progress);
+      count(some, round);
     };
     const Tally tally{hits, worlds, width,
                       [&](std::size_t cell) { return is_exact(pairs[cell / width], cell % width); }, count_rows};
     probpath::count_to_tolerance(tally, first_worlds(), options.tolerance, on_progress);
   }
 
-  void count(std::span<const Pair> pairs, const Worlds& worlds, std::span<std::uint32_t> hits,
-             const OnProgress& on_progress) {
+  void count(std::span<const Pair> pairs, const Round& round) {
     const PairList list = known(pairs);
-    if (list.size() == pairs.size()) return count_known(list, worlds, hits, on_progress);
+    if (list.size() == pairs.size()) return count_known(list, round, round.hits);
     LargeVector<std::uint32_t> found(list.size() * patterns.size());
-    count_known(list, worlds, found, on_progress);
-    std::ranges::fill(hits, 0);
-    for (std::size_t place = 0; place < list.size(); ++place) {
-      std::copy_n(&found[place * patterns.size()], patterns.size(), &hits[list.origins[place] * patterns.size()]);
+    count_known(list, round, found);
+    std::ranges::fill(round.hits, 0);
+    for (std::size_t cell = 0; cell < found.size(); cell += patterns.size()) {
+      std::copy_n(&found[cell], patterns.size(), &round.hits[list.origins[cell / patterns.size()] * patterns.size()]);
     }
   }
 
-  void count_known(const PairList& list, const Worlds& worlds, std::span<std::uint32_t> hits,
-                   const OnProgress& on_progress) {
+  void count_known(const PairList& list, const Round& round, std::span<std::uint32_t> hits) {
     if (hits.empty()) return;
     const std::size_t held = fixed_bytes() + list.size() * bytes_per_pair();
     Schedule planned = schedule(list);
-    if (choose_device(planned, worlds)) planned = schedule(list);
+    if (choose_device(list, planned, round.worlds)) planned = schedule(list);
     announce();
-    const Counter counter{
-        data, *backend, patterns, plan_settings(list), worlds, options.max_steps, budget - std::min(budget, held)};
+    Counter counter{data,
+                    *backend,
+                    patterns,
+                    plan_settings(list),
+                    round.worlds,
+                    options.max_steps,
+                    budget - std::min(budget, held)};
+    if (round.is_wanted)
+      counter.is_wanted = [&](std::size_t place, std::size_t output) {
+        return round.is_wanted(list.origins[place], output);
+      };
     try {
-      counter.count(planned, list, hits, on_progress);
-    } catch (const MemoryShortfall& shortfall) {
-      const std::size_t needed = held + shortfall.needed + (counter.memory - shortfall.budget);
-      // A larger budget also means larger batches, and a larger allowance.
+      counter.count(planned, list, hits, round.on_progress);
+    } catch (const LimitError& refusal) {
+      if (std::exchange(may_return_to_cpu, false)) {  // The host may have the memory that the GPU lacks.
+        backend = make_cpu_backend(graph);
+        return count_known(list, round, hits);
+      }
+      const auto* const shortfall = dynamic_cast<const MemoryShortfall*>(&refusal);
+      if (shortfall == nullptr) throw;
+      // The part that failed may have had only half. A larger budget also means larger batches and a larger allowance.
+      const std::size_t needed = held + shortfall->needed * (shortfall->budget < counter.memory ? 2 : 1);
       throw MemoryShortfall(needed + (needed - data.bytes()) / 2, budget);
     }
   }
@@ -220,7 +239,7 @@ Counts Engine::count(std::span<const Pair> pairs) {
       const std::span<std::uint32_t> hits = std::span(counts.hits).subspan(first * width, size * width);
       const OnProgress progress = part_of(state.execution.on_progress, share(first), share(first + size));
       if (counts.own_worlds.empty()) {
-        state.count(pairs.subspan(first, size), state.first_worlds(), hits, progress);
+        state.count(pairs.subspan(first, size), {state.first_worlds(), hits, progress});
       } else {
         state.count_to_tolerance(pairs.subspan(first, size), hits,
                                  std::span(counts.own_worlds).subspan(first * width, size * width), progress);
@@ -234,8 +253,10 @@ Counts Engine::count(std::span<const Pair> pairs) {
 void Engine::expect(std::span<const Pair> pairs) {
   State& state = *state_;
   if (!state.device.automatic) return;
-  with_threads(state.execution.threads,
-               [&] { state.choose_device(state.schedule(state.known(pairs)), state.first_worlds()); });
+  with_threads(state.execution.threads, [&] {
+    const PairList list = state.known(pairs);
+    state.choose_device(list, state.schedule(list), state.first_worlds());
+  });
 }
 
 Estimate Engine::estimate(const Counts& counts, std::span<const Pair> pairs, std::size_t cell) const {

@@ -20,6 +20,8 @@
 
 namespace probpath {
 
+inline constexpr std::uint32_t kMostWorlds = kInDoubt - kBlockWorlds;
+
 // A cell is pair * patterns + pattern.
 struct Counts {
   LargeVector<std::uint32_t> hits;

@@ -18,14 +18,16 @@ void count_to_tolerance(const Tally& tally, Worlds first, double tolerance, cons
   std::ranges::fill(tally.worlds, 0);
   std::vector<std::uint32_t> rows(tally.hits.size() / tally.width);
   std::iota(rows.begin(), rows.end(), 0);
-  const double most_blocks = 4 / (tolerance * tolerance * kBlockWorlds);  // What a probability of one half needs.
+  const double most_blocks = 4 / (tolerance * tolerance * kBlockWorlds);  // About what a probability of one half needs.
   const auto share = [&](std::uint32_t blocks) { return std::min(1.0, blocks / most_blocks); };
 
   Worlds next = first;
   for (std::uint32_t blocks = first.block_count(); !rows.empty(); blocks = next.first_block / 4 + 1) {
     next.count = blocks * kBlockWorlds;
     LargeVector<std::uint32_t> hits(rows.size() * tally.width);
-    tally.count(rows, next, hits, part_of(on_progress, share(next.first_block), share(next.first_block + blocks)));
+    tally.count(rows,
+                {next, hits, part_of(on_progress, share(next.first_block), share(next.first_block + blocks)),
+                 [&](std::size_t place, std::size_t column) { return !is_done(rows[place] * tally.width + column); }});
     next.first_block += blocks;
     std::vector<std::uint32_t> open_rows;
     for (std::size_t place = 0; place < rows.size(); ++place) {

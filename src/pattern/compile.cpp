@@ -63,6 +63,8 @@ class Nfa {
 
  private:
   std::uint32_t add() {
+    constexpr std::size_t kMaxNodes = 200'000;
+    if (nodes_.size() == kMaxNodes) refuse("operators once its counts are written out", kMaxNodes);
     nodes_.emplace_back();
     return static_cast<std::uint32_t>(nodes_.size() - 1);
   }
@@ -170,7 +172,9 @@ void check_labels(const Pattern& pattern, const Topology& topology) {
                                    ? "it has no edges"
                                    : fmt::format("did you mean {}?", spell_label(nearest(node.label, topology.labels)));
     fail_at(pattern.text(), node.position,
-            fmt::format("the graph has no label {}; {}", spell_label(node.label), remedy));
+            fmt::format("{}the graph has no label {}; {}",
+                        pattern.name() == pattern.text() ? "" : "pattern " + pattern.name() + ": ",
+                        spell_label(node.label), remedy));
   });
 }
 

@@ -91,7 +91,8 @@ class Chooser {
     return total;
   }
 
-  // Infinite unless the closure percolates: else few worlds pass any hub.
+  // Infinite unless the closure percolates: else few worlds pass any hub. Nor does a hub prove anything for a pair
+  // with a hidden edge.
   double hub_cost(const Choices& choices) const {
     std::array<double, 2> sweeps{};
     for (const Candidate& candidate : choices) {
@@ -102,7 +103,7 @@ class Chooser {
         }
       }
     }
-    if (sweeps[kForward] == 0 || sweeps[kBackward] == 0) return INFINITY;
+    if (settings_.hides_edges || sweeps[kForward] == 0 || sweeps[kBackward] == 0) return INFINITY;
     return sweeps[kForward] + sweeps[kBackward] + model_.tasks(Anchor::pair) * kHubResidue;
   }
 
@@ -144,37 +145,52 @@ Plan plan_one(const GraphData& graph, const Automaton& automaton, bool simple, C
   return std::move(plan);
 }
 
-// A state of the automaton's loop, if it has just one: with two, missing the hub would not make a search short.
-std::optional<StateId> hub_state(const Automaton& automaton) {
+// With two loops, missing the hub would not make a search short.
+std::optional<StateGroups::Group> only_loop(const Automaton& automaton) {
   const StateGroups order(automaton);
   if (order.loop_count() != 1) return std::nullopt;
-  return std::ranges::find(order.groups, true, &StateGroups::Group::loops)->states[0];
+  return *std::ranges::find(order.groups, true, &StateGroups::Group::loops);
 }
 
-// The node best placed to lie on walks in this state: with the most arcs on its poorer side.
-NodeId choose_hub(const GraphData& graph, const Automaton& automaton, StateId state) {
+// The node likeliest to be joined to the bulk of the graph in this state: the one that expects the most arcs of the
+// loop on its poorer side.
+NodeId choose_hub(const GraphData& graph, const Automaton& automaton, const StateGroups::Group& loop) {
   PlanBuilder builder(graph, false);
-  std::array<std::vector<RelationId>, 2> relations;
-  for (StateId from = 0; from < automaton.size(); ++from) {
+  std::array<std::vector<const Adjacency*>, 2> relations;
+  const auto add = [&](Side side, RelationId id) {
+    relations[side].push_back(builder.plan().relations[id].arcs.get());
+  };
+  for (const StateId from : loop.states) {
     for (const auto& [to, symbols] : automaton.states[from].transitions) {
-      if (from == state) relations[kForward].push_back(builder.relation(symbols));
-      if (to == state && from != 0) relations[kBackward].push_back(reversed(builder.relation(symbols)));
+      if (from == loop.states[0] && std::ranges::count(loop.states, to) != 0) add(kForward, builder.relation(symbols));
+      if (to == loop.states[0]) add(kBackward, reversed(builder.relation(symbols)));
     }
   }
-  std::pair<std::uint64_t, std::uint32_t> best{};
-  for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
-    std::array<std::uint64_t, 2> degrees{};
+  const auto on_poorer_side = [&](const auto& measure) {
+    std::array<double, 2> sums{};
     for (const Side side : kSides) {
-      for (const RelationId id : relations[side]) degrees[side] += builder.plan().relations[id].arcs->degree(node);
+      for (const Adjacency* arcs : relations[side]) sums[side] += measure(*arcs);
     }
-    best = std::max(best, {std::ranges::min(degrees), node});
+    return std::ranges::min(sums);
+  };
+  std::pair<double, std::uint32_t> best{};
+  for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
+    const auto expected_arcs = [&](const Adjacency& arcs) {
+      double sum = 0;
+      for (std::uint32_t arc = arcs.offsets[node]; arc < arcs.offsets[node + 1]; ++arc)
+        sum += graph.probabilities[arcs.edge(arc)];
+      return sum;
+    };
+    if (on_poorer_side([&](const Adjacency& arcs) { return arcs.degree(node); }) <= best.first) continue;
+    best = std::max(best, {on_poorer_side(expected_arcs), node});
   }
   return NodeId{best.second};
 }
 
-HubRoute make_hub_route(const GraphData& graph, const Automaton& automaton, StateId state, std::span<const Pair> pairs,
-                        bool simple) {
-  HubRoute route{.hub = choose_hub(graph, automaton, state)};
+HubRoute make_hub_route(const GraphData& graph, const Automaton& automaton, const StateGroups::Group& loop,
+                        std::span<const Pair> pairs, bool simple) {
+  const StateId state = loop.states[0];
+  HubRoute route{.hub = choose_hub(graph, automaton, loop)};
   std::vector<Pair> halves(pairs.begin(), pairs.end());
   for (Pair& half : halves) half.target = route.hub;
   route.to_hub = plan_one(graph, words_before(automaton, state), false, Cut::at_target(), halves);
@@ -234,10 +250,10 @@ Schedule make_schedule(const GraphData& graph, std::span<const CompiledPattern* 
       hub_cost = std::min(hub_cost, chooser.hub_cost(choices));
     }
     const bool wants_hub = settings.strategy ? settings.strategy == Strategy::hub : hub_cost < cost;
-    const std::optional<StateId> state = wants_hub && pattern.walks_prove ? hub_state(pattern.whole) : std::nullopt;
+    const auto loop = wants_hub && pattern.walks_prove ? only_loop(pattern.whole) : std::nullopt;
     Output& made = plan.outputs.emplace_back(Output{.empty_word = pattern.whole.states[0].accepting});
-    if (state) {
-      schedule.hub_routes.push_back(make_hub_route(graph, pattern.whole, *state, pairs, settings.simple));
+    if (loop) {
+      schedule.hub_routes.push_back(make_hub_route(graph, pattern.whole, *loop, pairs, settings.simple));
       schedule.hub_routes.back().output = output;
       continue;
     }

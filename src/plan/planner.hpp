@@ -24,7 +24,8 @@ struct PlanSettings {
 };
 
 // The hub method for one output: a world in which the source reaches the hub, and the hub the target, is proved. In
-// any other, one of the two ends is cut off from the bulk of the graph, so a search from that end is short.
+// any other, one of the two ends, or seldom the hub, is cut off from the bulk of the graph, so a search from that
+// end is short.
 struct HubRoute {
   std::uint32_t output = 0;
   NodeId hub{};

@@ -12,6 +12,7 @@
 namespace probpath {
 namespace {
 
+constexpr std::size_t kLeastAdvised = std::size_t{32} << 20;  // The program itself takes most of that.
 constexpr std::size_t kMapFrom = std::size_t{2} << 20;
 constexpr std::align_val_t kAlignment{128};
 
@@ -31,13 +32,14 @@ std::size_t memory_budget(std::size_t requested) {
 
 std::string format_bytes(std::size_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  if (mebibytes < 1) return fmt::format("{}K", std::ceil(mebibytes * 1024));
   if (mebibytes < 1000) return fmt::format("{}M", std::ceil(mebibytes));
   return fmt::format("{}G", std::ceil(mebibytes / 102.4) / 10);
 }
 
 MemoryShortfall::MemoryShortfall(std::size_t needed_bytes, std::size_t budget_bytes)
     : LimitError(fmt::format("this job needs about {0} of memory, but may use only {1}; allow it with --memory {0}",
-                             format_bytes(needed_bytes), format_bytes(budget_bytes))),
+                             format_bytes(std::max(needed_bytes, kLeastAdvised)), format_bytes(budget_bytes))),
       needed(needed_bytes),
       budget(budget_bytes) {}
 

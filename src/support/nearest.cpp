@@ -29,7 +29,9 @@ const std::string& nearest(std::string_view word, std::span<const std::string> c
   constexpr std::size_t kCompared = 256;
   std::vector<std::size_t> distances;
   for (const std::string_view candidate : candidates) {
-    distances.push_back(edit_distance(word.substr(0, kCompared), candidate.substr(0, kCompared)));
+    const std::size_t edits = edit_distance(word.substr(0, kCompared), candidate.substr(0, kCompared));
+    // A word cut short is nearer than two slips, however much is missing.
+    distances.push_back(candidate.starts_with(word) ? std::min<std::size_t>(2 * edits, 3) : 2 * edits);
   }
   return candidates[static_cast<std::size_t>(std::ranges::min_element(distances) - distances.begin())];
 }

@@ -39,6 +39,32 @@ TEST(Refusal, AHopelessSearchForSimplePathsNamesTheWayOut) {
   EXPECT_GT(ask("knows* back knows*", {.paths = Paths::walk, .max_steps = 1000}), 0.7);
 }
 
+// The trap is entered in few worlds, so a pattern that is done early may never meet it.
+TEST(Refusal, DoesNotDependOnPatternsThatNeedMoreWorlds) {
+  const Graph clique = trap();
+  std::vector<Edge> edges{{{"s"}, "knows", {"1"}, 0.0002}, {{"s"}, "coin", {"2"}, 0.5}};
+  for (std::size_t edge = 0; edge < clique.edge_count(); ++edge) edges.push_back(clique.edge(edge));
+  const Graph graph = Graph::from_edges(edges);
+  const Pair pair{graph.find("s"), graph.find("2")};
+  const std::vector<Pattern> patterns{Pattern("knows* back knows*"), Pattern("coin")};
+  const auto is_refused = [&](std::size_t count, std::uint64_t seed) {
+    try {
+      features(graph, std::span(patterns).first(count), {&pair, 1},
+               {.seed = seed, .tolerance = 0.01, .max_steps = 1000}, {.device = "cpu"});
+      return false;
+    } catch (const LimitError&) {
+      return true;
+    }
+  };
+  int refusals = 0;
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    EXPECT_EQ(is_refused(2, seed), is_refused(1, seed)) << seed;
+    refusals += is_refused(1, seed) ? 1 : 0;
+  }
+  EXPECT_GT(refusals, 0);
+  EXPECT_LT(refusals, 30);
+}
+
 TEST(Refusal, AnUnknownLabelSuggestsTheNearest) {
   EXPECT_THAT([] { ask("back knoes"); }, ThrowsMessage<InputError>(HasSubstr("knows")));
 }
