@@ -1,0 +1,1 @@
+"""Times probpath beside the tools that people would otherwise use. See docs/benchmarks.md."""
