@@ -15,8 +15,18 @@ class PairSearch {
   Mask answer(const Term& term);
 
  private:
-  bool can_defer(Side side, const Join& join) const;
+  // The arcs that leave one node.
+  struct Row {
+    const Arcs& arcs;
+    std::uint32_t tail;
+  };
+
+  double expected_nodes(Side side, const Join& join) const;
   NodeBits neighbours(const Arcs& arcs, const RowTable& from);
+  bool intersecting_pays(Side late, const Join& join);
+  void intersect_rows(const Arcs& arcs, const RowTable& from, const Arcs& other_arcs, const RowTable& other_from,
+                      Mask& found) const;
+  void intersect(Row shorter, Row longer, Mask open, Mask& found) const;
   void join(const Join& join, Mask& found);
 
   const Context& context_;

@@ -25,6 +25,11 @@ class CostModel {
   double join_arcs(const Join& join) const;
   // The share of the pairs whose far end a shared task will find in one of these frontiers.
   double share_passed(Side side, std::span<const FrontierId> frontiers) const;
+  // Whether the frontier holds a small part of a graph that is too large for the caches.
+  bool is_sparse(Side side, FrontierId id) const {
+    return graph_.node_count() > 50'000 && !plan_.frontiers[side][id].in_closure() &&
+           16 * samples_[side][id].size < graph_.node_count();
+  }
   // Whether the frontier is in a closure that, in a typical world, spreads over much of the graph.
   bool percolates(Side side, FrontierId id) const { return samples_[side][id].percolates; }
 

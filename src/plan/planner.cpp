@@ -14,6 +14,7 @@ namespace {
 // Costs are in arcs crossed.
 constexpr double kStepOverhead = 8;
 constexpr double kCertainArc = 0.5;  // It has no mask to fetch.
+constexpr double kSparseArc = 6;
 constexpr double kHubResidue = 200;  // For each pair.
 
 struct Candidate {
@@ -74,7 +75,10 @@ class Chooser {
     double total = joins_cost(candidate.term);
     for (const Side side : kSides) {
       for (const FrontierId id : candidate.frontiers[side]) {
-        total += frontier_cost(candidate.term.anchor, side, id) / users_.at({candidate.term.anchor, side, id});
+        // In a large graph a meeting only scans most arcs, where a shared sweep draws a mask and adds a row for each.
+        const bool draws = candidate.term.anchor != Anchor::pair && model_.is_sparse(side, id);
+        total += (draws ? kSparseArc : 1) * frontier_cost(candidate.term.anchor, side, id) /
+                 users_.at({candidate.term.anchor, side, id});
       }
     }
     return total;
