@@ -25,9 +25,11 @@ std::size_t MaskStore::choose(const Plan& plan, std::size_t budget) {
   }
   std::size_t edges = 0;
   for (const std::uint32_t layer : used) edges += all[layer].edge_count;
-  // Searches from both ends draw masks for few of the arcs that they scan.
+  // Searches from both ends stop early, and draw masks for few of the arcs that they scan.
   const bool sweeps = std::ranges::any_of(plan.terms, [](const Term& term) { return term.anchor != Anchor::pair; });
-  const double uses_to_pay = edges * sizeof(Mask) <= kNearBytes ? 1 : sweeps ? 32 : INFINITY;
+  const double near_uses = sweeps ? 1 : 32;
+  const double far_uses = sweeps ? 32 : INFINITY;
+  const double uses_to_pay = edges * sizeof(Mask) <= kNearBytes ? near_uses : far_uses;
   std::vector<std::uint32_t> layers(used.begin(), used.end());
   const std::size_t rows =
       layers.empty() ? 0

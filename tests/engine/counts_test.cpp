@@ -84,6 +84,41 @@ TEST(EveryStrategy, WalksThroughSeveralClosures) {
   expect_right(asked);
 }
 
+// Next to a hub with hundreds of neighbours, a meeting intersects rows rather than scanning them.
+TEST(EveryStrategy, PathsBetweenNeighboursOfTwoStars) {
+  std::vector<std::string> names(400);
+  for (std::size_t node = 0; node < names.size(); ++node) names[node] = std::to_string(node);
+  std::vector<Edge> edges;
+  for (std::size_t node = 0; node < names.size(); ++node) {
+    edges.push_back({{names[0]}, "a", {names[node]}, 0.06});
+    if (node % 3 != 2) edges.push_back({{names[node]}, "a", {names[1]}, 0.05});
+    if (node % 4 == 0) edges.push_back({{names[node]}, "b", {names[1]}, 0.1, true});
+    if (node % 6 == 0) edges.push_back({{names[node]}, "b", {names[0]}, 0.7});
+  }
+  Case asked{.graph = Graph::from_edges(edges, Duplicates::max)};
+  for (const char* pattern : {"(a|b){1,4}", "b a (a|b) b", ". . ."})
+    asked.patterns.push_back(Expression::parse(pattern));
+  for (const char* source : {"0", "6", "12"}) {
+    for (const char* target : {"1", "4", "12"})
+      asked.pairs.push_back({asked.graph.find(source), asked.graph.find(target)});
+  }
+  for (const Paths paths : {Paths::simple, Paths::walk}) {
+    asked.options = {.worlds = 200, .paths = paths, .hide_direct = paths == Paths::walk};
+    expect_right(asked);
+  }
+}
+
+// From half a million arcs on, threads share a single sweep. The oracle is too slow there, so other routes stand in.
+TEST(Counts, OneSweepOverALargeGraphAgreesWithMeetings) {
+  Case asked = hub_case(150'000, 3, {"(a|b|c)+", "(a|b|c){1,9}"});
+  for (Pair& pair : asked.pairs) pair.source = asked.pairs[0].source;
+  asked.options.worlds = 64;
+  const std::vector<std::uint32_t> met = engine_hits(asked, {.strategy = Strategy::meet});
+  EXPECT_GT(std::ranges::max(met), 0U);
+  EXPECT_TRUE(engine_hits(asked, {.strategy = Strategy::hub}) == met);
+  EXPECT_TRUE(engine_hits(asked, {.strategy = Strategy::from_source}) == met);
+}
+
 TEST(Counts, EveryVectorTargetMatchesTheOracle) {
   ASSERT_FALSE(vector_targets().empty());
   for (const std::string& target : vector_targets()) {
