@@ -25,6 +25,17 @@ bool lists(std::string_view names, std::string_view name) {
   return !name.empty() && names.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
+bool has(std::span<const Role> roles, Role role) { return std::ranges::count(roles, role) != 0; }
+
+bool class_is_target(std::span<const Role> roles) {
+  return has(roles, Role::source) && has(roles, Role::label) && !has(roles, Role::target);
+}
+
+Role role_of_numbers(std::string_view simplified, TableKind kind) {
+  if (kind == TableKind::pairs || kind == TableKind::links) return Role::label;
+  return kind == TableKind::weighted_pairs && simplified != "weight" ? Role::label : Role::probability;
+}
+
 }  // namespace
 
 std::string_view role_name(Role role, TableKind kind) {
@@ -36,16 +47,33 @@ std::string_view role_name(Role role, TableKind kind) {
     case Role::label:
       return kind == TableKind::graph ? "label" : "class";
     case Role::probability:
-      return "probability";
+      return kind == TableKind::weighted_pairs ? "weight" : "probability";
     default:
       return "_";
   }
+}
+
+bool uses_role(TableKind kind, Role role) {
+  if (role == Role::label) return kind == TableKind::graph || kind == TableKind::links;
+  if (role == Role::probability) {
+    return kind == TableKind::graph || kind == TableKind::weighted_pairs || kind == TableKind::wanted_pairs;
+  }
+  return role <= Role::target;
+}
+
+bool has_class_as_target(std::string_view columns) {
+  return class_is_target(ColumnNames(TableKind::links, columns).earlier());
 }
 
 std::string simplify_name(std::string_view name) {
   std::string simple = lower_case(name);
   std::erase_if(simple, [](char c) { return !is_digit(c) && (c < 'a' || c > 'z') && (c & 0x80) == 0; });
   return simple;
+}
+
+bool is_same_name(std::string_view one, std::string_view other) {
+  const std::string simple = simplify_name(one);
+  return simple.empty() ? one == other : simple == simplify_name(other);
 }
 
 ColumnNames::ColumnNames(TableKind kind, std::string_view layout) : kind_(kind) {
@@ -62,7 +90,7 @@ Role ColumnNames::synonym(std::string_view simplified) const {
   if (lists(kSources, simplified)) return Role::source;
   if (lists(kTargets, simplified)) return Role::target;
   if (lists(kLabels, simplified)) return Role::label;
-  if (lists(kNumbers, simplified)) return kind_ == TableKind::graph ? Role::probability : Role::label;
+  if (lists(kNumbers, simplified)) return role_of_numbers(simplified, kind_);
   return lists(kOfNoUse, simplified) ? Role::skipped : Role::unknown;
 }
 
@@ -80,9 +108,16 @@ std::vector<Role> ColumnNames::roles(std::span<const std::string> header) const 
   return found;
 }
 
+bool ColumnNames::keeps_class_as_target(std::span<const Role> roles) const {
+  return kind_ != TableKind::graph && class_is_target(earlier_) && class_is_target(roles);
+}
+
 std::vector<Role> ColumnNames::parse_option(std::string_view columns, const std::string& file) const {
   const auto fail = [&](const std::string& cause) {
-    const std::string_view others = kind_ == TableKind::graph ? "label, probability" : "class";
+    const std::string_view others =
+        kind_ == TableKind::graph
+            ? "label, probability"
+            : role_name(uses_role(kind_, Role::probability) ? Role::probability : Role::label, kind_);
     throw InputError({.file = file,
                       .cause = fmt::format("columns={} {}", columns, cause),
                       .remedy = fmt::format("list source, target, {} or _ with colons between them", others)});
@@ -91,16 +126,21 @@ std::vector<Role> ColumnNames::parse_option(std::string_view columns, const std:
   for (const std::string_view name : split(columns, ':')) {
     const Role named = trim(name) == "_" ? Role::skipped : synonym(simplify_name(name));
     if (named == Role::unknown) fail("has the unknown name " + quote(name));
+    if (kind_ == TableKind::weighted_pairs && named == Role::label && lists(kNumbers, simplify_name(name))) {
+      fail(fmt::format("has the name {}, which is not taken for a weight", quote(name)));
+    }
     if (named != Role::skipped && std::ranges::count(found, named) != 0) {
       fail(fmt::format("names the {} twice", role_name(named, kind_)));
     }
     found.push_back(named);
   }
-  for (const Role needed : {Role::source, Role::target, Role::label}) {
-    if (std::ranges::count(found, needed) == 0 && (needed != Role::label || kind_ == TableKind::links)) {
-      fail(fmt::format("names no {}", role_name(needed, kind_)));
-    }
-  }
+  const auto need = [&](Role role) {
+    if (!has(found, role)) fail(fmt::format("names no {}", role_name(role, kind_)));
+  };
+  need(Role::source);
+  if (kind_ == TableKind::links) need(Role::label);
+  if (kind_ == TableKind::wanted_pairs) need(Role::probability);
+  if (kind_ != TableKind::links && kind_ != TableKind::any && !keeps_class_as_target(found)) need(Role::target);
   return found;
 }
 

@@ -14,14 +14,21 @@
 
 namespace probpath {
 
-// A link's class is its `label`. `skipped` is known to be of no use, where `unknown` may still go by position.
+// A link's class is its `label`, and a pair's weight its `probability`. `skipped` is known to be of no use, where
+// `unknown` may still go by position.
 enum class Role : std::uint8_t { source, target, label, probability, skipped, unknown };
 inline constexpr std::array kRoles = {Role::source, Role::target, Role::label, Role::probability};
 
 std::string_view role_name(Role role, TableKind kind);
+// Whether tables of this kind read such a column.
+bool uses_role(TableKind kind, Role role);
+
+// Whether a `Layout::columns` is that of links with a class and no target, whose class then names the target node.
+bool has_class_as_target(std::string_view columns);
 
 // In lower case, without blanks and punctuation: "User ID" and "user_id" are "userid".
 std::string simplify_name(std::string_view name);
+bool is_same_name(std::string_view one, std::string_view other);
 
 // The synonyms for one kind of table, and the columns of an earlier table as `Layout::columns` records them:
 // "target=movie:source=viewer:class=stars", or "target:source:class" for one without a header.
@@ -33,6 +40,8 @@ class ColumnNames {
   std::vector<Role> roles(std::span<const std::string> header) const;
   // The earlier table's columns in order. Empty if there was none.
   const std::vector<Role>& earlier() const { return earlier_; }
+  // Whether these columns make the class the target, as those of the earlier table did.
+  bool keeps_class_as_target(std::span<const Role> roles) const;
 
   // The value of `columns=`. Throws InputError, which names `file`.
   std::vector<Role> parse_option(std::string_view columns, const std::string& file) const;

@@ -44,6 +44,8 @@ class Fields {
   std::size_t size() const { return fields_.size(); }
   std::string_view operator[](std::size_t column) const { return fields_[column]; }
   std::span<const std::string_view> all() const { return fields_; }
+  // The text of the last row that took several lines.
+  std::string_view joined() const { return joined_; }
   // The number of fields up to the last that is not empty.
   std::size_t filled() const {
     std::size_t count = fields_.size();

@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The drafts that a signal should remove. A handler can neither lock nor allocate.
-std::array<std::atomic<const char*>, 16> doomed_drafts;
+std::array<std::atomic<const char*>, 256> doomed_drafts;
 
 void replace_doomed(const char* from, const char* to) {
   for (auto& slot : doomed_drafts) {

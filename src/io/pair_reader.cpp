@@ -19,11 +19,11 @@ namespace {
 // The rows of a table of pairs, with their ends looked up.
 class PairRows {
  public:
-  PairRows(const TableSpec& spec, const Graph& graph, const Layout& layout)
+  PairRows(const TableSpec& spec, TableKind kind, const Graph& graph, const Layout& layout)
       : sources_(graph, end_type(graph, spec.source_type, layout.source_type, spec.path)),
         targets_(graph, end_type(graph, spec.target_type, layout.target_type, spec.path)),
-        table_(spec, TableKind::pairs, layout, [any = NodeFinder(graph, std::nullopt)](std::string_view name) {
-          return any.find(name) != kUnknownNode;
+        table_(spec, kind, layout, [sources = sources_, targets = targets_](std::string_view name) {
+          return sources.find(name) != kUnknownNode || targets.find(name) != kUnknownNode;
         }) {}
 
   TableReader& table() { return table_; }
@@ -83,30 +83,31 @@ struct RowRange {
   std::uint64_t end;
 };
 
-RowRange rows_of(Shard shard, const TableSpec& spec, const Graph& graph, const Layout& layout) {
+RowRange rows_of(Shard shard, const TableSpec& spec, TableKind kind, const Graph& graph, const Layout& layout) {
   std::error_code error;
   if (spec.path == "-" || std::filesystem::is_other(spec.path, error)) {
     throw InputError({.cause = "a shard of the pairs cannot be read from a pipe", .remedy = "save them in a file"});
   }
-  const std::uint64_t total = PairRows(spec, graph, layout).count();
+  const std::uint64_t total = PairRows(spec, kind, graph, layout).count();
   const auto start = [&](std::uint64_t index) {
     return index * (total / shard.count) + std::min(index, total % shard.count);
   };
   return {start(shard.index), start(shard.index + 1)};
 }
 
-}  // namespace
-
-struct PairReader::State {
+// Walks the pairs of one shard, and gives the notes at their end.
+struct PairCursor {
+  TableKind kind;
   ReadOptions options;
   std::optional<RowRange> range;
   PairRows rows;
   bool has_row = false;
 
-  State(const TableSpec& spec, const Graph& graph, ReadOptions read_options, Shard shard)
-      : options(std::move(read_options)),
-        range(shard.count == 1 ? std::nullopt : std::optional(rows_of(shard, spec, graph, options.layout))),
-        rows(spec, graph, options.layout) {
+  PairCursor(const TableSpec& spec, TableKind table_kind, const Graph& graph, ReadOptions read_options, Shard shard)
+      : kind(table_kind),
+        options(std::move(read_options)),
+        range(shard.count == 1 ? std::nullopt : std::optional(rows_of(shard, spec, kind, graph, options.layout))),
+        rows(spec, kind, graph, options.layout) {
     while (range && rows.table().rows() < range->begin && rows.table().next()) {
     }
     advance();
@@ -117,16 +118,56 @@ struct PairReader::State {
     TableReader& table = rows.table();
     has_row = (!range || table.rows() < range->end) && table.next();
     if (has_row) return;
-    const std::string contents =
-        range ? counted(range->end - range->begin, "pair") + " in this shard" : counted(table.rows(), "pair");
+    std::string contents = counted(range ? range->end - range->begin : table.rows(), "pair");
+    if (kind == TableKind::weighted_pairs && !table.has(Role::probability)) contents += " of weight 1";
+    if (range) contents += " in this shard";
     if (options.on_note) options.on_note(table.describe(contents));
     if (!range) rows.check_columns();
     rows.warn_of_unknown_nodes(options);
   }
 };
 
+double read_value(const TableReader& table, TableKind kind) {
+  const std::string_view text = table[Role::probability];
+  const std::optional<double> value = parse_number(text);
+  if (kind == TableKind::wanted_pairs) {
+    if (value && *value >= 0 && *value <= 1) return *value;
+    table.fail(fmt::format("the probability {} is not a number from 0 to 1", quote(text)),
+               "correct it, or if the column is something else name the right one, as in "
+               "columns=source:target:_:probability");
+  }
+  if (!value)
+    table.fail(fmt::format("the weight {} is not a finite number", quote(text)), "correct it or remove the row");
+  if (has_doubtful_comma(text)) {
+    table.fail(fmt::format("the comma in {} may mark decimals or thousands", quote(text)), "write it without a comma");
+  }
+  return *value;
+}
+
+ValuedPairs read_valued_pairs(const std::string& name, TableKind kind, const Graph& graph, const ReadOptions& options,
+                              Shard shard) {
+  PairCursor cursor(parse_table_spec(name, kind), kind, graph, options, shard);
+  const TableReader& table = cursor.rows.table();
+  ValuedPairs found;
+  found.file = table.file();
+  found.layout = table.layout();
+  for (; cursor.has_row; cursor.advance()) {
+    found.push_back(cursor.rows.look_up(), table[Role::source], table[Role::target]);
+    found.values.push_back(table.has(Role::probability) ? read_value(table, kind) : 1);
+    found.lines.push_back(table.line());
+  }
+  return found;
+}
+
+}  // namespace
+
+struct PairReader::State : PairCursor {
+  using PairCursor::PairCursor;
+};
+
 PairReader::PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard)
-    : state_(std::make_unique<State>(parse_table_spec(table, TableKind::pairs), graph, std::move(options), shard)) {}
+    : state_(std::make_unique<State>(parse_table_spec(table, TableKind::pairs), TableKind::pairs, graph,
+                                     std::move(options), shard)) {}
 
 PairReader::~PairReader() = default;
 
@@ -146,6 +187,14 @@ double PairReader::share_read() const {
   const std::optional<RowRange>& range = state_->range;
   if (!range) return std::min(table.share_read(), 0.999999);  // The row ahead may be the last.
   return static_cast<double>(table.rows() - 1 - range->begin) / static_cast<double>(range->end - range->begin);
+}
+
+ValuedPairs read_weighted_pairs(const std::string& table, const Graph& graph, const ReadOptions& options, Shard shard) {
+  return read_valued_pairs(table, TableKind::weighted_pairs, graph, options, shard);
+}
+
+ValuedPairs read_wanted_pairs(const std::string& table, const Graph& graph, const ReadOptions& options) {
+  return read_valued_pairs(table, TableKind::wanted_pairs, graph, options, {});
 }
 
 std::vector<Pair> read_pairs(const std::string& table, const Graph& graph, const ReadOptions& options) {

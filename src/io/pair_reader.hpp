@@ -55,4 +55,20 @@ class PairReader {
   std::unique_ptr<State> state_;
 };
 
+// A whole table of pairs, with a number and a line for each.
+struct ValuedPairs : PairBatch {
+  std::vector<double> values;
+  std::vector<std::uint64_t> lines;
+  std::string file;
+  Layout layout;
+};
+
+// These two find nodes and give notes as PairReader does. A table with a header alone has no pairs.
+
+// The values are finite weights, from the column that the header or `columns=` names `weight`; without one, all 1.
+ValuedPairs read_weighted_pairs(const std::string& table, const Graph& graph, const ReadOptions& options = {},
+                                Shard shard = {});
+// The values are the probabilities that the pairs should have. Without names, they are the third column.
+ValuedPairs read_wanted_pairs(const std::string& table, const Graph& graph, const ReadOptions& options = {});
+
 }  // namespace probpath

@@ -169,11 +169,14 @@ class EdgeLoader {
   bool says_undirected_ = false;
 };
 
+// 0 where the rows so far say nothing of the rest: a pipe's length is not known, and a filter may keep no more.
+double telling_share(const TableReader& table) { return table.spec().conditions.empty() ? table.share_read() : 0; }
+
 // Refuses as soon as the share of the file that has been read shows that the whole cannot fit.
 void check_memory(const GraphBuilder& builder, const TableReader& table, const ReadOptions& options) {
   constexpr double kSurely = 0.8;  // Later rows may be longer, and so fewer.
   const auto rows = static_cast<double>(table.rows());
-  const double share = table.share_read();  // 0 for a pipe, whose length is not known.
+  const double share = telling_share(table);
   const auto peak_with = [&](double all_rows) {
     return builder.peak_bytes(static_cast<std::size_t>(std::max(0.0, all_rows - rows)));
   };
@@ -189,8 +192,8 @@ void read_table(TableSpec spec, GraphBuilder& builder, const ReadOptions& option
   EdgeLoader loader(table, builder, table.spec().undirected || options.undirected);
   while (loader.load_block()) {
     if (table.rows() % kRowsBetweenReports != 0) continue;
-    const double share = table.share_read();
-    if (options.on_progress) options.on_progress(share);
+    if (options.on_progress) options.on_progress(table.share_read());
+    const double share = telling_share(table);
     check_memory(builder, table, options);
     // A guess at the rest, with a margin, spares the builder from copying its rows as they grow.
     if (table.rows() == kRowsBetweenReports && share > 0) {

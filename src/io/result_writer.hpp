@@ -22,6 +22,7 @@ void check_result_file(const OutputFile& file);
 struct ResultColumns {
   std::vector<std::string> texts;    // They come first. .npy and .svm leave them out.
   std::vector<std::string> numbers;  // Printed with six decimals.
+  bool significant = false;          // Makes `write` print six significant digits instead.
 };
 
 // The text columns of a run of rows, which starts at their row `first`.

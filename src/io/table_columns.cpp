@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "io/text.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath {
 namespace {
@@ -71,6 +72,17 @@ class ColumnChooser {
       : header_(header.row), rows_(header.data), width_(width), context_(context), kind_(context.kind) {}
 
   Roles choose() const {
+    if (kind_ != TableKind::any || !context_.spec.columns.empty()) return choose_or_fail();
+    try {
+      return choose_or_fail();
+    } catch (const InputError&) {
+      Roles no_ends(width_, Role::skipped);
+      return no_ends;
+    }
+  }
+
+ private:
+  Roles choose_or_fail() const {
     if (width_ < 2) {
       fail("has only one column",
            "a row needs a source and a target, with a tab, comma, semicolon or blank between "
@@ -81,10 +93,13 @@ class ColumnChooser {
     if (kind_ == TableKind::links && !has(roles, Role::label)) {
       fail("has no class column", "links are source, target and class; name them with the table option columns=");
     }
+    if (kind_ == TableKind::wanted_pairs && !has(roles, Role::probability)) {
+      fail("has no probability column",
+           "each pair needs the probability that it should have; name the columns with the table option columns=");
+    }
     return roles;
   }
 
- private:
   static bool has(const Roles& roles, Role role) { return std::ranges::count(roles, role) != 0; }
   static std::size_t place(const Roles& roles, Role role) {
     return static_cast<std::size_t>(std::ranges::find(roles, role) - roles.begin());
@@ -111,11 +126,15 @@ class ColumnChooser {
   Roles from_header() const {
     Roles roles = context_.names.roles(header_->fields);
     roles.resize(width_);
+    if (context_.names.keeps_class_as_target(roles)) {
+      for (const Role role : kRoles) keep_one(roles, role);
+      return roles;
+    }
     if (!names_both_ends(roles) && !names_one_end(roles)) {
       std::ranges::replace(roles, Role::source, Role::unknown);
       std::ranges::replace(roles, Role::target, Role::unknown);
       // A probability in the last column is where the positions put it anyway.
-      const bool ends_with_probability = width_ <= 4 && roles.back() == Role::probability;
+      const bool ends_with_probability = kind_ == TableKind::graph && width_ <= 4 && roles.back() == Role::probability;
       const auto unknown = static_cast<std::size_t>(std::ranges::count(roles, Role::unknown));
       if (unknown == width_ || (ends_with_probability && unknown == 3)) return by_position();
     }
@@ -128,6 +147,11 @@ class ColumnChooser {
     if (kind_ == TableKind::links)
       fill_first(roles, Role::label, [&](std::size_t column) { return !(*header_)[column].empty(); });
     if (kind_ == TableKind::graph) fill_graph_columns(roles);
+    if (kind_ == TableKind::wanted_pairs) {
+      const std::size_t target = place(roles, Role::target);
+      fill_first(roles, Role::probability,
+                 [&](std::size_t column) { return column > target && holds_numbers(rows_, column); });
+    }
     return roles;
   }
 
@@ -147,10 +171,10 @@ class ColumnChooser {
     if (std::ranges::count(roles, role) < 2) return;
     const bool is_end = role <= Role::target;
     for (std::size_t column = 0; column < width_ && !is_end; ++column) {
-      const bool wanted = kind_ != TableKind::pairs && simplify_name((*header_)[column]) == role_name(role, kind_);
+      const bool wanted = uses_role(kind_, role) && simplify_name((*header_)[column]) == role_name(role, kind_);
       if (roles[column] == role && !wanted) roles[column] = Role::skipped;
     }
-    if (std::ranges::count(roles, role) != 1 && (is_end || kind_ != TableKind::pairs)) {
+    if (std::ranges::count(roles, role) != 1 && uses_role(kind_, role)) {
       ask_for_columns(fmt::format("has several names for the {}", role_name(role, kind_)), "source:target:_");
     }
   }
@@ -182,13 +206,21 @@ class ColumnChooser {
     if (Roles earlier = as_earlier(); !earlier.empty()) return earlier;
     if (width_ == 2) return {Role::source, Role::target};
     if (width_ == 3 && !rows_.empty() && are_triples(rows_, context_)) return {Role::source, Role::label, Role::target};
-    if (kind_ == TableKind::pairs) return {Role::source, Role::target};
     if (kind_ == TableKind::links) return {Role::source, Role::target, Role::label};
-    if (width_ == 3) return {Role::source, Role::target, Role::probability};
+    if (kind_ == TableKind::any && is_labelled_graph()) {
+      return {Role::source, Role::label, Role::target, Role::probability};
+    }
+    if (kind_ != TableKind::graph && kind_ != TableKind::wanted_pairs) return {Role::source, Role::target};
+    if (width_ == 3 || kind_ == TableKind::wanted_pairs) return {Role::source, Role::target, Role::probability};
     if (width_ > 4)
       ask_for_columns(fmt::format("has {} columns and no names for them", width_), "source:target:_:probability");
     check_four_columns();
     return {Role::source, Role::label, Role::target, Role::probability};
+  }
+
+  bool is_labelled_graph() const {
+    return width_ == 4 && !rows_.empty() && !holds_numbers(rows_, 1) && may_be_probabilities(distinct(rows_, 3)) &&
+           !overlap(distinct(rows_, 1), distinct(rows_, 0));
   }
 
   // Pairs for a model may lack the columns that its links had beside the ends.
@@ -197,7 +229,9 @@ class ColumnChooser {
     while (!roles.empty() && roles.back() == Role::skipped) roles.pop_back();
     if (roles.size() > width_) std::erase(roles, Role::skipped);
     if (roles.size() > width_) std::erase(roles, Role::label);
-    return roles.size() <= width_ && names_both_ends(roles) ? roles : Roles();
+    const bool has_ends = names_both_ends(roles) || context_.names.keeps_class_as_target(roles);
+    if (roles.size() > width_ || !has_ends) roles.clear();
+    return roles;
   }
 
   // Catches "source target probability other" and "source target label probability".

@@ -82,6 +82,17 @@ const SampleRow* header_in_comments(const TableSample& sample, const TableContex
   return found;
 }
 
+// A number among the asked columns says nothing of a header.
+bool has_asked_names(const SampleRow& row, const TableContext& context) {
+  bool has_some = false;
+  for (const std::string& asked : context.spec.asked_columns) {
+    if (std::ranges::all_of(asked, is_digit)) continue;
+    has_some = std::ranges::any_of(row.fields, [&](const std::string& name) { return is_same_name(name, asked); });
+    if (!has_some) break;
+  }
+  return has_some;
+}
+
 void refuse_if_unclear(SampleRows rows, const TableContext& context) {
   const SampleRow& first = rows[0];
   if (count_known(context.names.roles(first.fields)) != 0 && !has_number(first) && rows.size() > 1 &&
@@ -117,7 +128,8 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
       }
     }
     if (row.filled != width || std::exchange(seen_full_row, true)) continue;
-    if (under_title && is_text_above_numbers(row, below, context)) return {&row, below};
+    if (under_title && (has_asked_names(row, context) || is_text_above_numbers(row, below, context)))
+      return {&row, below};
   }
 
   if (const SampleRow* comment = header_in_comments(sample, context)) return {comment, rows};

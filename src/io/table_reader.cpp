@@ -16,6 +16,7 @@ TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
     : lines_(spec.path),
       context_{kind, std::move(spec), lines_.name(), ColumnNames(kind, earlier.columns), std::move(is_node)} {
   learn_shape();
+  filter_ = RowFilter(header_, roles_.size(), context_);
   layout_ = {.columns = context_.names.record(roles_, header_),
              .source_type = context_.spec.source_type.value_or(earlier.source_type),
              .target_type = context_.spec.target_type.value_or(earlier.target_type)};
@@ -24,6 +25,7 @@ TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
 void TableReader::learn_shape() {
   const auto skip_through = [&](std::uint64_t line) {
     for (std::string_view text; lines_.number() < line && lines_.next(text);) {
+      if (context_.kind == TableKind::any && lines_.number() > context_.spec.skip) heading_.append(text).append("\n");
     }
   };
   skip_through(context_.spec.skip);
@@ -56,6 +58,7 @@ void TableReader::learn_shape() {
     const auto found = std::ranges::find(roles_, role);
     places_[static_cast<std::size_t>(role)] = found == roles_.end() ? kAbsent : found - roles_.begin();
   }
+  if (!has(Role::target)) places_[static_cast<std::size_t>(Role::target)] = place(Role::label);
   const SampleRows some_rows = header.data.first(std::min<std::size_t>(header.data.size(), 100));
   for (std::size_t column = 0; column < width; ++column) holds_numbers_.push_back(holds_numbers(some_rows, column));
 
@@ -78,10 +81,13 @@ bool TableReader::next() {
     const std::size_t filled = fields_.filled();
     if (filled == 0 || repeats_header()) continue;
     if (fields_.size() < roles_.size() || filled > roles_.size()) fail_on_width(spans_lines_ ? fields_[0] : text);
+    if (!filter_.keeps(fields_.all())) continue;
+    text_ = spans_lines_ ? fields_.joined() : text;
     ++rows_;
     return true;
   }
   line_ = 0;
+  filter_.check(context_);
   return false;
 }
 
@@ -129,7 +135,7 @@ void TableReader::fail_on_width(std::string_view text) const {
   const bool too_many = fields_.filled() > roles_.size();
   std::string remedy = too_many ? "put quotes around a value that holds the separator" : "complete or remove the row";
   if (too_many && separator_ == Separator::comma) remedy += ", such as a decimal comma";
-  if (rows_ == 0) remedy += title_remedy();
+  if (rows_ + filter_.left_out() == 0) remedy += title_remedy();
   fail(fmt::format("{} has {}, but line {} has {}", quote(text),
                    counted(too_many ? fields_.filled() : fields_.size(), "field"), model_line_, roles_.size()),
        remedy);
@@ -137,18 +143,31 @@ void TableReader::fail_on_width(std::string_view text) const {
 
 std::string TableReader::describe(std::string_view contents) const {
   constexpr std::size_t kShownColumns = 8;
+  const std::string_view unused = context_.kind == TableKind::any ? "other" : "ignored";
   std::vector<std::string> columns;
   for (std::size_t column = 0; column < roles_.size(); ++column) {
     const Role role = roles_[column];
-    const bool used = role <= Role::target || (role < Role::skipped && context_.kind != TableKind::pairs);
+    const bool is_also_target = role == Role::label && column == place(Role::target);
+    const bool used = is_also_target || uses_role(context_.kind, role);
     if (!used && column >= kShownColumns) continue;
-    const std::string_view name = used ? role_name(role, context_.kind) : "ignored";
+    const std::string_view name = used ? role_name(role, context_.kind) : unused;
     const bool renamed = has_header() && simplify_name(header_[column]) != name;
     columns.push_back(renamed ? fmt::format("{} ({})", name, quote(header_[column])) : std::string(name));
+    if (is_also_target) columns.back() += " as the target";
   }
   const std::string title = title_rows_ == 0 ? "" : fmt::format(", below {} of title", counted(title_rows_, "line"));
-  return fmt::format("{}: {}; columns {}, {}{}", file(), contents, join(columns, ", "),
+  // A shard stops short of the end, so its count would mislead.
+  const bool tells_filter = !spec().conditions.empty() && line_ == 0;
+  const std::string filtered =
+      tells_filter ? fmt::format(", with {} left out", counted(filter_.left_out(), "row")) : "";
+  return fmt::format("{}: {}{}; columns {}, {}{}", file(), contents, filtered, join(columns, ", "),
                      has_header() ? "with a header" : "with no header", title);
+}
+
+std::string TableReader::shape() const {
+  std::string options = fmt::format("separator={},header={}", separator_name(separator_), has_header() ? "yes" : "no");
+  if (has(Role::source)) options += ",columns=" + context_.names.record(roles_, {});
+  return options;
 }
 
 void TableReader::fail(std::string cause, std::string remedy) const {

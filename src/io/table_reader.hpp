@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "io/column_names.hpp"
 #include "io/fields.hpp"
 #include "io/line_reader.hpp"
+#include "io/row_filter.hpp"
 #include "io/table_sample.hpp"
 #include "probpath/error.hpp"
 #include "probpath/tables.hpp"
@@ -30,7 +32,7 @@ class TableReader {
   TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
               std::function<bool(std::string_view)> is_node = {});
 
-  // Moves to the next row of data.
+  // Moves to the next row of data that `where=` keeps.
   bool next();
 
   bool has(Role role) const { return place(role) != kAbsent; }
@@ -43,12 +45,27 @@ class TableReader {
     return value;
   }
 
+  // The row as it stands in the file, and all its fields. Valid until `next`.
+  std::string_view text() const { return text_; }
+  std::span<const std::string_view> fields() const { return fields_.all().first(roles_.size()); }
+  // The place in `fields` of a column that the table has.
+  std::size_t place(Role role) const { return places_[static_cast<std::size_t>(role)]; }
+  // The same by name or number. Throws InputError, which quotes `asker`.
+  std::size_t place(std::string_view column, std::string_view asker) const {
+    return find_column(column, header_, roles_.size(), asker, context_);
+  }
+
   std::uint64_t line() const { return line_; }
   std::uint64_t rows() const { return rows_; }
   double share_read() const { return lines_.share_read(); }
   const std::string& file() const { return context_.file; }
   const TableSpec& spec() const { return context_.spec; }
   bool has_header() const { return !header_.empty(); }
+  Separator separator() const { return separator_; }
+  // For TableKind::any: the lines after those of `skip=`, up to and with the header.
+  const std::string& heading() const { return heading_; }
+  // The table options that would leave nothing to be worked out from the rows.
+  std::string shape() const;
   // The columns, and the types of the ends.
   const Layout& layout() const { return layout_; }
 
@@ -59,7 +76,6 @@ class TableReader {
  private:
   static constexpr std::size_t kAbsent = SIZE_MAX;
 
-  std::size_t place(Role role) const { return places_[static_cast<std::size_t>(role)]; }
   void learn_shape();
   bool is_comment(std::string_view text);
   bool fits_table() const;
@@ -80,7 +96,10 @@ class TableReader {
   std::array<std::size_t, kRoles.size()> places_{};
   std::uint64_t model_line_ = 0;  // A line with the right number of fields.
   std::uint64_t title_rows_ = 0;
+  std::string heading_;
+  RowFilter filter_;
 
+  std::string_view text_;
   Fields fields_;
   bool spans_lines_ = false;
   std::uint64_t line_ = 0;

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -14,6 +17,14 @@ namespace probpath {
 namespace {
 
 constexpr std::size_t kNone = std::string::npos;
+constexpr std::array<std::pair<Separator, std::string_view>, 6> kSeparatorNames = {{
+    {Separator::tab, "tab"},
+    {Separator::comma, "comma"},
+    {Separator::semicolon, "semicolon"},
+    {Separator::bar, "bar"},
+    {Separator::blanks, "blanks"},
+    {Separator::colons, "::"},
+}};
 
 class OptionParser {
  public:
@@ -26,9 +37,10 @@ class OptionParser {
   std::string_view name() const { return name_; }
 
   void apply(TableKind kind) {
-    if (apply_common() || (kind == TableKind::graph && apply_graph())) return;
-    fail(fmt::format("its options are columns=, header=, from=, to=, {}separator=, comments= and skip=",
-                     kind == TableKind::graph ? "label=, probability=, scale=, undirected, " : ""));
+    const bool may_be_graph = kind == TableKind::graph || kind == TableKind::any;
+    if (apply_common() || (may_be_graph && apply_graph())) return;
+    fail(fmt::format("its options are columns=, header=, where=, from=, to=, {}separator=, comments= and skip=",
+                     may_be_graph ? "label=, probability=, scale=, undirected, " : ""));
   }
 
   [[noreturn]] void fail(const std::string& remedy) const {
@@ -47,6 +59,9 @@ class OptionParser {
       spec_.separator = separator();
     } else if (name_ == "skip") {
       spec_.skip = line_count();
+    } else if (name_ == "where") {
+      spec_.conditions.push_back(condition());
+      spec_.asked_columns.push_back(spec_.conditions.back().column);
     } else if (name_ == "from" || name_ == "to") {
       if (!value_) fail(fmt::format("write {}=TYPE", name_));
       (name_ == "from" ? spec_.source_type : spec_.target_type) = *value_;
@@ -96,13 +111,23 @@ class OptionParser {
   }
 
   Separator separator() const {
-    if (value_ == "tab") return Separator::tab;
-    if (value_ == "comma") return Separator::comma;
-    if (value_ == "semicolon") return Separator::semicolon;
-    if (value_ == "bar") return Separator::bar;
-    if (value_ == "blanks") return Separator::blanks;
-    if (value_ == "::") return Separator::colons;
+    for (const auto& [separator, name] : kSeparatorNames) {
+      if (value_ == name) return separator;
+    }
     fail("the separators are tab, comma, semicolon, bar, blanks and ::");
+  }
+
+  RowCondition condition() const {
+    constexpr const char* kForms = "write where=COLUMN=VALUE or where=COLUMN!=VALUE, with | between several values";
+    const std::string_view text = value_.value_or("");
+    const std::size_t equals = text.find('=');
+    if (equals == kNone) fail(kForms);
+    RowCondition condition{.negated = text.substr(0, equals).ends_with('!')};
+    condition.column = trim(text.substr(0, condition.negated ? equals - 1 : equals));
+    // Names match whatever their punctuation, so "rating>=4" would pass for "rating=4".
+    if (condition.column.empty() || std::string_view("<>~!").find(condition.column.back()) != kNone) fail(kForms);
+    for (const std::string_view value : split(text.substr(equals + 1), '|')) condition.values.emplace_back(trim(value));
+    return condition;
   }
 
   TableSpec& spec_;
@@ -112,6 +137,10 @@ class OptionParser {
 };
 
 }  // namespace
+
+std::string_view separator_name(Separator separator) {
+  return std::ranges::find(kSeparatorNames, separator, [](const auto& entry) { return entry.first; })->second;
+}
 
 // The longest start of `table` that names a file; failing that, all before the first comma.
 std::string table_path(const std::string& table) {
@@ -130,7 +159,7 @@ TableSpec parse_table_spec(const std::string& table, TableKind kind) {
   std::set<std::string_view> seen;
   for (const std::string_view option : split(std::string_view(table).substr(spec.path.size() + 1), ',')) {
     OptionParser parser(spec, option);
-    if (!seen.insert(parser.name()).second) parser.fail("give it only once");
+    if (parser.name() != "where" && !seen.insert(parser.name()).second) parser.fail("give it only once");
     parser.apply(kind);
   }
   return spec;

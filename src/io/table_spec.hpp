@@ -3,12 +3,28 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "io/fields.hpp"
 
 namespace probpath {
 
-enum class TableKind : std::uint8_t { graph, pairs, links };
+enum class TableKind : std::uint8_t {
+  graph,
+  pairs,
+  links,
+  weighted_pairs,  // Pairs that may have a weight: any finite number, in a column that is named so.
+  wanted_pairs,    // Pairs with the probability that each should have.
+  any,             // Rows to be copied. Only the ends are looked for, and they may be missing.
+};
+
+// "where=COLUMN=A|B", or with != if negated.
+struct RowCondition {
+  std::string column;
+  std::vector<std::string> values;
+  bool negated = false;
+};
 
 // A file's name and the options after it, as in "friends.dat,label=friend,undirected".
 struct TableSpec {
@@ -20,6 +36,9 @@ struct TableSpec {
   std::optional<bool> comments;
   std::optional<Separator> separator;
   std::uint64_t skip = 0;
+  std::vector<RowCondition> conditions;
+  // The columns that options ask for. A first row with all these names is a header.
+  std::vector<std::string> asked_columns;
 
   std::optional<std::string> label;
   std::optional<double> probability;
@@ -28,6 +47,9 @@ struct TableSpec {
   std::optional<std::string> target_type;
   bool undirected = false;
 };
+
+// As `separator=` takes it.
+std::string_view separator_name(Separator separator);
 
 // The file's name without the options. A file whose own name holds commas is found too.
 std::string table_path(const std::string& table);

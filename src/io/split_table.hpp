@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace probpath {
+
+// All the files of a split are open at once.
+inline constexpr std::uint32_t kMostFolds = 100;
+
+struct SplitOptions {
+  std::uint32_t folds = 5;
+  std::uint64_t seed = 0;
+  // If not empty, a column with a fold for each of its values, in place of random folds.
+  std::string by;
+  std::function<void(std::string_view)> on_note;
+};
+
+// Writes "train-FOLD" and "test-FOLD" for each fold into `folder`, which is made if need be. Each has the table's
+// header and some of its rows, as typed and in order. No file is replaced until all have been written.
+void split_table(const std::string& table, const std::string& folder, const SplitOptions& options);
+
+}  // namespace probpath

@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <set>
+#include <string>
+
+#include "cli/program.hpp"
+#include "io/text.hpp"
+
+namespace probpath::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Split : public Program {
+ protected:
+  std::multiset<std::string> lines(const std::string& name) const {
+    const std::string text = scratch.read(name);
+    std::multiset<std::string> found;
+    for (const std::string_view line : split(text, '\n')) {
+      if (!line.empty()) found.emplace(line);
+    }
+    return found;
+  }
+
+  void expect_refusal(const std::string& arguments, const std::string& message) const {
+    const Outcome outcome = run("probpath split " + arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(message)) << arguments;
+  }
+};
+
+TEST_F(Split, RandomFoldsPartitionTheRowsWhateverTheirOrder) {
+  std::string rows;
+  for (int row = 0; row < 103; ++row) rows += fmt::format("{}\t{}\t{}\t88{}\n", row % 10, row % 97, row % 5, row);
+  scratch.write("u.data", rows);
+  output("probpath split u.data -o a/b && tac u.data | gzip | probpath split - -o back");
+  output("probpath split u.data -o other --seed 1");
+  std::multiset<std::string> tested;
+  for (int fold = 1; fold <= 5; ++fold) {
+    std::multiset<std::string> test = lines(fmt::format("a/b/test-{}.tsv", fold));
+    EXPECT_EQ(test.size(), fold <= 3 ? 21 : 20);
+    EXPECT_EQ(test, lines(fmt::format("back/test-{}.tsv", fold)));
+    EXPECT_NE(test, lines(fmt::format("other/test-{}.tsv", fold)));
+    tested.insert(test.begin(), test.end());
+    test.merge(lines(fmt::format("a/b/train-{}.tsv", fold)));
+    EXPECT_EQ(test, lines("u.data"));
+  }
+  EXPECT_EQ(tested, lines("u.data"));
+}
+
+TEST_F(Split, RepeatsOfAPairShareAFold) {
+  const auto folds_of = [&](const std::string& table, const std::string& id) {
+    return output(fmt::format("rm -rf f; probpath split {} --folds 3 -o f && grep -l {} f/test-* | wc -l", table, id));
+  };
+  scratch.write("links", "stars,to,from\n1,b,zed\n2,b,zed\n3,b,zed\n1,c,a\n1,d,a\n");
+  EXPECT_EQ(folds_of("links", "zed"), "1\n");
+  scratch.write("edges", "zed knows b 0.5\nzed likes b 0.5\na knows b 1\na knows c 1\n");
+  EXPECT_EQ(folds_of("edges", "zed"), "1\n");
+  scratch.write("mirrors", "zed b\nb zed\na c\nc a\na b\nb a\n");
+  EXPECT_EQ(folds_of("mirrors,undirected", "zed"), "1\n");
+  scratch.write("users", "zed b\nzed c\nzed d\na b\nc b\n");
+  EXPECT_EQ(folds_of("users,columns=source", "zed"), "1\n");
+  scratch.write("names", "zed\nzed\nzed\na\nb\n");
+  EXPECT_EQ(folds_of("names", "zed"), "1\n");
+}
+
+TEST_F(Split, ByAColumnKeepsTheHeaderAndEveryRowAsTyped) {
+  scratch.write("t",
+                "junk\r\nsource,target,Part,note\r\n\"a,1\",#b,x,\"two\r\nlines\"\r\n# remark\r\n#b, 007 ,y,\r\n"
+                "c,d,x,\r\ne,f,z,\r\n");
+  const Outcome outcome = run("probpath split t,skip=1,where=part!=z --by part -o f && ls f");
+  EXPECT_EQ(outcome.out, "test-x.csv\ntest-y.csv\ntrain-x.csv\ntrain-y.csv\n");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("3 rows, with 1 row left out"), Not(HasSubstr("warning"))));
+  EXPECT_EQ(scratch.read("f/test-x.csv"), "source,target,Part,note\n\"a,1\",#b,x,\"two\nlines\"\nc,d,x,\n");
+  EXPECT_EQ(scratch.read("f/train-x.csv"), "source,target,Part,note\n\"#b\", 007 ,y,\n");
+  EXPECT_EQ(scratch.read("f/train-y.csv"), scratch.read("f/test-x.csv"));
+  EXPECT_THAT(output("probpath query f/train-x.csv --pattern edge --from '#b' --to 007"), HasSubstr("\t1.000000"));
+}
+
+TEST_F(Split, ValuesStayInsideTheFolder) {
+  scratch.write("t", "a\tb\t../../x\nb\tc\t..\nc\td\ta/b, c\nd\te\ta%2Fb\n");
+  EXPECT_EQ(output("probpath split t --by 3 -o f && LC_ALL=C ls f | grep test"),
+            "test-..%2F..%2Fx.tsv\ntest-...tsv\ntest-a%252Fb.tsv\ntest-a%2Fb%2C%20c.tsv\n");
+  EXPECT_EQ(scratch.names(), (std::set<std::string>{"examples", "f", "t"}));
+}
+
+TEST_F(Split, WarnsOfFoldsThatWouldBeReadOtherwiseAndOfStaleOnes) {
+  scratch.write("t", "a r b\nb r c\nc r d\nx s y\n");
+  EXPECT_THAT(run("probpath split t --by 2 -o f").err,
+              HasSubstr("the table options separator=blanks,header=no,columns=source:class:target"));
+  EXPECT_THAT(run("probpath split t --folds 2 -o f").err, HasSubstr("also holds 4 files from another split"));
+}
+
+TEST_F(Split, ARefusalOrAFailureChangesNoFile) {
+  scratch.write("t", "from,to,part,same\na,b,x,1\nb,c,,1\nc,d,y,1\n");
+  expect_refusal("t -o f --by prat", "its columns are 'from', 'to', 'part', 'same'");
+  expect_refusal("t -o f --by part", "t:3: the column 'part' is empty");
+  expect_refusal("t -o f --by same", "none to train on");
+  expect_refusal("t -o f --by from --folds 3", "either --by");
+  expect_refusal("t -o f", "cannot make 5 folds from 3 distinct pairs");
+  expect_refusal("t -o f --folds 1", "from 2 to 100");
+  expect_refusal("t -o t --folds 2", "cannot make the folder");
+  expect_refusal("t -o - --folds 2", "standard output");
+  output("seq 101 >many");
+  expect_refusal("many -o f --by 1", "more than 100 values");
+  EXPECT_EQ(scratch.names(), (std::set<std::string>{"examples", "many", "t"}));
+
+  output("mkdir f && echo old >f/train-1.csv && cp t f/test-2.csv");
+  expect_refusal("f/test-2.csv -o f --folds 2", "would replace an input");
+  EXPECT_EQ(output("ls f; cat f/train-1.csv"), "test-2.csv\ntrain-1.csv\nold\n");
+  EXPECT_EQ(run("seq 5000 >many; ulimit -f 2; probpath split many -o full").status, 1);
+  EXPECT_FALSE(scratch.names().contains("full"));
+}
+
+}  // namespace
+}  // namespace probpath::testing
