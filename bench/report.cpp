@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kColumns = "{:<21}{:<7}{:>9}{:>9}{:>13}{:>8}{:>11}{:>12}{:>9}\n";
+constexpr const char* kColumns = "{:<21}{:<7}{:>9}{:>9}{:>13}{:>8}{:>11}{:>12}{:>11}\n";
 
 Json setting_of(const Machine& machine, const QueryOptions& options) {
   return {{"version", version()},
@@ -72,8 +72,8 @@ std::string table_row(const Measurement& run) {
   return fmt::format(kColumns, run.workload, run.device, run.pairs, fmt::format("{:.3f}", run.seconds),
                      fmt::format("{:.1e}", run.estimated_crossings / run.seconds), format_bytes(run.peak_host_bytes),
                      run.bandwidth_share ? fmt::format("{:.0f}%", 100 * *run.bandwidth_share) : "-",
-                     fmt::format("{:.2f}", run.baseline.seconds),
-                     fmt::format("{:.1f}", run.baseline.seconds / run.seconds));
+                     fmt::format("{:.4g}", run.baseline.seconds),
+                     fmt::format("{:.4g}", run.baseline.seconds / run.seconds));
 }
 
 std::string table_notes() {
@@ -104,6 +104,40 @@ std::string to_json(const Machine& machine, const QueryOptions& options, const R
   json["baseline"] = json_of(race.baseline);
   json["baseline"]["expected_rms_error"] = race.expected_baseline_error;
   json["ratio"] = race.baseline.seconds / race.engine.seconds;
+  return json.dump(2) + "\n";
+}
+
+std::string describe(std::span<const GradientRace> races) {
+  constexpr const char* kRow = "{:<26}{:>9}{:>11}{:>9}{:>12}\n";
+  std::string text = fmt::format(kRow, "", "pairs", "seconds", "queries", "variance");
+  for (const GradientRace& race : races) {
+    const auto add = [&](const char* name, EstimatorRun run) {
+      text += fmt::format(kRow, name, race.pairs, fmt::format("{:.4f}", run.seconds),
+                          fmt::format("{:.1f}", run.seconds / race.query_seconds),
+                          run.variance == 0 ? "-" : fmt::format("{:.3g}", run.variance));
+    };
+    add("query", {race.query_seconds});
+    add("gradient of a learn step", {race.step_seconds});
+    add("pivotal, all labels", {race.all_labels_seconds});
+    add("pivotal, uncertain labels", race.pivotal);
+    add("B - C, uncertain labels", race.difference);
+    text += fmt::format("Variance times time is {:.0f} times lower than that of B - C.\n\n", race.advantage());
+  }
+  return text + "A sample of the pivotal derivatives was recounted by queries with and without the edge, and agreed.\n";
+}
+
+std::string to_json(const Machine& machine, const QueryOptions& options, std::span<const GradientRace> races) {
+  Json json = setting_of(machine, options);
+  for (const GradientRace& race : races) {
+    json["results"].push_back({{"pairs", race.pairs},
+                               {"query_seconds", race.query_seconds},
+                               {"learn_step_seconds", race.step_seconds},
+                               {"all_labels_seconds", race.all_labels_seconds},
+                               {"pivotal_seconds", race.pivotal.seconds},
+                               {"pivotal_variance", race.pivotal.variance},
+                               {"difference_seconds", race.difference.seconds},
+                               {"difference_variance", race.difference.variance}});
+  }
   return json.dump(2) + "\n";
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bench/equal_error.hpp"
+#include "bench/gradients.hpp"
 #include "bench/machine.hpp"
 #include "bench/measure.hpp"
 
@@ -19,5 +20,8 @@ std::string to_json(const Machine& machine, const QueryOptions& options, std::sp
 
 std::string describe(const Race& race);
 std::string to_json(const Machine& machine, const QueryOptions& options, const Race& race);
+
+std::string describe(std::span<const GradientRace> races);
+std::string to_json(const Machine& machine, const QueryOptions& options, std::span<const GradientRace> races);
 
 }  // namespace probpath::bench

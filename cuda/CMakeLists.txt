@@ -4,6 +4,7 @@ add_library(probpath_gpu OBJECT
   driver/advance.cpp
   driver/device.cpp
   driver/device_backend.cpp
+  driver/device_circuits.cpp
   driver/frontier.cpp
   driver/keys_first.cpp
   driver/lists.cpp

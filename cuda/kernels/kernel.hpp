@@ -6,6 +6,7 @@
 
 #include "kernels/advance.hpp"
 #include "kernels/answer.hpp"
+#include "kernels/circuits.hpp"
 #include "kernels/crossing.hpp"
 #include "kernels/entries.hpp"
 #include "kernels/meet.hpp"
@@ -14,10 +15,11 @@
 namespace probpath::gpu {
 
 template <class... Jobs>
-using KernelWith = std::variant<DrawTable, PhiloxInEveryLane, StartTasks, CountArcs, Expand, FlagRunStarts, PickEntries,
-                                KeyCells, FindTaskStarts, IndexEntries, RankAddition, MergeKeys, MergeRows, ListEnds,
-                                AskQuestions, RaiseDoubts, RecordTerm, CountUnions, AddTallies, NarrowMasks,
-                                CountPieces<Jobs>..., GatherPieces<Jobs>..., FinishItems<Jobs>...>;
+using KernelWith =
+    std::variant<DrawTable, PhiloxInEveryLane, StartTasks, CountArcs, Expand, FlagRunStarts, PickEntries, KeyCells,
+                 FindTaskStarts, IndexEntries, RankAddition, MergeKeys, MergeRows, ListEnds, AskQuestions, RaiseDoubts,
+                 RecordTerm, CountUnions, AddTallies, NarrowMasks, SearchCircuits, TakeSums, CountPieces<Jobs>...,
+                 GatherPieces<Jobs>..., FinishItems<Jobs>...>;
 
 struct Kernel {
   KernelWith<GatherRuns, PullTiles, ReachGoals, MarkMatches, FoldTasks> body;

@@ -56,6 +56,10 @@ PROBPATH_DEVICE std::uint32_t first_lane(std::uint32_t lanes) { return __ffs(sta
 
 PROBPATH_DEVICE void raise_flag(std::uint8_t& flag) { *static_cast<volatile std::uint8_t*>(&flag) = 1; }
 
+PROBPATH_DEVICE void add_atomically(std::uint64_t& sum, std::uint64_t value) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(&sum), value);
+}
+
 }  // namespace on_gpu
 #else
 inline namespace on_host {
@@ -91,8 +95,13 @@ inline std::uint32_t count_ones(const Lanes<std::uint32_t>& words) {
 // `lanes` is not 0.
 inline std::uint32_t first_lane(std::uint32_t lanes) { return static_cast<std::uint32_t>(std::countr_zero(lanes)); }
 
-// The one write that may meet another: any number of threads may set a flag that none reads in the same launch.
+// The two writes that may meet others: any number of threads may set a flag, or add to an integer, that none reads in
+// the same launch.
 inline void raise_flag(std::uint8_t& flag) { std::atomic_ref(flag).store(1, std::memory_order_relaxed); }
+
+inline void add_atomically(std::uint64_t& sum, std::uint64_t value) {
+  std::atomic_ref(sum).fetch_add(value, std::memory_order_relaxed);
+}
 
 }  // namespace on_host
 #endif

@@ -23,6 +23,7 @@ class Bench : public Command {
     graph_.declare(flags);
     flags.text("--pattern", "P", "With --graph and --pairs: race the baseline to equal error on your data", pattern_);
     flags.text("--pairs", "FILE", "The pairs for that race", pairs_);
+    flags.toggle("--gradient", "Time gradients beside their queries, on generated ratings or on your data", gradients_);
     declare_query_options(flags, options_);
     declare_execution(flags, execution);
   }
@@ -36,7 +37,9 @@ class Bench : public Command {
     } else {
       std::optional<OutputFile> json_file;
       if (!json_path_.empty()) json_file.emplace(json_path_);
-      const std::string json = pattern_.empty() ? run_workloads(console) : race(console);
+      const std::string json = gradients_         ? race_gradients(console)
+                               : pattern_.empty() ? run_workloads(console)
+                                                  : race(console);
       if (json_file) {
         json_file->write(json);
         json_file->commit();
@@ -51,8 +54,8 @@ class Bench : public Command {
     if (graph_.tables.empty() == races || pairs_.empty() == races) {
       throw InputError({.cause = "a race on your own data needs all of --graph, --pattern and --pairs"});
     }
-    if (races && (lists_ || !names_.empty() || !folder_.empty())) {
-      throw InputError({.cause = "--workload, --list and --write are for generated workloads, not for --graph"});
+    if ((races || gradients_) && (lists_ || !names_.empty() || !folder_.empty())) {
+      throw InputError({.cause = "--workload, --list and --write do not go with --graph or --gradient"});
     }
     if (!json_path_.empty() && (lists_ || !folder_.empty())) {
       throw InputError({.cause = "--list and --write measure nothing, so there are no results for --json"});
@@ -110,11 +113,23 @@ class Bench : public Command {
     return bench::to_json(machine, options_, results);
   }
 
-  std::string race(Console& console) {
+  bench::Workload read_workload() const {
     const Pattern pattern(pattern_);
     const ReadOptions reading = graph_.read_options(execution);
     const Graph graph = read_graph(graph_.tables, reading);
-    const bench::Workload workload{pairs_, graph, {pattern}, read_pairs(pairs_, graph, reading)};
+    return {pairs_, graph, {pattern}, read_pairs(pairs_, graph, reading)};
+  }
+
+  std::string race_gradients(Console& console) {
+    const bench::Workload workload = pattern_.empty() ? bench::gradient_workload() : read_workload();
+    const bench::Machine machine = bench::survey_machine();
+    const std::vector<bench::GradientRace> races = bench::race_gradients(workload, options_, execution);
+    print(console, bench::describe(machine) + bench::describe(races));
+    return bench::to_json(machine, options_, races);
+  }
+
+  std::string race(Console& console) {
+    const bench::Workload workload = read_workload();
     const bench::Machine machine = bench::survey_machine();
     console.start("baseline");
     const bench::Race result = bench::race_to_equal_error(workload, options_, execution);
@@ -124,6 +139,7 @@ class Bench : public Command {
 
   std::vector<std::string> names_;
   bool lists_ = false;
+  bool gradients_ = false;
   std::string json_path_;
   std::string folder_;
   GraphFlags graph_;

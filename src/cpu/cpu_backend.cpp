@@ -64,9 +64,7 @@ class CpuBackend : public Backend {
   CpuBackend(Graph graph, const Kernels& kernels)
       : graph_(std::move(graph)), kernels_(kernels), runner_(GraphData::of(graph_), kernels) {}
 
-  std::string name() const override {
-    return fmt::format("cpu ({} thread{}, {})", thread_count(), thread_count() == 1 ? "" : "s", kernels_.target);
-  }
+  std::string name() const override { return cpu_name(kernels_); }
 
   bool stops_closures_early() const override { return true; }
 
@@ -121,6 +119,11 @@ class CpuBackend : public Backend {
 };
 
 }  // namespace
+
+std::string cpu_name(const Kernels& kernels) {
+  return fmt::format("cpu ({} thread{}, {})", thread_count(), thread_count() == 1 ? "" : "s", kernels.target);
+}
+
 }  // namespace cpu
 
 std::unique_ptr<Backend> make_cpu_backend(const Graph& graph, const std::string& vector_target) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "circuit/circuit_backend.hpp"
 #include "plan/backend.hpp"
 #include "probpath/graph.hpp"
 
@@ -15,5 +16,8 @@ std::unique_ptr<Backend> make_cpu_backend(const Graph& graph, const std::string&
 
 // The instruction sets that were compiled in and that this processor has, best first.
 std::vector<std::string> vector_targets();
+
+std::unique_ptr<CircuitBackend> make_cpu_circuits(const CircuitGraph& graph, std::uint64_t max_steps,
+                                                  const std::string& vector_target = {});
 
 }  // namespace probpath

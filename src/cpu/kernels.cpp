@@ -14,6 +14,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/circuit-inl.hpp"
 #include "cpu/pull-inl.hpp"
 #include "cpu/push-inl.hpp"
 
@@ -52,8 +53,19 @@ void fold(std::span<const Share> shares, const Mask* terms, Mask* carried, std::
 }  // namespace
 
 const Kernels* target_kernels() {
-  static const Kernels kernels{
-      hwy::TargetName(HWY_TARGET), draw, merge, push, pull, pull_gains, gather, spread, cross, clear, fold};
+  static const Kernels kernels{hwy::TargetName(HWY_TARGET),
+                               draw,
+                               merge,
+                               push,
+                               pull,
+                               pull_gains,
+                               gather,
+                               spread,
+                               cross,
+                               clear,
+                               fold,
+                               draw_coins,
+                               search_circuit};
   return &kernels;
 }
 

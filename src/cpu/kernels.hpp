@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "circuit/circuit_backend.hpp"
 #include "cpu/arcs.hpp"
 #include "cpu/row_table.hpp"
 
@@ -45,6 +46,21 @@ struct Share {
   bool last = true;
 };
 
+// One circuit in one block of worlds, and where its search reads and writes.
+struct CircuitTask {
+  static constexpr std::uint32_t kSumsPerFlag = 64;
+
+  const CircuitGraph& graph;
+  const CircuitJob& job;
+  CoinTally tally;
+  Block block;
+  std::uint64_t max_steps;
+  const Mask* table;  // By coin. Null if masks are drawn.
+  Mask* rows;
+  std::int64_t* sums;
+  std::uint8_t* touched;  // Set for each stretch of sums that is added to.
+};
+
 // `leaving` holds arcs in the direction of travel, `entering` the same arcs reversed.
 struct Kernels {
   const char* target;
@@ -82,9 +98,18 @@ struct Kernels {
 
   // Folds one pair's terms into its outputs: adds to counts[output] or, with no counts, narrows the mask.
   void (*fold)(std::span<const Share> shares, const Mask* terms, Mask* carried, std::uint32_t* counts, Mask* narrowed);
+
+  // The masks of the coins from `first_coin` on.
+  void (*draw_coins)(const CircuitGraph& graph, const Block& block, std::size_t first_coin, std::span<Mask> masks);
+
+  // Returns the number of worlds that succeed. Throws OutOfSteps.
+  std::uint32_t (*search_circuit)(const CircuitTask& task);
 };
 
 // `target` is one of vector_targets(), or empty for the best.
 const Kernels& kernels_for(const std::string& target);
+
+// As Backend::name gives it.
+std::string cpu_name(const Kernels& kernels);
 
 }  // namespace probpath::cpu

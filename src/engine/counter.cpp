@@ -1,12 +1,11 @@
 #include "engine/counter.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "cpu/simple_paths.hpp"
+#include "engine/refusals.hpp"
 #include "plan/plan_builder.hpp"
-#include "probpath/error.hpp"
+
 #include "support/memory.hpp"
 
 namespace probpath {
@@ -156,13 +155,7 @@ void Counter::find_simple_paths(std::size_t output, const PairList& list, std::s
     Batch batch = batch_of(walked, part_of(progress, 0.25, 1));
     batch.memory /= 2;  // The backend may keep a table of masks in the other half.
     if (const auto refused = search.narrow(batch, block, masks)) {
-      const auto name = [&](Side side) {
-        return graph.topology->nodes.node(end_of(walked.pairs[*refused], side)).name;
-      };
-      throw LimitError(fmt::format(
-          "the search for simple paths from {} to {} that match {} took more than {} steps; for such a pattern it can "
-          "take exponential time. Use --paths walk, which lets nodes repeat and is fast, or raise --max-steps",
-          name(kForward), name(kBackward), pattern.name, max_steps));
+      throw too_many_steps(*graph.topology, walked.pairs[*refused], pattern.name, max_steps);
     }
     for (std::size_t place = 0; place < walked.size(); ++place) {
       counts[walked.origins[place] * patterns.size() + output] += masks[place].count();

@@ -1,7 +1,5 @@
 #include "engine/engine.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "cpu/cpu_backend.hpp"
@@ -9,6 +7,7 @@
 #include "engine/device_choice.hpp"
 #include "engine/gpu.hpp"
 #include "engine/interval.hpp"
+#include "engine/refusals.hpp"
 #include "engine/tolerance.hpp"
 #include "plan/plan_builder.hpp"
 #include "probpath/error.hpp"
@@ -18,28 +17,6 @@ namespace probpath {
 namespace {
 
 constexpr std::size_t kLargestBatch = std::size_t{1} << 24;
-
-void check(const QueryOptions& options) {
-  if (options.worlds == 0 || options.worlds > kMostWorlds) {
-    throw InputError({.cause = fmt::format("cannot sample {} worlds", options.worlds),
-                      .remedy = fmt::format("give --worlds a number from 1 to {}", kMostWorlds)});
-  }
-  if (options.tolerance != 0 && !(options.tolerance >= kSmallestTolerance && options.tolerance <= 1)) {
-    throw InputError({.cause = fmt::format("cannot sample to a tolerance of {}", options.tolerance),
-                      .remedy = fmt::format("give --tolerance a width from {} to 1", kSmallestTolerance)});
-  }
-}
-
-void check(std::span<const Pair> pairs, std::uint32_t node_count) {
-  for (std::size_t place = 0; place < pairs.size(); ++place) {
-    for (const NodeId end : {pairs[place].source, pairs[place].target}) {
-      if (end == kUnknownNode || static_cast<std::uint32_t>(end) < node_count) continue;
-      throw InputError({.cause = fmt::format("pair {} names node number {}, but the graph has {} nodes", place,
-                                             static_cast<std::uint32_t>(end), node_count),
-                        .remedy = "take node numbers from this graph's find()"});
-    }
-  }
-}
 
 }  // namespace
 
@@ -67,7 +44,7 @@ struct Engine::State {
     return make_schedule(data, patterns, list.pairs, plan_settings(list));
   }
   PairList known(std::span<const Pair> pairs) const {
-    check(pairs, data.node_count());
+    for (std::size_t place = 0; place < pairs.size(); ++place) check_pair(pairs[place], place, data.node_count());
     return PairList::known(pairs, *data.topology, hidden_layers);
   }
 
@@ -91,13 +68,9 @@ struct Engine::State {
     for (const Pattern& pattern : given) {
       compiled.push_back(compile_pattern(pattern, topology, simple()));
       certain.push_back(true);
-      for (const Automaton::State& state : compiled.back().whole.states) {
-        for (const Transition& transition : state.transitions) {
-          for (const Symbol symbol : transition.symbols) {
-            crossed[symbol.layer] = true;
-            if (data.uncertain_edges[symbol.layer] != 0) certain.back() = false;
-          }
-        }
+      for (const Symbol symbol : symbols_of(compiled.back().whole)) {
+        crossed[symbol.layer] = true;
+        if (data.uncertain_edges[symbol.layer] != 0) certain.back() = false;
       }
     }
     for (const CompiledPattern& pattern : compiled) patterns.push_back(&pattern);
@@ -204,7 +177,7 @@ struct Engine::State {
 
 Engine::Engine(Graph graph, std::span<const Pattern> patterns, const QueryOptions& options, Execution execution,
                EngineSettings settings) {
-  check(options);
+  check_options(options);
   const GraphData& data = GraphData::of(graph);
   DeviceChoice device = settings.make_backend ? DeviceChoice{} : DeviceChoice::parse(execution.device);
   const std::size_t budget = memory_budget(execution.memory);

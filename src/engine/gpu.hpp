@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "circuit/circuit_backend.hpp"
 #include "plan/backend.hpp"
 #include "probpath/graph.hpp"
 
@@ -23,5 +24,8 @@ GpuSurvey survey_gpus();
 // A backend on these devices, using at most `memory` bytes of each (0: most of what is free).
 // Throws LimitError, saying why, if one of them cannot be used.
 std::unique_ptr<Backend> make_gpu_backend(const Graph& graph, std::span<const int> devices, std::size_t memory);
+
+// The same for gradients, on one device.
+std::unique_ptr<CircuitBackend> make_gpu_circuits(const CircuitGraph& graph, int device, std::size_t memory);
 
 }  // namespace probpath

@@ -134,4 +134,14 @@ Automaton words_after(const Automaton& automaton, StateId state) {
   return minimise(result);
 }
 
+std::set<Symbol> symbols_of(const Automaton& automaton) {
+  std::set<Symbol> symbols;
+  for (const Automaton::State& state : automaton.states) {
+    for (const Transition& transition : state.transitions) {
+      symbols.insert(transition.symbols.begin(), transition.symbols.end());
+    }
+  }
+  return symbols;
+}
+
 }  // namespace probpath

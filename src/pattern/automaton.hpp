@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "graph/topology.hpp"
@@ -30,6 +31,8 @@ struct Automaton {
 
   StateId size() const { return static_cast<StateId>(states.size()); }
 };
+
+std::set<Symbol> symbols_of(const Automaton& automaton);
 
 // Which states accept all the words that others do.
 class Inclusion {

@@ -41,12 +41,7 @@ bool inner_loops_can_be_cut(const Automaton& automaton, const Inclusion& inclusi
 
 // The symbols that have an arc on some cycle of the arcs that the automaton can cross.
 std::set<Symbol> symbols_on_cycles(const Automaton& automaton, const Topology& topology) {
-  std::set<Symbol> symbols;
-  for (const Automaton::State& state : automaton.states) {
-    for (const Transition& transition : state.transitions) {
-      symbols.insert(transition.symbols.begin(), transition.symbols.end());
-    }
-  }
+  std::set<Symbol> symbols = symbols_of(automaton);
   const auto arcs = topology.adjacency(std::vector<Symbol>(symbols.begin(), symbols.end()));
   const std::vector<std::uint32_t> components = strong_components(arcs->offsets, arcs->heads);
   std::erase_if(symbols, [&](Symbol symbol) {

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "probpath/error.hpp"
-#include "support/oracle.hpp"
 
 namespace probpath::oracle {
 namespace {
@@ -31,6 +30,20 @@ std::string describe(const Graph& graph) {
   return text;
 }
 
+std::string_view name_of(const Graph& graph, NodeId node) {
+  return node == kUnknownNode ? "(unknown)" : graph.node(node).name;
+}
+
+}  // namespace
+
+Rules rules_of(const Case& asked, const EngineSettings& settings) {
+  return {asked.options.paths, asked.options.hide_direct, all_hidden_labels(asked, settings), asked.cycles_can_be_cut};
+}
+
+Worlds worlds_of(const Case& asked, std::uint64_t stream) {
+  return {asked.options.seed, stream, 0, asked.options.worlds, asked.options.sampling == Sampling::stratified};
+}
+
 std::string describe(const Case& asked, const EngineSettings& settings) {
   constexpr std::array kStrategies{"from_source", "from_target", "meet", "hub"};
   const QueryOptions& options = asked.options;
@@ -44,12 +57,6 @@ std::string describe(const Case& asked, const EngineSettings& settings) {
   return text + describe(asked.graph);
 }
 
-std::string_view name_of(const Graph& graph, NodeId node) {
-  return node == kUnknownNode ? "(unknown)" : graph.node(node).name;
-}
-
-}  // namespace
-
 std::vector<std::uint32_t> engine_hits(const Case& asked, EngineSettings settings, const Execution& execution) {
   std::vector<Pattern> patterns;
   patterns.reserve(asked.patterns.size());
@@ -60,16 +67,8 @@ std::vector<std::uint32_t> engine_hits(const Case& asked, EngineSettings setting
 }
 
 std::vector<std::uint32_t> oracle_hits(const Case& asked, const EngineSettings& settings) {
-  const QueryOptions& options = asked.options;
-  return exact_hits(asked.graph, asked.patterns, asked.pairs,
-                    {.paths = options.paths,
-                     .hide_direct = options.hide_direct,
-                     .hidden_labels = all_hidden_labels(asked, settings),
-                     .cycles_can_be_cut = asked.cycles_can_be_cut},
-                    {.seed = options.seed,
-                     .stream = settings.stream,
-                     .count = options.worlds,
-                     .stratified = options.sampling == Sampling::stratified});
+  return exact_hits(asked.graph, asked.patterns, asked.pairs, rules_of(asked, settings),
+                    worlds_of(asked, settings.stream));
 }
 
 bool expect_hits(const Case& asked, std::span<const std::uint32_t> expected, const EngineSettings& settings,

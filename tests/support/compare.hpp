@@ -6,9 +6,16 @@
 #include <vector>
 
 #include "engine/engine.hpp"
+#include "support/oracle.hpp"
 #include "support/random_case.hpp"
 
 namespace probpath::oracle {
+
+// What the oracle needs to look at the case as the library does.
+Rules rules_of(const Case& asked, const EngineSettings& settings = {});
+Worlds worlds_of(const Case& asked, std::uint64_t stream);
+// All that is needed to repeat it.
+std::string describe(const Case& asked, const EngineSettings& settings = {});
 
 // At pair * patterns + pattern. The case's hidden labels are added to those of `settings`.
 std::vector<std::uint32_t> engine_hits(const Case& asked, EngineSettings settings = {},

@@ -9,6 +9,22 @@ namespace {
 
 const std::string& text_of(const nlohmann::json& value) { return value.get_ref<const std::string&>(); }
 
+std::vector<double> in_order_of(const Graph& graph, const std::vector<Edge>& listed, const nlohmann::json& values) {
+  std::vector<double> ordered;
+  for (std::size_t index = 0; index < graph.edge_count(); ++index) {
+    const Edge edge = graph.edge(index);
+    const auto is_it = [&](const Edge& other) {
+      const auto joins = [&](Node from, Node to) {
+        return other.source.name == from.name && other.target.name == to.name;
+      };
+      return other.label == edge.label &&
+             (joins(edge.source, edge.target) || (edge.undirected && joins(edge.target, edge.source)));
+    };
+    ordered.push_back(values.at(std::find_if(listed.begin(), listed.end(), is_it) - listed.begin()).get<double>());
+  }
+  return ordered;
+}
+
 ExactCase case_of(const nlohmann::json& entry) {
   const nlohmann::json& undirected = entry.at("undirected");
   std::vector<Edge> edges;
@@ -25,7 +41,9 @@ ExactCase case_of(const nlohmann::json& entry) {
           .pattern = text_of(entry.at("pattern")),
           .pair = {graph.find(text_of(entry.at("source"))), graph.find(text_of(entry.at("target")))},
           .simple = entry.at("simple").get<double>(),
-          .walk = entry.at("walk").get<double>()};
+          .walk = entry.at("walk").get<double>(),
+          .simple_gradient = in_order_of(graph, edges, entry.at("gradient_simple")),
+          .walk_gradient = in_order_of(graph, edges, entry.at("gradient_walk"))};
 }
 
 }  // namespace

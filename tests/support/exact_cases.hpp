@@ -16,8 +16,13 @@ struct ExactCase {
   Pair pair;
   double simple = 0;
   double walk = 0;
+  std::vector<double> simple_gradient;  // In the order of the graph's edges, as is the next.
+  std::vector<double> walk_gradient;
 
   double probability(Paths paths) const { return paths == Paths::simple ? simple : walk; }
+  const std::vector<double>& gradient(Paths paths) const {
+    return paths == Paths::simple ? simple_gradient : walk_gradient;
+  }
 };
 
 inline constexpr const char* kNoExactCases = "there is no exact-cases.json in " PROBPATH_SHARED_DIR;

@@ -181,6 +181,14 @@ Mask successes(const Steps& steps, std::vector<Mask> present, const Expression& 
   return PathLister(walker, pattern, target).from(source);
 }
 
+std::vector<Mask> masks_of(const Graph& graph, const Block& block) {
+  std::vector<Mask> present(graph.edge_count());
+  for (std::uint32_t edge = 0; edge < present.size(); ++edge) {
+    present[edge] = reference_mask(block, GraphData::of(graph).coin(edge));
+  }
+  return present;
+}
+
 }  // namespace
 
 double exact_probability(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules) {
@@ -215,12 +223,9 @@ std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expres
                                       std::span<const Pair> pairs, const Rules& rules, const Worlds& worlds) {
   const Steps steps = steps_of(graph);
   std::vector<std::uint32_t> hits(pairs.size() * patterns.size());
-  std::vector<Mask> present(graph.edge_count());
   for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) {
     const Block block = worlds.block(nth);
-    for (std::uint32_t edge = 0; edge < present.size(); ++edge) {
-      present[edge] = reference_mask(block, GraphData::of(graph).coin(edge));
-    }
+    const std::vector<Mask> present = masks_of(graph, block);
     for (std::size_t cell = 0; cell < hits.size(); ++cell) {
       const Mask found =
           successes(steps, present, patterns[cell % patterns.size()], pairs[cell / patterns.size()], rules);
@@ -228,6 +233,27 @@ std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expres
     }
   }
   return hits;
+}
+
+std::vector<Pivots> exact_pivots(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules,
+                                 const Worlds& worlds) {
+  const Steps steps = steps_of(graph);
+  std::vector<Pivots> pivots(graph.edge_count());
+  for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) {
+    const Block block = worlds.block(nth);
+    const std::vector<Mask> present = masks_of(graph, block);
+    for (std::size_t edge = 0; edge < present.size(); ++edge) {
+      const auto forced = [&](const Mask& mask) {
+        std::vector<Mask> changed = present;
+        changed[edge] = mask;
+        return successes(steps, std::move(changed), pattern, pair, rules);
+      };
+      const Mask pivotal = forced(Mask::all()) & ~forced(Mask::none()) & Mask::first(block.worlds);
+      pivots[edge].absent += (pivotal & ~present[edge]).count();
+      pivots[edge].present += (pivotal & present[edge]).count();
+    }
+  }
+  return pivots;
 }
 
 }  // namespace probpath::oracle

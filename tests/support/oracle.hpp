@@ -30,4 +30,12 @@ double exact_probability(const Graph& graph, const Expression& pattern, Pair pai
 std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expression> patterns,
                                       std::span<const Pair> pairs, const Rules& rules, const Worlds& worlds);
 
+// For each edge, in how many of those worlds the pair succeeds with it and fails without it, by trying both.
+struct Pivots {
+  std::uint32_t absent = 0;  // The world lacks the edge.
+  std::uint32_t present = 0;
+};
+std::vector<Pivots> exact_pivots(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules,
+                                 const Worlds& worlds);
+
 }  // namespace probpath::oracle

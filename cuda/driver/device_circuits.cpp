@@ -1,0 +1,178 @@
+// Searches a call's circuits in launches that fit the device. Packs that are kept stay on it while there is room.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "driver/device_backend.hpp"
+#include "driver/lists.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath::gpu {
+namespace {
+
+class DeviceCircuits final : public CircuitBackend {
+ public:
+  DeviceCircuits(const CircuitGraph& graph, std::unique_ptr<Device> device, Tuning tuning)
+      : graph_(graph), device_(std::move(device)), tuning_(std::move(tuning)) {}
+
+  std::string name() const override { return device_->name(); }
+
+  CircuitCounts run(const CircuitCall& call) override {
+    const BlockRange blocks{call.worlds.block(0).key, call.worlds.first_block, call.worlds.count,
+                            call.worlds.stratified};
+    for (Shape shape{.jobs = call.jobs.size(), .blocks = blocks.count(), .table = table_pays(call)};;) {
+      try {
+        return attempt(call, blocks, shape);
+      } catch (const OutOfMemory& failure) {
+        shrink(shape, failure);
+      }
+    }
+  }
+
+ private:
+  // The most that one launch takes on.
+  struct Shape {
+    std::size_t jobs;
+    std::uint32_t blocks;
+    bool table;
+  };
+  struct Pack {
+    Buffer<CircuitRun> runs;
+    Buffer<CircuitArc> arcs;
+    Buffer<CoinUse> uses;
+  };
+  struct Results {
+    Buffer<std::uint64_t> hits;
+    Buffer<std::uint64_t> sums;
+    Buffer<std::uint8_t> touched;
+  };
+
+  bool table_pays(const CircuitCall& call) const {
+    std::size_t arcs = 0;
+    for (const CircuitJob& job : call.jobs) arcs += job.circuit.arcs;
+    const std::size_t coins = graph_.thresholds().size();
+    return coins * sizeof(Mask) <= device_->budget() / 4 && chosen(tuning_.mask_table, arcs >= 2 * coins);
+  }
+
+  void shrink(Shape& shape, const OutOfMemory& failure) {
+    kept_.clear();
+    if (shape.blocks > 1) {
+      shape.blocks /= 2;
+    } else if (shape.jobs > 1) {
+      shape.jobs /= 2;
+    } else if (!std::exchange(shape.table, false)) {
+      throw LimitError(
+          fmt::format("the gradient of one pair needs at least {} of GPU memory, more than {} has for it; "
+                      "raise --memory if the card has more, or use --device cpu",
+                      format_bytes(failure.needed), name()));
+    }
+  }
+
+  void upload_coins() {
+    if (!version_) {
+      identities_ = {};
+      thresholds_ = {};
+      identities_ = Buffer<std::uint64_t>::copy_of(*device_, graph_.identities());
+      thresholds_ = Buffer<std::uint32_t>::copy_of(*device_, graph_.thresholds());
+    } else if (version_ != graph_.version()) {
+      device_->upload(thresholds_.data(), graph_.thresholds().data(), graph_.wanted_coins() * sizeof(std::uint32_t));
+    }
+    version_ = graph_.version();
+  }
+
+  CircuitCounts attempt(const CircuitCall& call, const BlockRange& all_blocks, const Shape& shape) {
+    upload_coins();
+    const std::size_t sums = call.tally == CoinTally::nothing ? 0 : graph_.wanted_coins() * sums_per_coin(call.tally);
+    const Results results{Buffer<std::uint64_t>::filled(*device_, call.jobs.size()),
+                          Buffer<std::uint64_t>::filled(*device_, sums), Buffer<std::uint8_t>::filled(*device_, sums)};
+    tuning_.report(shape.table ? Route::mask_table : Route::masks_on_demand);
+    const std::size_t block_bytes = shape.table ? thresholds_.size() * sizeof(Mask) : 1;
+    const auto step =
+        static_cast<std::uint32_t>(std::clamp<std::size_t>(device_->budget() / 4 / block_bytes, 1, shape.blocks));
+    for (std::uint32_t first_block = 0; first_block < all_blocks.count(); first_block += step) {
+      CoinsView coins{identities_.span(), thresholds_.span(), {}, 0, all_blocks.slice(first_block, step)};
+      if (coins.blocks.count() > 1) tuning_.report(Route::many_blocks);
+      const Buffer<Mask> table(*device_, shape.table ? thresholds_.size() * coins.blocks.count() : 0);
+      launch(*device_, table.size(), DrawTable{coins, table.span()});
+      coins.table = table.span();
+      for (std::size_t done = 0; done < call.jobs.size();) {
+        if (done != 0) tuning_.report(Route::split_batch);
+        done += search(call, done, std::min(shape.jobs, call.jobs.size() - done), coins, results);
+      }
+    }
+    return download(results);
+  }
+
+  // Launches the jobs from `first` on whose scratch rows fit, `most` at most. Returns how many they were.
+  std::size_t search(const CircuitCall& call, std::size_t first, std::size_t most, const CoinsView& coins,
+                     const Results& results) {
+    constexpr std::size_t kAmpleRows = std::size_t{1} << 24;
+    const std::size_t room = std::min(device_->available() / 2 / sizeof(Mask), kAmpleRows);
+    std::map<const CircuitPack*, Pack> passing;
+    std::vector<DeviceJob> jobs;
+    std::size_t rows = 0;
+    for (const CircuitJob& job : call.jobs.subspan(first, most)) {
+      const Circuit& circuit = job.circuit;
+      const std::size_t own_rows = circuit.rows(call.tally, !coins.table.empty());
+      if (!jobs.empty() && rows + own_rows * coins.blocks.count() > room) break;
+      const Pack& pack = resident(*job.pack, job.pack->kept ? kept_ : passing);
+      jobs.push_back({circuit, pack.runs.span().slice(circuit.first_run, circuit.runs),
+                      pack.arcs.span().slice(circuit.first_arc, circuit.arcs),
+                      pack.uses.span().slice(circuit.first_use, circuit.uses), static_cast<std::uint64_t>(job.weight),
+                      rows, own_rows});
+      rows += own_rows * coins.blocks.count();
+    }
+    const Buffer<DeviceJob> listed = Buffer<DeviceJob>::copy_of(*device_, jobs);
+    const Buffer<Mask> scratch(*device_, rows);
+    launch(*device_, jobs.size() * coins.blocks.count(),
+           SearchCircuits{listed.span(), coins, graph_.wanted_coins(), call.tally, scratch.span(),
+                          results.hits.span().slice(first, jobs.size()), results.sums.span(), results.touched.span()});
+    return jobs.size();
+  }
+
+  const Pack& resident(const CircuitPack& pack, std::map<const CircuitPack*, Pack>& packs) const {
+    if (const auto found = packs.find(&pack); found != packs.end()) return found->second;
+    Pack uploaded;
+    uploaded.runs = Buffer<CircuitRun>::copy_of(*device_, pack.runs);
+    uploaded.arcs = Buffer<CircuitArc>::copy_of(*device_, pack.arcs);
+    uploaded.uses = Buffer<CoinUse>::copy_of(*device_, pack.uses);
+    return packs.emplace(&pack, std::move(uploaded)).first->second;
+  }
+
+  CircuitCounts download(const Results& results) const {
+    const auto copy = []<class T>(const Buffer<T>& buffer) {
+      std::vector<T> values(buffer.size());
+      buffer.download(0, values);
+      return values;
+    };
+    CircuitCounts counts;
+    for (const std::uint64_t hits : copy(results.hits)) counts.hits.push_back(static_cast<std::uint32_t>(hits));
+    const Buffer<std::uint32_t> slots = flagged_positions(*device_, results.touched);
+    const Buffer<std::uint64_t> taken(*device_, slots.size());
+    launch(*device_, slots.size(), TakeSums{slots.span(), results.sums.span(), taken.span()});
+    const std::vector<std::uint64_t> sums = copy(taken);
+    for (const std::uint32_t slot : copy(slots)) {
+      counts.sums.push_back({slot, static_cast<std::int64_t>(sums[counts.sums.size()])});
+    }
+    return counts;
+  }
+
+  const CircuitGraph& graph_;
+  std::unique_ptr<Device> device_;
+  Tuning tuning_;
+  std::optional<std::uint64_t> version_;  // Of the coins on the device.
+  Buffer<std::uint64_t> identities_;
+  Buffer<std::uint32_t> thresholds_;
+  std::map<const CircuitPack*, Pack> kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<CircuitBackend> make_device_circuits(const CircuitGraph& graph, std::unique_ptr<Device> device,
+                                                     Tuning tuning) {
+  return std::make_unique<DeviceCircuits>(graph, std::move(device), std::move(tuning));
+}
+
+}  // namespace probpath::gpu

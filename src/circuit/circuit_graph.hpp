@@ -1,0 +1,93 @@
+// A graph and patterns as circuits need them: steps between automaton states, and the coins that they cross.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/compiled_pattern.hpp"
+#include "plan/plan_builder.hpp"
+#include "support/memory.hpp"
+
+namespace probpath {
+
+// One symbol of one transition. Arrays are by the Side that travels: from the source, or back from the target.
+struct Step {
+  std::array<StateId, 2> leaves;
+  std::array<std::shared_ptr<const Adjacency>, 2> arcs;
+  std::uint32_t coin_shift = 0;  // From an edge to its coin, modulo 2^32.
+  bool always = false;           // Its edges are certain and not wanted, so they have no coins of their own.
+  std::array<bool, 2> hides{};   // Its arc from the pair's source to the target; its arc from the target to the source.
+};
+
+// A pattern's steps. Every step that may end a path is there once more, into a last state that stands for the target.
+struct SteppedPattern {
+  CompiledPattern compiled;
+  std::vector<Step> steps;
+  std::vector<StateGroups::Group> groups;  // Of the states between the first and the last, in order.
+  std::array<std::vector<std::vector<std::uint32_t>>, 2> arrivals;  // By Side and state: the steps that reach it.
+
+  bool loops = false;
+  bool loops_can_be_cut = false;  // Out of any walk between different nodes.
+
+  StateId last_state() const { return compiled.whole.size(); }
+};
+
+// Added to the memory that a refusal asks for: enough for the program and for circuits that are not huge.
+inline constexpr std::size_t kRoomForCircuits = std::size_t{64} << 20;
+
+struct CircuitRules {
+  bool simple = true;
+  bool hide_direct = false;
+  std::span<const std::string> hidden_labels;
+  std::span<const std::string> wanted_labels;  // Empty: all.
+};
+
+class CircuitGraph {
+ public:
+  // Throws InputError, or LimitError, as when it would pass `budget` bytes.
+  CircuitGraph(Graph graph, std::span<const Pattern> patterns, const CircuitRules& rules, std::size_t budget);
+
+  const GraphData& data() const { return GraphData::of(graph_); }
+  bool simple() const { return simple_; }
+  const SteppedPattern& pattern(std::size_t number) const { return patterns_[number]; }
+  // The graph's own included.
+  std::size_t bytes() const;
+
+  // The wanted coins come first, in the order of their edges. The last coin is always there.
+  std::uint32_t wanted_coins() const { return wanted_coins_; }
+  std::uint32_t always_coin() const { return static_cast<std::uint32_t>(thresholds_.size() - 1); }
+  std::span<const std::uint64_t> identities() const { return identities_; }
+  std::span<const std::uint32_t> thresholds() const { return thresholds_; }
+  std::size_t edge_of(std::uint32_t wanted_coin) const;
+
+  // Does nothing unless some pattern crosses the edge, and it is wanted.
+  void set_probability(std::size_t edge, double probability);
+  // Grows with every change.
+  std::uint64_t version() const { return version_; }
+
+ private:
+  struct Stretch {
+    std::uint32_t first_edge;
+    std::uint32_t first_coin;
+    std::uint32_t size;
+  };
+
+  std::vector<Step> number_coins(const std::vector<bool>& crossed, const CircuitRules& rules);
+  void add_steps(SteppedPattern& pattern, std::span<const Step> by_layer) const;
+
+  Graph graph_;
+  bool simple_;
+  std::vector<SteppedPattern> patterns_;
+  std::vector<Stretch> wanted_;
+  std::uint32_t wanted_coins_ = 0;
+  LargeVector<std::uint64_t> identities_;
+  LargeVector<std::uint32_t> thresholds_;
+  std::uint64_t version_ = 0;
+};
+
+}  // namespace probpath

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "circuit/circuit_backend.hpp"
+#include "engine/device_choice.hpp"
+#include "gradient/differentiator.hpp"
+
+namespace probpath {
+
+// The backends that Execution::device names, as one. Unsafe circuits always go to the CPU.
+class Devices {
+ public:
+  Devices(const CircuitGraph& graph, std::uint64_t max_steps, const Execution& execution,
+          const DifferentiatorSettings& settings);
+
+  // Lets "auto" take a GPU, if circuits of this many arcs in all, each searched so many times, repay it.
+  void expect(double arcs, double searches);
+
+  // The sums of several backends come one after the other.
+  CircuitCounts run(const CircuitCall& call);
+
+ private:
+  CircuitCounts deal(const CircuitCall& call);
+  void announce(const std::string& name);
+
+  const CircuitGraph& graph_;
+  const Execution& execution_;
+  bool automatic_ = false;
+  bool undecided_ = false;
+  std::unique_ptr<CircuitBackend> cpu_;
+  std::vector<std::unique_ptr<CircuitBackend>> gpus_;
+  std::vector<std::string> announced_;
+};
+
+}  // namespace probpath

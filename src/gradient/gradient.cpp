@@ -1,0 +1,30 @@
+#include "probpath/gradient.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "gradient/differentiator.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+
+std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
+                                   std::span<const double> weights, const GradientOptions& options,
+                                   const Execution& execution) {
+  if (!weights.empty() && weights.size() != pairs.size()) {
+    throw InputError({.cause = fmt::format("there are {} weights for {} pairs", weights.size(), pairs.size()),
+                      .remedy = "give one for each pair, or none"});
+  }
+  if (pairs.size() > UINT32_MAX) throw LimitError(fmt::format("a gradient takes at most {} pairs", UINT32_MAX));
+  std::vector<Question> questions(pairs.size());
+  std::ranges::transform(pairs, questions.begin(), [](Pair pair) { return Question{pair}; });
+  std::vector<std::uint32_t> all(pairs.size());
+  std::iota(all.begin(), all.end(), 0);
+  const std::vector<double> ones(weights.empty() ? pairs.size() : 0, 1);
+  return Differentiator(graph, {&pattern, 1}, std::move(questions), options, execution)
+      .gradient(all, weights.empty() ? ones : weights, By::probability, 0);
+}
+
+}  // namespace probpath

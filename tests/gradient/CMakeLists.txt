@@ -1,0 +1,2 @@
+probpath_test(gradient gradient_test.cpp)
+target_link_libraries(gradient_test PRIVATE probpath_emulator probpath_oracle)

@@ -1,0 +1,297 @@
+#include "probpath/gradient.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "cpu/cpu_backend.hpp"
+#include "cuda/emulator.hpp"
+#include "driver/device_backend.hpp"
+#include "gradient/differentiator.hpp"
+#include "probpath/error.hpp"
+#include "support/compare.hpp"
+#include "support/exact_cases.hpp"
+
+namespace probpath {
+namespace {
+
+using oracle::Case;
+using oracle::Expression;
+using testing::DoubleNear;
+using testing::HasSubstr;
+using testing::Pointwise;
+using testing::ThrowsMessage;
+using MakeBackend = std::function<std::unique_ptr<CircuitBackend>(const CircuitGraph&)>;
+
+constexpr std::uint64_t kStream = 5;
+
+std::vector<double> dense(const Graph& graph, const std::vector<EdgeGradient>& gradient) {
+  std::vector<double> values(graph.edge_count());
+  for (const auto& [edge, value] : gradient) values.at(edge) += value;
+  EXPECT_EQ(gradient.size(), values.size() - std::ranges::count(values, 0.0));
+  EXPECT_TRUE(std::ranges::is_sorted(gradient, {}, &EdgeGradient::edge));
+  return values;
+}
+
+MakeBackend emulated(const gpu::EmulatorSettings& emulator = {}, const gpu::Tuning& tuning = {}) {
+  return
+      [=](const CircuitGraph& graph) { return gpu::make_device_circuits(graph, gpu::make_emulator(emulator), tuning); };
+}
+
+struct Answers {
+  std::vector<double> probabilities;
+  std::vector<double> by_probability;
+  std::vector<double> by_logit;
+
+  bool operator==(const Answers&) const = default;
+};
+
+// Small integers of both signs, so that sums are exact and yet tell the questions apart.
+double weight_of(std::size_t question) { return static_cast<double>(question * 37 % 23) - 7; }
+
+struct Setting {
+  GradientOptions options;
+  DifferentiatorSettings differentiator;
+  Execution execution = {.device = "cpu"};
+};
+
+Answers answers(const Case& asked, Setting setting = {}) {
+  std::vector<Pattern> patterns;
+  patterns.reserve(asked.patterns.size());
+  for (const Expression& pattern : asked.patterns) patterns.emplace_back(pattern.text());
+  std::vector<Question> questions;
+  std::vector<double> weights;
+  for (const Pair pair : asked.pairs) {
+    for (std::uint32_t pattern = 0; pattern < patterns.size(); ++pattern) {
+      weights.push_back(weight_of(questions.size()));
+      questions.push_back({pair, pattern});
+    }
+  }
+  std::vector<std::uint32_t> all(questions.size());
+  std::iota(all.begin(), all.end(), 0);
+  setting.options.query = asked.options;
+  setting.differentiator.hidden_labels = asked.hidden_labels;
+  Differentiator differentiator(asked.graph, patterns, questions, setting.options, setting.execution,
+                                setting.differentiator);
+  return {differentiator.probabilities(all, kStream),
+          dense(asked.graph, differentiator.gradient(all, weights, By::probability, kStream)),
+          dense(asked.graph, differentiator.gradient(all, weights, By::logit, kStream))};
+}
+
+Answers oracle_answers(const Case& asked, const std::vector<std::string>& labels) {
+  const std::size_t edges = asked.graph.edge_count();
+  const double worlds = asked.options.worlds;
+  Answers expected{{}, std::vector<double>(edges), std::vector<double>(edges)};
+  for (const std::uint32_t hits : oracle::oracle_hits(asked, {.stream = kStream})) {
+    const std::size_t question = expected.probabilities.size();
+    expected.probabilities.push_back(hits / worlds);
+    const auto pivots = oracle::exact_pivots(asked.graph, asked.patterns[question % asked.patterns.size()],
+                                             asked.pairs[question / asked.patterns.size()], oracle::rules_of(asked),
+                                             oracle::worlds_of(asked, kStream));
+    for (std::size_t index = 0; index < edges; ++index) {
+      const Edge edge = asked.graph.edge(index);
+      if (!labels.empty() && std::ranges::count(labels, edge.label) == 0) continue;
+      expected.by_probability[index] += weight_of(question) * (pivots[index].absent + pivots[index].present) / worlds;
+      expected.by_logit[index] += weight_of(question) * pivots[index].absent * edge.probability / worlds;
+    }
+  }
+  return expected;
+}
+
+// Flipping each edge makes the oracle slow, so it gets a few of the pairs.
+Case few_pairs(std::uint64_t seed) {
+  Case asked = oracle::random_case(seed);
+  asked.pairs.resize(6);
+  return asked;
+}
+
+// Its pairs have a path for the first pattern.
+Case hub_case(const std::vector<std::string>& patterns, const QueryOptions& options, std::size_t pairs) {
+  Case asked{.graph = oracle::random_hub_graph(3, 150), .options = options};
+  for (const std::string& pattern : patterns) asked.patterns.push_back(Expression::parse(pattern));
+  const std::vector<Pair> some = oracle::random_pairs(4, asked.graph, 4000);
+  const std::vector<Estimate> estimates = query(asked.graph, Pattern(patterns[0]), some, options);
+  for (std::size_t place = 0; asked.pairs.size() < pairs; ++place) {
+    if (estimates.at(place).probability > 0) asked.pairs.push_back(some[place]);
+  }
+  return asked;
+}
+
+// One world more or less changes a sum by 4e-4 at least.
+TEST(Pivotal, CountsAreThoseOfFlippingEachEdge) {
+  const std::vector<std::vector<std::string>> label_sets = {{}, {"a"}, {}, {"b", "c"}};
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    const Case asked = few_pairs(seed);
+    const std::vector<std::string>& labels = label_sets[seed % label_sets.size()];
+    const Answers expected = oracle_answers(asked, labels);
+    const Answers found = answers(asked, {{.labels = labels}, {.repeats = seed % 3 == 0 ? 2.0 : 1.0}});
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << oracle::describe(asked));
+    ASSERT_EQ(found.probabilities, expected.probabilities);
+    ASSERT_THAT(found.by_probability, Pointwise(DoubleNear(1e-9), expected.by_probability));
+    ASSERT_THAT(found.by_logit, Pointwise(DoubleNear(1e-7), expected.by_logit));
+  }
+}
+
+TEST(Pivotal, CountsOnAGraphWithHubs) {
+  for (const Paths paths : {Paths::simple, Paths::walk}) {
+    const Case asked = hub_case({"c b{1,2}", "(a|b){1,2} c"}, {.paths = paths, .hide_direct = true}, 3);
+
+    const Answers expected = oracle_answers(asked, {});
+    ASSERT_GT(std::ranges::count_if(expected.by_probability, [](double value) { return value != 0; }), 30);
+    EXPECT_THAT(answers(asked).by_probability, Pointwise(DoubleNear(1e-9), expected.by_probability));
+  }
+}
+
+// Five standard errors of independent worlds. The difference has the larger variance of its two shares.
+void expect_estimates(const Graph& graph, const Pattern& pattern, Pair pair, QueryOptions query,
+                      const std::vector<double>& exact) {
+  query.worlds = 1 << 15;
+  for (const Estimator estimator : {Estimator::pivotal, Estimator::difference}) {
+    const std::vector<double> found = dense(graph, gradient(graph, pattern, {&pair, 1}, {}, {query, estimator}));
+    for (std::size_t edge = 0; edge < exact.size(); ++edge) {
+      const double p = graph.probabilities()[edge];
+      const bool pivotal = estimator == Estimator::pivotal || p == 0 || p == 1;
+      const double variance = pivotal ? std::max(0.0, exact[edge] * (1 - exact[edge])) : 1 / (p * (1 - p));
+      const double rare = pivotal && variance > 1e-12 ? 4.0 / query.worlds : 1e-9;
+      EXPECT_NEAR(found[edge], exact[edge], 5 * std::sqrt(variance / query.worlds) + rare)
+          << "edge " << edge << (pivotal ? ", pivotal" : ", difference");
+    }
+  }
+}
+
+TEST(Gradient, ExactCases) {
+  const std::vector<oracle::ExactCase> cases = oracle::read_exact_cases();
+  if (cases.empty()) GTEST_SKIP() << oracle::kNoExactCases;
+  for (const oracle::ExactCase& exact : cases) {
+    for (const Paths paths : {Paths::simple, Paths::walk}) {
+      SCOPED_TRACE(exact.name + (paths == Paths::simple ? ", simple" : ", walk"));
+      expect_estimates(exact.graph, Pattern(exact.pattern), exact.pair, {.paths = paths}, exact.gradient(paths));
+    }
+  }
+}
+
+TEST(Gradient, AgreesWithExactConditioning) {
+  std::multiset<double> felt;  // The probabilities of the edges that matter.
+  for (std::uint64_t seed = 1000; seed < 1400; ++seed) {
+    const Case asked = oracle::random_case(seed);
+    const Graph& graph = asked.graph;
+    if (graph.edge_count() > 12) continue;
+    for (const Pair pair : std::span(asked.pairs).first(4)) {
+      std::vector<double> exact;
+      for (std::size_t edge = 0; edge < graph.edge_count(); ++edge) {
+        const auto given = [&](double probability) {
+          std::vector<double> changed(graph.probabilities().begin(), graph.probabilities().end());
+          changed[edge] = probability;
+          return oracle::exact_probability(graph.with_probabilities(changed), asked.patterns[0], pair,
+                                           {asked.options.paths, asked.options.hide_direct});
+        };
+        exact.push_back(given(1) - given(0));
+        if (exact.back() > 0.01) felt.insert(graph.probabilities()[edge]);
+      }
+      SCOPED_TRACE(oracle::describe(asked));
+      expect_estimates(graph, Pattern(asked.patterns[0].text()), pair, asked.options, exact);
+    }
+  }
+  EXPECT_GT(felt.count(0), 5);
+  EXPECT_GT(felt.count(1), 5);
+}
+
+TEST(Gradient, SameForAnyThreadsMemoryAndInstructionSet) {
+  const Case asked = hub_case({"c b{1,2}", "a+", "a ^a a ^a"}, {.worlds = 1500}, 60);
+  const Answers expected = answers(asked);
+  EXPECT_EQ(answers(asked, {.execution = {.device = "cpu", .threads = 1}}), expected);
+  for (const double repeats : {1, 2}) {
+    EXPECT_EQ(answers(asked, {{}, {.repeats = repeats}, {.device = "cpu", .memory = 1 << 20}}), expected);
+  }
+  for (const std::string& target : vector_targets()) {
+    const MakeBackend on_target = [&](const CircuitGraph& graph) { return make_cpu_circuits(graph, 0, target); };
+    EXPECT_EQ(answers(asked, {.differentiator = {.make_backends = {on_target}}}), expected) << target;
+  }
+}
+
+TEST(Gradient, FollowsChangedProbabilities) {
+  const Case asked = hub_case({"c b{1,2}"}, {}, 80);
+  const Pattern pattern("c b{1,2}");
+  std::vector<Question> questions;
+  std::vector<std::uint32_t> all;
+  for (const Pair pair : asked.pairs) {
+    all.push_back(static_cast<std::uint32_t>(questions.size()));
+    questions.push_back({pair});
+  }
+  const std::vector<double> ones(all.size(), 1);
+  const GradientOptions options{.labels = {"a", "b"}};
+  for (const std::vector<MakeBackend>& backends : {std::vector<MakeBackend>{}, {emulated()}}) {
+    Differentiator differentiator(asked.graph, {&pattern, 1}, questions, options, {.device = "cpu"},
+                                  {.repeats = 2, .make_backends = backends});
+    std::vector<double> probabilities(asked.graph.probabilities().begin(), asked.graph.probabilities().end());
+    for (const double scale : {1.0, 0.5, 0.0}) {
+      for (std::size_t edge = 0; edge < probabilities.size(); ++edge) {
+        if (asked.graph.edge(edge).label != "c") differentiator.set_probability(edge, probabilities[edge] *= scale);
+      }
+      const Graph changed = asked.graph.with_probabilities(probabilities);
+      EXPECT_EQ(dense(changed, differentiator.gradient(all, ones, By::probability, 0)),
+                dense(changed, gradient(changed, pattern, asked.pairs, {}, options)));
+    }
+  }
+}
+
+TEST(Gradient, Refusals) {
+  const Case asked = hub_case({"b+"}, {}, 50);
+  const auto call = [&](const char* pattern, const std::vector<double>& weights, const GradientOptions& options,
+                        std::size_t memory = 0) {
+    return [=] { gradient(asked.graph, Pattern(pattern), asked.pairs, weights, options, {.memory = memory}); };
+  };
+  EXPECT_THAT(call("a", {1, 2}, {}), ThrowsMessage<InputError>(HasSubstr("2 weights for 50 pairs")));
+  EXPECT_THAT(call("a", std::vector<double>(50, NAN), {}), ThrowsMessage<InputError>(HasSubstr("finite")));
+  EXPECT_THAT(call("a", {}, {.labels = {"B"}}), ThrowsMessage<InputError>(HasSubstr("did you mean b?")));
+  EXPECT_THAT(call("a", {}, {.query = {.tolerance = 0.1}}), ThrowsMessage<InputError>(HasSubstr("tolerance")));
+  EXPECT_THAT(call("b{6}", {}, {.query = {.max_steps = 20}}), ThrowsMessage<LimitError>(HasSubstr("--paths walk")));
+  try {
+    call("b+", {}, {}, 100'000)();
+    FAIL() << "no refusal";
+  } catch (const MemoryShortfall& shortfall) {
+    EXPECT_NO_THROW(call("b+", {}, {}, shortfall.needed)());
+  }
+}
+
+TEST(EmulatedGradient, GivesTheCpusBits) {
+  for (std::uint64_t seed = 0; seed < 80; ++seed) {
+    const Case asked = oracle::random_case(seed);
+    const GradientOptions options{.estimator = seed % 4 == 0 ? Estimator::difference : Estimator::pivotal,
+                                  .labels = seed % 3 == 0 ? std::vector<std::string>{"a"} : std::vector<std::string>{}};
+    const gpu::Tuning tuning{.mask_table = seed % 2 == 0 ? gpu::Choice::always : gpu::Choice::never};
+    ASSERT_EQ(answers(asked, {options, {.make_backends = {emulated({}, tuning)}}}), answers(asked, {options}))
+        << oracle::describe(asked);
+  }
+}
+
+TEST(EmulatedGradient, SplitsWhatDoesNotFitAndSharesAmongDevices) {
+  const Case asked = hub_case({"c b{1,2}", "a+", "a ^a a ^a"}, {.worlds = 2100}, 8);
+  const Answers expected = answers(asked);
+  std::set<gpu::Route> routes;
+  const gpu::Tuning tuning{.on_route = [&](gpu::Route route) { routes.insert(route); }};
+  EXPECT_EQ(answers(asked, {{}, {.repeats = 2, .make_backends = {emulated({.budget = 300'000}, tuning)}}}), expected);
+  EXPECT_TRUE(routes.contains(gpu::Route::split_batch));
+  EXPECT_EQ(answers(asked, {{}, {.make_backends = {emulated(), emulated()}}}), expected);
+  EXPECT_THAT([&] { answers(asked, {{}, {.make_backends = {emulated({.budget = 30'000})}}}); },
+              ThrowsMessage<LimitError>(HasSubstr("--device cpu")));
+}
+
+TEST(EmulatedGradient, AFaultIsNeverAWrongNumber) {
+  const Case asked = hub_case({"c b{1,2}"}, {}, 20);
+  const Answers expected = answers(asked);
+  for (int fault = 0; fault < 24; ++fault) {
+    int calls = 0;
+    const auto fails = [&] { return calls++ == fault; };
+    EXPECT_EQ(answers(asked, {{}, {.make_backends = {emulated({.refuses_allocation = fails})}}}), expected);
+    EXPECT_GT(std::exchange(calls, 0), fault);
+    EXPECT_THROW(answers(asked, {{}, {.make_backends = {emulated({.fails_call = fails})}}}), Error);
+  }
+}
+
+}  // namespace
+}  // namespace probpath
