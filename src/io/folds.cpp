@@ -38,7 +38,8 @@ std::vector<std::uint32_t> random_folds(std::span<const std::uint64_t> keys, std
   }
 
   // Each group goes to the smallest fold. The largest go first, so that single rows even out what they leave.
-  std::ranges::stable_sort(groups, std::greater<>(), [](std::span<const Ticket> group) { return group.size(); });
+  std::ranges::sort(groups, {},
+                    [](std::span<const Ticket> group) { return std::pair(-std::ssize(group), group[0].first); });
   using Load = std::pair<std::size_t, std::uint32_t>;
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
   for (std::uint32_t fold = 0; fold < folds; ++fold) loads.emplace(0, fold);

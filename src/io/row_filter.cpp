@@ -27,11 +27,12 @@ std::size_t find_column(std::string_view name, std::span<const std::string> head
                  fmt::format("give the column's number, such as {} or {}", alike[0] + 1, alike[1] + 1));
   }
   std::size_t number = 0;
-  const char* const end = name.data() + name.size();
-  if (std::from_chars(name.data(), end, number).ptr == end && number >= 1 && number <= width) return number - 1;
+  if (std::ranges::all_of(name, is_digit)) std::from_chars(name.data(), name.data() + name.size(), number);
+  if (number >= 1 && number <= width) return number - 1;
   context.fail(0, fmt::format("it has no column {}, which {} asks for", quote(name), asker),
-               header.empty() ? fmt::format("it has no header, so give a number from 1 to {}", width)
-                              : "its columns are " + join(names, ", "));
+               header.empty()
+                   ? fmt::format("it was read with no header, so give a number from 1 to {}, or header=yes", width)
+                   : "its columns are " + join(names, ", "));
 }
 
 RowFilter::RowFilter(std::span<const std::string> header, std::size_t width, const TableContext& context) {
