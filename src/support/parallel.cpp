@@ -11,7 +11,10 @@ namespace probpath {
 
 void with_threads(unsigned threads, const std::function<void()>& work) {
   const auto cores = static_cast<unsigned>(tbb::info::default_concurrency());
-  tbb::task_arena(static_cast<int>(threads == 0 ? cores : std::min(threads, cores))).execute(work);
+  const unsigned allowed = threads == 0 ? cores : std::min(threads, cores);
+  // Arenas that are made in quick succession pile up, and slow TBB to a crawl.
+  if (allowed == thread_count()) return work();
+  tbb::task_arena(static_cast<int>(allowed)).execute(work);
 }
 
 unsigned thread_count() { return static_cast<unsigned>(tbb::this_task_arena::max_concurrency()); }
