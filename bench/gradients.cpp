@@ -88,6 +88,8 @@ double step_seconds(const Workload& workload, const GradientOptions& options, co
 
 GradientRace race(const Workload& workload, QueryOptions options, const Execution& execution) {
   const GradientOptions uncertain{.query = options, .labels = uncertain_labels(workload.graph)};
+  GradientOptions published{options, Estimator::difference, uncertain.labels};
+  published.query.sampling = Sampling::independent;
   return {.pairs = workload.pairs.size(),
           .query_seconds = mean_seconds(options.seed,
                                         [&](std::uint64_t seed) {
@@ -97,7 +99,8 @@ GradientRace race(const Workload& workload, QueryOptions options, const Executio
           .all_labels_seconds = run_estimator(workload, {.query = uncertain.query}, execution).seconds,
           .step_seconds = step_seconds(workload, uncertain, execution),
           .pivotal = run_estimator(workload, uncertain, execution),
-          .difference = run_estimator(workload, {uncertain.query, Estimator::difference, uncertain.labels}, execution)};
+          .difference = run_estimator(workload, {uncertain.query, Estimator::difference, uncertain.labels}, execution),
+          .as_published = run_estimator(workload, published, execution)};
 }
 
 }  // namespace
@@ -112,12 +115,14 @@ std::vector<GradientRace> race_gradients(const Workload& workload, const QueryOp
   if (workload.pairs.empty()) throw InputError({.cause = "there are no pairs to time"});
   const Execution quiet{.device = execution.device, .threads = execution.threads, .memory = execution.memory};
   std::vector<GradientRace> races;
-  if (workload.pairs.size() > kMiniBatch) {
-    Workload some = workload;
-    some.pairs.resize(kMiniBatch);
-    races.push_back(race(some, options, quiet));
-  }
-  races.push_back(race(workload, options, quiet));
+  Workload some = workload;
+  some.pairs.resize(std::min(kMiniBatch, some.pairs.size()));
+  races.push_back(race(some, options, quiet));
+  if (workload.pairs.size() > kMiniBatch) races.push_back(race(workload, options, quiet));
+  std::vector<double> halves(workload.graph.probabilities().begin(), workload.graph.probabilities().end());
+  std::ranges::replace_if(halves, [](double probability) { return probability < 1; }, 0.5);
+  some.graph = workload.graph.with_probabilities(halves);
+  races.emplace_back(race(some, options, quiet)).from_half = true;
   return races;
 }
 

@@ -116,12 +116,16 @@ std::string describe(std::span<const GradientRace> races) {
                           fmt::format("{:.1f}", run.seconds / race.query_seconds),
                           run.variance == 0 ? "-" : fmt::format("{:.3g}", run.variance));
     };
+    if (race.from_half) text += "With every uncertain edge at 0.5:\n";
     add("query", {race.query_seconds});
     add("gradient of a learn step", {race.step_seconds});
     add("pivotal, all labels", {race.all_labels_seconds});
     add("pivotal, uncertain labels", race.pivotal);
     add("B - C, uncertain labels", race.difference);
-    text += fmt::format("Variance times time is {:.0f} times lower than that of B - C.\n\n", race.advantage());
+    add("B - C, independent worlds", race.as_published);
+    text += fmt::format(
+        "Variance times time is {:.0f} times lower than that of B - C, and {:.0f} times in independent worlds.\n\n",
+        race.advantage_over(race.difference), race.advantage_over(race.as_published));
   }
   return text + "A sample of the pivotal derivatives was recounted by queries with and without the edge, and agreed.\n";
 }
@@ -130,13 +134,16 @@ std::string to_json(const Machine& machine, const QueryOptions& options, std::sp
   Json json = setting_of(machine, options);
   for (const GradientRace& race : races) {
     json["results"].push_back({{"pairs", race.pairs},
+                               {"from_half", race.from_half},
                                {"query_seconds", race.query_seconds},
                                {"learn_step_seconds", race.step_seconds},
                                {"all_labels_seconds", race.all_labels_seconds},
                                {"pivotal_seconds", race.pivotal.seconds},
                                {"pivotal_variance", race.pivotal.variance},
                                {"difference_seconds", race.difference.seconds},
-                               {"difference_variance", race.difference.variance}});
+                               {"difference_variance", race.difference.variance},
+                               {"independent_difference_seconds", race.as_published.seconds},
+                               {"independent_difference_variance", race.as_published.variance}});
   }
   return json.dump(2) + "\n";
 }

@@ -1,3 +1,4 @@
+#include <type_traits>
 #include <variant>
 
 #include "cuda_calls.hpp"
@@ -12,9 +13,14 @@ constexpr unsigned kBlockThreads = 128;
 template <class Body>
 constexpr unsigned kItemThreads = Body::kScope == Scope::warp ? kLanes : 1;
 
+// Left to itself (0), the compiler gives the search of circuits too few registers, and it spills.
+template <class Body>
+constexpr unsigned kLeastBlocks = std::is_same_v<Body, SearchCircuits> ? 8 : 0;
+
 // All the lanes of a warp have the same item, so they enter or skip the body together.
 template <class Body>
-__global__ void __launch_bounds__(kBlockThreads) run_items(const __grid_constant__ Body body, std::uint32_t items) {
+__global__ void __launch_bounds__(kBlockThreads, kLeastBlocks<Body>)
+    run_items(const __grid_constant__ Body body, std::uint32_t items) {
   std::uint32_t item = blockIdx.x * (kBlockThreads / kItemThreads<Body>)+threadIdx.x / kItemThreads<Body>;
   // Changes nothing, but shows the compiler that the item, and every branch on it, is uniform.
   if constexpr (Body::kScope == Scope::warp) item = __shfl_sync(kWholeWarp, item, 0);

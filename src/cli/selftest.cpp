@@ -16,10 +16,12 @@ namespace {
 struct Candidate {
   std::string name;
   MakeBackend make_backend;
+  MakeCircuits make_circuits;  // May be empty.
 };
 
-MakeBackend on_cpu(const std::string& vector_target) {
-  return [=](const Graph& graph) { return make_cpu_backend(graph, vector_target); };
+Candidate on_cpu(const std::string& vector_target) {
+  return {"cpu " + vector_target, [=](const Graph& graph) { return make_cpu_backend(graph, vector_target); },
+          [=](const CircuitGraph& graph) { return make_cpu_circuits(graph, 0, vector_target); }};
 }
 
 class Selftest : public Command {
@@ -35,9 +37,15 @@ class Selftest : public Command {
     const Execution quiet{.device = "cpu", .threads = execution.threads, .memory = execution.memory};
     fmt::print("Each run is compared, bit for bit, with cpu {}.\n", reference);
     for (const Workload& workload : workloads) {
-      const std::vector<std::uint32_t> expected = workload.count(on_cpu(reference), quiet);
+      const std::vector<std::uint32_t> expected = workload.count(on_cpu(reference).make_backend, quiet);
+      const std::vector<double> gradients = workload.gradients(on_cpu(reference).make_circuits, quiet);
       for (const Candidate& candidate : candidates(workload.graph)) {
-        report(workload, candidate, expected, workload.count(candidate.make_backend, quiet));
+        std::string fault = first_difference(workload, expected, workload.count(candidate.make_backend, quiet));
+        if (fault.empty() && candidate.make_circuits && workload.gradients(candidate.make_circuits, quiet) != gradients)
+          fault = "a gradient";
+        ++runs_;
+        failures_ += fault.empty() ? 0 : 1;
+        fmt::print("{:<23} {:<25} {}\n", workload.name, candidate.name, fault.empty() ? "ok" : "DIFFERS: " + fault);
       }
     }
     if (failures_ != 0) {
@@ -63,12 +71,17 @@ class Selftest : public Command {
   // The reference runs again too: on a processor with one vector target, that is all there is to compare.
   std::vector<Candidate> candidates(const Graph& graph) const {
     std::vector<Candidate> all;
-    for (const std::string& target : vector_targets()) all.push_back({"cpu " + target, on_cpu(target)});
+    for (const std::string& target : vector_targets()) all.push_back(on_cpu(target));
     for (const int number : gpus_) {
       for (const GpuSetting& setting : selftest_settings(graph)) {
         const std::size_t memory = setting.memory != 0 ? setting.memory : execution.memory;
-        all.push_back({fmt::format("cuda:{} {}", number, setting.name), [=](const Graph& same) {
+        all.push_back({fmt::format("cuda:{} {}", number, setting.name),
+                       [=](const Graph& same) {
                          return gpu::make_device_backend(same, gpu::open_gpu(number, memory), setting.tuning);
+                       },
+                       [=, this](const CircuitGraph& same) {
+                         return gpu::make_device_circuits(same, gpu::open_gpu(number, execution.memory),
+                                                          setting.tuning);
                        }});
       }
     }
@@ -79,20 +92,14 @@ class Selftest : public Command {
     return all;
   }
 
-  void report(const Workload& workload, const Candidate& candidate, const std::vector<std::uint32_t>& expected,
-              const std::vector<std::uint32_t>& found) {
-    ++runs_;
+  static std::string first_difference(const Workload& workload, const std::vector<std::uint32_t>& expected,
+                                      const std::vector<std::uint32_t>& found) {
     const std::size_t cell = std::ranges::mismatch(expected, found).in1 - expected.begin();
-    std::string verdict = "ok";
-    if (cell != expected.size()) {
-      ++failures_;
-      const Pair pair = workload.pairs[cell / workload.patterns.size()];
-      verdict =
-          fmt::format("DIFFERS: {} from {} to {} holds in {} worlds, not {}",
-                      workload.patterns[cell % workload.patterns.size()].text(), workload.graph.node(pair.source).name,
-                      workload.graph.node(pair.target).name, found[cell], expected[cell]);
-    }
-    fmt::print("{:<23} {:<25} {}\n", workload.name, candidate.name, verdict);
+    if (cell == expected.size()) return {};
+    const Pair pair = workload.pairs[cell / workload.patterns.size()];
+    return fmt::format("{} from {} to {} holds in {} worlds, not {}",
+                       workload.patterns[cell % workload.patterns.size()].text(), workload.graph.node(pair.source).name,
+                       workload.graph.node(pair.target).name, found[cell], expected[cell]);
   }
 
   std::uint32_t scale_ = 30;

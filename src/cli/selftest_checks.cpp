@@ -56,6 +56,31 @@ std::vector<std::uint32_t> Workload::count(const MakeBackend& make_backend, cons
   return {counts.hits.begin(), counts.hits.end()};
 }
 
+std::vector<double> Workload::gradients(const MakeCircuits& make_circuits, const Execution& execution) const {
+  constexpr std::size_t kMostPairs = 16;
+  std::vector<Question> questions;
+  std::vector<std::uint32_t> all;
+  std::vector<double> weights;
+  for (const Pair pair : std::span(pairs).first(std::min(kMostPairs, pairs.size()))) {
+    for (std::uint32_t pattern = 0; pattern < patterns.size(); ++pattern) {
+      all.push_back(static_cast<std::uint32_t>(all.size()));
+      weights.push_back(all.back() % 5 - 1.3);
+      questions.push_back({pair, pattern});
+    }
+  }
+  std::vector<double> values;
+  for (const auto& [estimator, by] : {std::pair(Estimator::pivotal, By::probability),
+                                      {Estimator::pivotal, By::logit},
+                                      {Estimator::difference, By::logit}}) {
+    Differentiator differentiator(graph, patterns, questions, {options, estimator}, execution,
+                                  {.repeats = 2, .make_backends = {make_circuits}});
+    const std::size_t first = values.size();
+    values.resize(first + graph.edge_count());
+    for (const auto& [edge, value] : differentiator.gradient(all, weights, by, 0)) values[first + edge] = value;
+  }
+  return values;
+}
+
 std::vector<Workload> selftest_workloads(std::uint32_t scale) {
   const Graph dense = skewed_graph(40 + 4 * scale, 900 + 200 * scale, true);
   const Graph sparse = skewed_graph(200 * scale, 1200 * scale, false);

@@ -11,10 +11,13 @@
 
 #include "driver/device_backend.hpp"
 #include "engine/engine.hpp"
+#include "gradient/differentiator.hpp"
 
 namespace probpath::cli {
 
 using MakeBackend = std::function<std::unique_ptr<Backend>(const Graph&)>;
+
+using MakeCircuits = std::function<std::unique_ptr<CircuitBackend>(const CircuitGraph&)>;
 
 struct Workload {
   std::string name;
@@ -25,6 +28,8 @@ struct Workload {
   std::optional<Strategy> strategy;
 
   std::vector<std::uint32_t> count(const MakeBackend& make_backend, const Execution& execution) const;
+  // Of the first few pairs and all the patterns: by probability, by logit, and by the difference of successes.
+  std::vector<double> gradients(const MakeCircuits& make_circuits, const Execution& execution) const;
 };
 
 // The graphs and the numbers of pairs grow with `scale`, which is at least 1.

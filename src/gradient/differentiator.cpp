@@ -27,8 +27,8 @@ Weighted to_fixed_point(std::span<const std::uint32_t> asked, std::span<const do
   double largest = 0;
   for (std::size_t place = 0; place < weights.size(); ++place) {
     if (!std::isfinite(weights[place])) {
-      throw InputError(
-          {.cause = fmt::format("pair {} has the weight {}", place, weights[place]), .remedy = "give finite weights"});
+      throw InputError({.cause = fmt::format("pair {} has the weight {}", asked[place], weights[place]),
+                        .remedy = "give finite weights"});
     }
     largest = std::max(largest, std::abs(weights[place]));
   }
@@ -133,6 +133,10 @@ struct Differentiator::State {
       if (gradient.empty() || gradient.back().edge != edge) gradient.push_back({edge, 0});
       gradient.back().value +=
           value(slot, static_cast<double>(sum) / options.worlds * unit, probability_of(graph.thresholds()[coin]));
+    }
+    if (!std::ranges::all_of(gradient, [](const EdgeGradient& entry) { return std::isfinite(entry.value); })) {
+      throw InputError(
+          {.cause = "the gradient is too large for a number", .remedy = "divide the weights by a constant"});
     }
     std::erase_if(gradient, [](const EdgeGradient& entry) { return entry.value == 0; });
     return gradient;

@@ -22,9 +22,12 @@ std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, s
   std::ranges::transform(pairs, questions.begin(), [](Pair pair) { return Question{pair}; });
   std::vector<std::uint32_t> all(pairs.size());
   std::iota(all.begin(), all.end(), 0);
-  const std::vector<double> ones(weights.empty() ? pairs.size() : 0, 1);
+  // Pairs with the same target cross many of the same edges, which then stay in the cache.
+  std::ranges::sort(all, {}, [&](std::uint32_t place) { return std::pair(pairs[place].target, pairs[place].source); });
+  std::vector<double> in_order(all.size(), 1);
+  for (std::size_t place = 0; place < weights.size(); ++place) in_order[place] = weights[all[place]];
   return Differentiator(graph, {&pattern, 1}, std::move(questions), options, execution)
-      .gradient(all, weights.empty() ? ones : weights, By::probability, 0);
+      .gradient(all, in_order, By::probability, 0);
 }
 
 }  // namespace probpath

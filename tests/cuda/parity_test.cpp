@@ -182,6 +182,17 @@ TEST_P(Parity, SelftestWorkloadsMatchTheCpuAndTakeEveryRoute) {
   EXPECT_EQ(routes.size(), kRouteCount);
 }
 
+TEST_P(Parity, SelftestGradientsMatchTheCpu) {
+  const auto on_cpu = [](const CircuitGraph& graph) { return make_cpu_circuits(graph, 0); };
+  const auto on_device = [&](const CircuitGraph& graph) { return make_device_circuits(graph, open(kAmple)); };
+  for (cli::Workload& workload : cli::selftest_workloads(1)) {
+    workload.pairs.resize(4);
+    const std::vector<double> expected = workload.gradients(on_cpu, kOneThread);
+    EXPECT_TRUE(std::ranges::any_of(expected, [](double value) { return value != 0; })) << workload.name;
+    EXPECT_EQ(workload.gradients(on_device, kOneThread), expected) << workload.name;
+  }
+}
+
 TEST_P(Parity, ATaskThatCannotFitIsRefusedWithItsSize) {
   const Graph graph = oracle::random_hub_graph(1, 2000);
   const std::array patterns{Pattern("b+")};

@@ -138,7 +138,7 @@ TEST(Pivotal, CountsAreThoseOfFlippingEachEdge) {
 
 TEST(Pivotal, CountsOnAGraphWithHubs) {
   for (const Paths paths : {Paths::simple, Paths::walk}) {
-    const Case asked = hub_case({"c b{1,2}", "(a|b){1,2} c"}, {.paths = paths, .hide_direct = true}, 3);
+    const Case asked = hub_case({"(a|b){1,3}", "c b{1,2}"}, {.paths = paths, .hide_direct = true}, 16);
 
     const Answers expected = oracle_answers(asked, {});
     ASSERT_GT(std::ranges::count_if(expected.by_probability, [](double value) { return value != 0; }), 30);
@@ -247,6 +247,7 @@ TEST(Gradient, Refusals) {
   };
   EXPECT_THAT(call("a", {1, 2}, {}), ThrowsMessage<InputError>(HasSubstr("2 weights for 50 pairs")));
   EXPECT_THAT(call("a", std::vector<double>(50, NAN), {}), ThrowsMessage<InputError>(HasSubstr("finite")));
+  EXPECT_THAT(call("b+", std::vector<double>(50, 1e308), {}), ThrowsMessage<InputError>(HasSubstr("too large")));
   EXPECT_THAT(call("a", {}, {.labels = {"B"}}), ThrowsMessage<InputError>(HasSubstr("did you mean b?")));
   EXPECT_THAT(call("a", {}, {.query = {.tolerance = 0.1}}), ThrowsMessage<InputError>(HasSubstr("tolerance")));
   EXPECT_THAT(call("b{6}", {}, {.query = {.max_steps = 20}}), ThrowsMessage<LimitError>(HasSubstr("--paths walk")));
