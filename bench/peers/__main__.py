@@ -15,23 +15,23 @@ from pathlib import Path
 from . import datasets
 from .harness import Comparison, Harness
 
-PEERS = ("baseline", "scipy", "problog", "surprise")
+PEERS = ("baseline", "scipy", "problog", "surprise", "sklearn")
 COLUMNS = "{:<10}{:<29}{:>11}{:>13}{:>11}  {:<8}{}"
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, allow_abbrev=False)
     parser.add_argument("--peer", action="append", choices=PEERS, help="run only this one; may be given many times")
-    parser.add_argument("--data", type=Path, metavar="FOLDER", help="a folder that holds ml-100k and relcomp-lastfm")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="a folder that holds the public data sets")
     parser.add_argument("--binary", type=Path, metavar="FILE", required=True, help="the probpath to time")
     parser.add_argument("--threads", type=int, metavar="N", default=1, help="for probpath; 0 for all (default: 1)")
     parser.add_argument("--json", type=Path, metavar="FILE", required=True, help="where to write the results")
     parser.add_argument("--quick", action="store_true", help="a reduced run to try the set-up, not to quote")
     options = parser.parse_args()
 
-    if not options.data and "surprise" in (options.peer or ()):
-        parser.error("--peer surprise needs --data, a folder that holds ml-100k")
-    data_files = [*datasets.lastfm(options.data), *datasets.movielens(options.data)] if options.data else []
+    if not options.data and {"surprise", "sklearn"} & set(options.peer or ()):
+        parser.error("--peer surprise and --peer sklearn need --data, a folder that holds the public data sets")
+    data_files = datasets.all_files(options.data) if options.data else []
     for path in (options.binary, *data_files):
         if not path.is_file():
             parser.error(f"there is no file {path}")
@@ -81,7 +81,7 @@ def main() -> int:
         write_json(options, results)  # After each row, so that a later failure loses nothing.
     print(f"\n~ is scaled up from a part of the job. Threads: {options.threads or 'all'} for probpath, 1 for a peer.")
     if not options.data:
-        print("Without --data, relcomp-lastfm and ml-100k are left out.")
+        print("Without --data, relcomp-lastfm, ml-100k and webkb are left out.")
     print(f"The results are also in {options.json}.")
     return 0 if all(result.check.passed for result in results) else 1
 

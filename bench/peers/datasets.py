@@ -2,12 +2,23 @@
 
 from pathlib import Path
 
+MOVIELENS_FOLDS = (1, 2, 3, 4, 5)
+
 
 def lastfm(data: Path) -> tuple[Path, Path]:
     """The graph and the pairs."""
     return data / "relcomp-lastfm/lastfM.txt", data / "relcomp-lastfm/lastfm_sourcetarget.txt"
 
 
-def movielens(data: Path) -> tuple[Path, Path]:
-    """The training and test ratings of fold 2, the one that had no part in choosing probpath's defaults."""
-    return data / "ml-100k/u2.base", data / "ml-100k/u2.test"
+def movielens(data: Path, fold: int = 2) -> tuple[Path, Path]:
+    """The training and test ratings of a fold. Fold 2 is the one that had no part in choosing probpath's defaults."""
+    return data / f"ml-100k/u{fold}.base", data / f"ml-100k/u{fold}.test"
+
+
+def webkb(data: Path) -> tuple[Path, Path, Path]:
+    """The pages, their words and their links."""
+    return data / "webkb/pages.tsv", data / "webkb/words.tsv", data / "webkb/links.tsv"
+
+
+def all_files(data: Path) -> list[Path]:
+    return [*lastfm(data), *(path for fold in MOVIELENS_FOLDS for path in movielens(data, fold)), *webkb(data)]

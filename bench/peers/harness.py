@@ -1,7 +1,9 @@
 """What every comparison needs: the settings, a way to run probpath, and a row of results."""
 
+import csv
 import subprocess
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+
+
+def rows_of(table: str) -> Iterator[dict[str, str]]:
+    return csv.DictReader(table.splitlines(), delimiter="\t")
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,10 @@ class Harness:
         start = time.perf_counter()
         process = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
         return time.perf_counter() - start, process.stdout
+
+    def evaluate(self, model: Path, links: str | Path) -> tuple[float, dict[str, float]]:
+        seconds, table = self.run("evaluate", model, links, "--device", "cpu")
+        return seconds, {row["metric"]: float(row["value"]) for row in rows_of(table)}
 
     def generate(self, name: str) -> Workload:
         self.run("bench", "--workload", name, "--write", self.scratch)

@@ -1,6 +1,5 @@
-"""Rating prediction on one MovieLens fold, against Surprise's SVD++."""
+"""Rating prediction on MovieLens, against Surprise's SVD++."""
 
-import csv
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +9,10 @@ from surprise import Dataset, Reader, SVDpp
 from surprise.model_selection import PredefinedKFold
 
 from . import datasets
-from .harness import Check, Comparison, Floats, Harness
+from .harness import Check, Comparison, Floats, Harness, rows_of
 
 PRINTED_PRECISION = 1e-6
+MOST_LEARNED_MAE = 0.770
 
 
 def predict_by_svdpp(train: Path, test: Path, epochs: int) -> Floats:
@@ -22,8 +22,33 @@ def predict_by_svdpp(train: Path, test: Path, epochs: int) -> Floats:
     return np.array([prediction.est for prediction in model.test(testset)])
 
 
-def rows_of(table: str) -> Iterator[dict[str, str]]:
-    return csv.DictReader(table.splitlines(), delimiter="\t")
+def learn_fold(harness: Harness, train: Path, test: Path, epochs: int) -> tuple[float, float]:
+    """The seconds to learn and evaluate, and the MAE."""
+    model = harness.scratch / "learned.model"
+    job = ("learn", train, "--bipartite", "--pattern", "$class sim_target{1,2}", "--init", "0.5", "--rate", "0.1")
+    learn_seconds, _ = harness.run(*job, "--epochs", str(epochs), "--device", "cpu", "-o", model)
+    evaluate_seconds, scores = harness.evaluate(model, test)
+    return learn_seconds + evaluate_seconds, scores["mae"]
+
+
+def compare_learning(harness: Harness, data: Path, peer_seconds: float) -> Comparison:
+    folds, epochs = ((2,), 1) if harness.quick else (datasets.MOVIELENS_FOLDS, 10)
+    before = [learn_fold(harness, *datasets.movielens(data, fold), epochs=0)[1] for fold in folds]
+    runs = {fold: learn_fold(harness, *datasets.movielens(data, fold), epochs=epochs) for fold in folds}
+    after = [mae for _, mae in runs.values()]
+    return Comparison(
+        peer="surprise",
+        case="ml-100k fold 2, learn",
+        probpath_seconds=runs[2][0],
+        peer_seconds=peer_seconds,
+        scaled=False,
+        check=Check(
+            bool(np.all(np.less(after, before)) and (harness.quick or np.mean(after) <= MOST_LEARNED_MAE)),
+            f"mean MAE {np.mean(after):.4f}, before learning {np.mean(before):.4f}",
+        ),
+        note=f"epochs: {epochs}, folds: {len(folds)}",
+        details={"mae_before": before, "mae_after": after},
+    )
 
 
 def compare(harness: Harness) -> Iterator[Comparison]:
@@ -32,8 +57,8 @@ def compare(harness: Harness) -> Iterator[Comparison]:
     train, test = datasets.movielens(harness.data)
     model = harness.scratch / "films.model"
     train_seconds, _ = harness.run("train", train, "--bipartite", "--optimize", "mae", "--device", "cpu", "-o", model)
-    evaluate_seconds, scores = harness.run("evaluate", model, test, "--device", "cpu")
-    reported = next(float(row["value"]) for row in rows_of(scores) if row["metric"] == "mae")
+    evaluate_seconds, scores = harness.evaluate(model, test)
+    reported = scores["mae"]
 
     epochs = 1 if harness.quick else SVDpp().n_epochs
     start = time.perf_counter()
@@ -63,3 +88,4 @@ def compare(harness: Harness) -> Iterator[Comparison]:
         note=f"SVD++ epochs: {epochs}",
         details={"train_seconds": train_seconds, "evaluate_seconds": evaluate_seconds, "mae": mae},
     )
+    yield compare_learning(harness, harness.data, peer_seconds)

@@ -69,11 +69,15 @@ struct Scores {
   double macro_f1 = 0;
   /// In nats. No probability counts as less than 1e-15, not even that of a class which training never saw.
   double log_loss = 0;
+  /// Micro-averaged: the probabilities of all classes for all links are ranked together. Ties count half.
+  double auc_roc = 0;
+  /// The average precision of that ranking. Tied probabilities share one threshold.
+  double auc_pr = 0;
 };
 
 struct Model;
 
-/// Predicts the class of the link between two nodes from the paths between them.
+/// Predicts the class of the link between two nodes from the paths between them. Made by `train`, or by `learn`.
 /// Immutable and cheap to copy; any number of threads may use one. Its functions throw InputError and LimitError.
 class Classifier {
  public:
@@ -91,7 +95,8 @@ class Classifier {
   /// The same model with another rule for choosing a class.
   Classifier optimizing(Optimize optimize) const;
 
-  /// Pairs are of `graph()`. One with kUnknownNode is judged by the class frequencies of its other end.
+  /// Pairs are of `graph()`. One with kUnknownNode is judged by the class frequencies of its other end, or in a learned
+  /// model by those of all links. A model of nodes looks only at the sources.
   Predictions predict(std::span<const Pair> pairs, const Execution& execution = {}) const;
   Scores evaluate(const Links& links, const Execution& execution = {}) const;
 

@@ -21,8 +21,37 @@ namespace {
 // With fewer rows, that none is known may be chance.
 constexpr std::size_t kRowsToSuspect = 10;
 
-// Warns of the links that make a score mean less than it seems to, and refuses a file whose columns look wrong.
-void review(const Model& model, const Links& links, std::span<const Pair> pairs, const Execution& execution) {
+}  // namespace
+
+std::vector<Pattern> Recipe::patterns_by_class() const {
+  std::vector<Pattern> all;
+  for (const Pattern& pattern : patterns) {
+    if (!pattern.has_class()) {
+      all.push_back(pattern);
+      continue;
+    }
+    for (const std::string& name : classes.names) all.push_back(pattern.with_class(name));
+  }
+  return all;
+}
+
+std::vector<std::string> Recipe::class_labels() const {
+  return classifies_nodes(layout) ? std::vector{std::string(kClassWord)} : classes.names;
+}
+
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution) {
+  check_links(links);
+  const Layout& layout = model.recipe.layout;
+  if (classifies_nodes(links.layout) != classifies_nodes(layout)) {
+    throw InputError({.file = links.file,
+                      .cause = classifies_nodes(layout) ? "the model classifies nodes, and these are links"
+                                                        : "the model classifies links, and these are nodes",
+                      .remedy = "read them with the layout of the training examples"});
+  }
+  Layout ends = links.layout;
+  if (ends.source_type.empty()) ends.source_type = layout.source_type;
+  if (ends.target_type.empty()) ends.target_type = layout.target_type;
+  std::vector<Pair> pairs = find_ends(links, ends, model.graph);
   const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
   std::size_t unknown = 0;
   std::size_t unseen = 0;
@@ -46,9 +75,8 @@ void review(const Model& model, const Links& links, std::span<const Pair> pairs,
   warn(unknown, "an end is unknown, so class frequencies alone decide");
   warn(unseen, "the class is one that training never saw: it counts as missed, and as 1e-15 in log_loss");
   warn(trained, "the pair was trained on: its edges are hidden, but the scores may still flatter");
+  return pairs;
 }
-
-}  // namespace
 
 Classifier::Classifier(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
 
@@ -98,13 +126,7 @@ Predictions Classifier::predict(std::span<const Pair> pairs, const Execution& ex
 }
 
 Scores Classifier::evaluate(const Links& links, const Execution& execution) const {
-  check_links(links);
-  Layout ends = links.layout;
-  if (ends.source_type.empty()) ends.source_type = layout().source_type;
-  if (ends.target_type.empty()) ends.target_type = layout().target_type;
-  const std::vector<Pair> pairs = find_ends(links, ends, graph());
-  review(*model_, links, pairs, execution);
-  return score(model_->recipe.classes, links, predict(pairs, execution));
+  return score(model_->recipe.classes, links, predict(review_links(*model_, links, execution), execution));
 }
 
 }  // namespace probpath

@@ -19,18 +19,6 @@ namespace {
 constexpr double kPathSmoothing = 1.5;
 constexpr double kCountSmoothing = 3;
 
-std::vector<Pattern> put_in_classes(const Recipe& recipe) {
-  std::vector<Pattern> patterns;
-  for (const Pattern& pattern : recipe.patterns) {
-    if (!pattern.has_class()) {
-      patterns.push_back(pattern);
-      continue;
-    }
-    for (const std::string& name : recipe.classes.names) patterns.push_back(pattern.with_class(name));
-  }
-  return patterns;
-}
-
 double total_of(std::span<const double> evidence) { return std::accumulate(evidence.begin(), evidence.end(), 0.0); }
 
 // sums += times * the smoothed shares of `counts`.
@@ -90,8 +78,8 @@ LinkFeatures::LinkFeatures(const Recipe& recipe, const Graph& graph, std::span<c
                            Execution execution)
     : recipe_(recipe),
       links_(links),
-      engine_(graph, put_in_classes(recipe), recipe.query, std::move(execution),
-              {.hidden_labels = recipe.classes.names}) {
+      engine_(graph, recipe.patterns_by_class(), recipe.query, std::move(execution),
+              {.hidden_labels = recipe.class_labels()}) {
   const std::size_t classes = recipe.classes.size();
   const std::vector<double> zeros(graph.node_count() * classes);
   sent_ = received_ = {zeros, zeros};

@@ -5,17 +5,23 @@
 #include <utility>
 
 #include "graph/graph_builder.hpp"
+#include "io/column_names.hpp"
 
 namespace probpath {
 
-Graph make_base_graph(const Links& links, const Layout& layout, const std::optional<Graph>& extra) {
+bool classifies_nodes(const Layout& layout) { return has_class_as_target(layout.columns); }
+
+Graph make_base_graph(const Links& links, const Layout& layout, const std::optional<Graph>& extra,
+                      const Classes& classes) {
   GraphBuilder builder;
   if (extra) builder.add_graph(*extra);
   const auto source_type = builder.add_type(layout.source_type);
-  const auto target_type = builder.add_type(layout.target_type);
-  for (const Link& link : links.rows) {
-    builder.add_node(source_type, links.names[link.source]);
-    builder.add_node(target_type, links.names[link.target]);
+  for (const Link& link : links.rows) builder.add_node(source_type, links.names[link.source]);
+  if (classifies_nodes(layout)) {
+    for (const std::string& name : classes.names) builder.add_node(builder.add_type(kClassWord), name);
+  } else {
+    const auto target_type = builder.add_type(layout.target_type);
+    for (const Link& link : links.rows) builder.add_node(target_type, links.names[link.target]);
   }
   return std::move(builder).build(Duplicates::error).graph;
 }
@@ -29,6 +35,9 @@ std::vector<Pair> find_ends(const Links& links, const Layout& layout, const Grap
   std::vector<Pair> pairs;
   pairs.reserve(links.rows.size());
   for (const Link& link : links.rows) pairs.push_back({by_name[link.source].source, by_name[link.target].target});
+  if (classifies_nodes(layout)) {
+    for (Pair& pair : pairs) pair.target = pair.source;
+  }
   return pairs;
 }
 

@@ -13,8 +13,16 @@ namespace probpath {
 
 constexpr std::string_view similarity_label(End end) { return end == End::source ? "sim_source" : "sim_target"; }
 
-// The links' nodes and the edges of `extra`. Every graph made from it numbers its nodes as it does.
-Graph make_base_graph(const Links& links, const Layout& layout, const std::optional<Graph>& extra);
+// Whether the examples are nodes with their classes. Such a node is both ends of its Pair and its Observation.
+bool classifies_nodes(const Layout& layout);
+
+// Where nodes are classified: the type of the nodes that stand for the classes, and the label of the edges to them.
+inline constexpr std::string_view kClassWord = "class";
+
+// The links' nodes and the edges of `extra`; and where nodes are classified, a node for each class. Every graph made
+// from it numbers its nodes as it does.
+Graph make_base_graph(const Links& links, const Layout& layout, const std::optional<Graph>& extra,
+                      const Classes& classes);
 
 // The ends of each link, in the order of the file, with the types of `layout`.
 std::vector<Pair> find_ends(const Links& links, const Layout& layout, const Graph& graph);

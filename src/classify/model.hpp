@@ -24,6 +24,10 @@ struct Recipe {
 
   // Whether a node may be both a source and a target.
   bool one_sided() const { return layout.source_type == layout.target_type; }
+  // The patterns in order, each with `$class` once for each class.
+  std::vector<Pattern> patterns_by_class() const;
+  // The labels of the edges that give a pair's class away.
+  std::vector<std::string> class_labels() const;
 };
 
 // What a Classifier holds, for the library's own use.
@@ -31,10 +35,13 @@ struct Model {
   Recipe recipe;
   Graph graph;
   std::vector<Observation> links;
-  std::vector<double> weights;  // A row a class.
+  std::vector<double> weights;  // A row a class. None if the edges were learned.
   Optimize optimize = Optimize::accuracy;
   // How the similarity edges were made. Prediction does not need these, but adding links would.
   std::vector<SimilarityOptions> similarities;
+
+  // A learned model has one pattern, and no regression: the path probabilities are its answer.
+  bool learned() const { return weights.empty(); }
 
   static const Model& of(const Classifier& classifier) { return *classifier.model_; }
   static Classifier wrap(Model model) { return Classifier(std::make_shared<const Model>(std::move(model))); }
@@ -44,6 +51,10 @@ struct Model {
 Layout settle_layout(Layout layout, bool bipartite);
 
 Model train_model(const Links& links, const TrainOptions& options, const Execution& execution);
+
+// The ends of links that are to be scored. Warns of those that make a score mean less than it seems to, and refuses a
+// file whose columns look wrong.
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution);
 
 // The caller commits `output`.
 void write_model(const Model& model, OutputFile& output);

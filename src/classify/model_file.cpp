@@ -20,7 +20,7 @@
 namespace probpath {
 namespace {
 
-constexpr StoredFormat kFormat{.kind = "model", .version = 1, .remedy = "make it again with probpath train"};
+constexpr StoredFormat kFormat{.kind = "model", .version = 1, .remedy = "make it again with probpath train or learn"};
 
 struct StoredSettings {
   std::uint64_t seed;
@@ -229,8 +229,9 @@ class ModelReader {
                 std::ranges::max(recipe.priors) < 1,
             "priors");
     const auto modest = [](double weight) { return std::abs(weight) < 1e30; };
-    require(model.weights.size() == class_count * feature_count(recipe) && std::ranges::all_of(model.weights, modest),
+    require(model.learned() ? recipe.patterns.size() == 1 : model.weights.size() == class_count * feature_count(recipe),
             "weights");
+    require(std::ranges::all_of(model.weights, modest), "weights");
     require(model.optimize == Optimize::accuracy || recipe.classes.numeric(), "settings");
   }
 

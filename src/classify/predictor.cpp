@@ -1,27 +1,74 @@
 #include "classify/predictor.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
+#include "classify/link_graph.hpp"
 #include "classify/regression.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
 
-Predictor::Predictor(const Model& model, Execution execution)
-    : model_(model), describer_(model.recipe, model.graph, model.links, std::move(execution)) {}
+std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pairs) {
+  if (!classifies_nodes(model.recipe.layout)) return {pairs.begin(), pairs.end()};
+  std::vector<NodeId> class_nodes;
+  for (const std::string& name : model.recipe.classes.names) class_nodes.push_back(model.graph.find(name, kClassWord));
+  std::vector<Pair> searched;
+  searched.reserve(pairs.size() * class_nodes.size());
+  for (const Pair& pair : pairs) {
+    for (const NodeId class_node : class_nodes) searched.push_back({pair.source, class_node});
+  }
+  return searched;
+}
+
+Predictions predict_from_paths(const Model& model, std::vector<double> probabilities) {
+  const std::vector<double>& priors = model.recipe.priors;
+  const double world = 1.0 / model.recipe.query.worlds;
+  std::vector<std::uint32_t> chosen(probabilities.size() / priors.size());
+  for (std::size_t row = 0; row < chosen.size(); ++row) {
+    const auto shares = std::span(probabilities).subspan(row * priors.size(), priors.size());
+    const double total = std::accumulate(shares.begin(), shares.end(), world);
+    for (std::size_t own = 0; own < shares.size(); ++own) shares[own] = (shares[own] + world * priors[own]) / total;
+    chosen[row] = choose_class(model.optimize, shares, priors);
+  }
+  return {std::move(chosen), std::move(probabilities)};
+}
+
+Predictor::Predictor(const Model& model, Execution execution) : model_(model) {
+  const Recipe& recipe = model.recipe;
+  if (model.learned()) {
+    search_.emplace<Engine>(model.graph, recipe.patterns_by_class(), recipe.query, std::move(execution),
+                            EngineSettings{.hidden_labels = recipe.class_labels()});
+  } else {
+    search_.emplace<LinkFeatures>(recipe, model.graph, model.links, std::move(execution));
+  }
+}
 
 std::size_t Predictor::batch_size(std::size_t extra_bytes) const {
   const Recipe& recipe = model_.recipe;
   // Larger batches would share little more work.
   constexpr std::size_t kMaxBatch = std::size_t{1} << 18;
-  const std::size_t held = feature_count(recipe) * sizeof(float) + (recipe.classes.size() + 1) * sizeof(double);
-  return std::min(kMaxBatch, describer_.batch_size(extra_bytes + held));
+  const std::size_t held = extra_bytes + (recipe.classes.size() + 1) * sizeof(double);
+  if (const auto* describer = std::get_if<LinkFeatures>(&search_)) {
+    return std::min(kMaxBatch, describer->batch_size(held + feature_count(recipe) * sizeof(float)));
+  }
+  const std::size_t searched_each = classifies_nodes(recipe.layout) ? recipe.classes.size() : 1;
+  const std::size_t searched = std::get<Engine>(search_).batch_size(held / searched_each + sizeof(Pair));
+  return std::clamp<std::size_t>(searched / searched_each, 1, kMaxBatch);
 }
 
 Predictions Predictor::predict(std::span<const Pair> pairs) {
+  if (auto* describer = std::get_if<LinkFeatures>(&search_)) return regress(*describer, pairs);
+  const Counts counts = std::get<Engine>(search_).count(pairs_to_search(model_, pairs));
+  std::vector<double> probabilities(counts.hits.size());
+  for (std::size_t cell = 0; cell < probabilities.size(); ++cell) probabilities[cell] = counts.probability(cell);
+  return predict_from_paths(model_, std::move(probabilities));
+}
+
+Predictions Predictor::regress(LinkFeatures& describer, std::span<const Pair> pairs) const {
   FeatureMatrix features(pairs.size(), feature_count(model_.recipe));
-  describer_.fill(pairs, features, 0);
+  describer.fill(pairs, features, 0);
 
   const std::size_t class_count = model_.recipe.classes.size();
   Predictions predictions{std::vector<std::uint32_t>(pairs.size()), std::vector<double>(pairs.size() * class_count)};

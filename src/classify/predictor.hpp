@@ -2,11 +2,20 @@
 
 #include <cstddef>
 #include <span>
+#include <variant>
+#include <vector>
 
 #include "classify/link_features.hpp"
 #include "classify/model.hpp"
 
 namespace probpath {
+
+// What a learned model asks the engine, so that each pair gets one path probability a class: the pairs themselves, or
+// for nodes, each source with the node of each class.
+std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pairs);
+
+// A learned model's answers to those path probabilities. The priors are added as one more world, so they settle ties.
+Predictions predict_from_paths(const Model& model, std::vector<double> probabilities);
 
 // Predicts batch after batch with one engine. The model must outlive it.
 class Predictor {
@@ -18,8 +27,10 @@ class Predictor {
   Predictions predict(std::span<const Pair> pairs);
 
  private:
+  Predictions regress(LinkFeatures& describer, std::span<const Pair> pairs) const;
+
   const Model& model_;
-  LinkFeatures describer_;
+  std::variant<std::monostate, LinkFeatures, Engine> search_;  // An engine for a learned model.
 };
 
 }  // namespace probpath

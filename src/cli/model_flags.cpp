@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "classify/model.hpp"
-#include "cli/shared_flags.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath::cli {
@@ -19,6 +18,17 @@ Optimize parse_optimize(const std::string& word) {
                     .remedy = "use accuracy, mae or macro_mae"});
 }
 
+Similarity parse_similarity(std::string_view word) {
+  if (word == "auto") return Similarity::automatic;
+  if (word == "pearson") return Similarity::pearson;
+  if (word == "histogram") return Similarity::histogram;
+  if (word == "agreement") return Similarity::agreement;
+  if (word == "jaccard") return Similarity::jaccard;
+  throw InputError(
+      {.cause = fmt::format("--similarity: '{}' is not a measure", word),
+       .remedy = "use auto, pearson, histogram, agreement or jaccard, or two of them with a comma between"});
+}
+
 }  // namespace
 
 Flag& declare_optimize(Flags& flags, const std::string& help, std::optional<Optimize>& optimize) {
@@ -26,8 +36,55 @@ Flag& declare_optimize(Flags& flags, const std::string& help, std::optional<Opti
                       [&optimize](const std::string& word) { optimize = parse_optimize(word); });
 }
 
+void LinkFlags::declare(Flags& flags) {
+  flags.toggle("--bipartite", "Sources and targets are different things, such as users and films", options_.bipartite);
+  declare_optimize(flags, "The score that classes are chosen for", optimize_).show_default("accuracy");
+  flags.whole("--bins", "N", "Sort numeric classes into N bins of equal counts", options_.bins, 2);
+  declare_max_classes(flags, max_classes_);
+  const auto set_similarities = [this](std::string_view text) {
+    const std::size_t comma = text.find(',');
+    options_.source_similarity = parse_similarity(text.substr(0, comma));
+    options_.target_similarity = parse_similarity(comma == std::string_view::npos ? text : text.substr(comma + 1));
+  };
+  flags
+      .custom("--similarity", "MEASURE",
+              "auto, pearson, histogram, agreement or jaccard; or two, for sources and for targets: pearson,histogram",
+              set_similarities)
+      .show_default("auto");
+  flags.whole("--neighbours", "N", "Similarity edges from each node", options_.neighbours, 0);
+  graph.declare(flags);
+}
+
+bool LinkFlags::any_set() const {
+  const LinkOptions usual;
+  return options_.bipartite || optimize_ || options_.bins != 0 || options_.neighbours != usual.neighbours ||
+         options_.source_similarity != usual.source_similarity || options_.target_similarity != usual.target_similarity;
+}
+
+Links LinkFlags::read_links(const std::string& table, const Execution& execution) const {
+  if (options_.bins > max_classes_) {
+    throw InputError({.cause = fmt::format("--bins {} would make more than {} classes", options_.bins, max_classes_),
+                      .remedy = "use fewer bins, or raise --max-classes"});
+  }
+  return probpath::read_links(
+      table,
+      {.layout = settle_layout({}, options_.bipartite), .max_classes = max_classes(), .on_note = execution.on_note});
+}
+
+LinkOptions LinkFlags::read_options(const Execution& execution) const {
+  LinkOptions options = options_;
+  options.optimize = optimize_.value_or(Optimize::accuracy);
+  if (!graph.tables.empty()) {
+    options.graph = read_graph(graph.tables, graph.read_options(execution));
+  } else if (graph.undirected) {
+    throw InputError({.cause = "--undirected speaks of --graph files, and there is none",
+                      .remedy = "leave it out; links are always directed"});
+  }
+  return options;
+}
+
 void ModelFlags::declare(Flags& flags) {
-  flags.positional("MODEL", "A model from probpath train", path_);
+  flags.positional("MODEL", "A model from probpath train or learn", path_);
   declare_optimize(flags, "Choose classes for another score than the model does", optimize_);
   Flags query_flags;
   QueryOptions unused;

@@ -6,12 +6,32 @@
 #include <string>
 
 #include "cli/flags.hpp"
-#include "probpath/classifier.hpp"
+#include "cli/shared_flags.hpp"
+#include "probpath/learn.hpp"
 
 namespace probpath::cli {
 
 // --optimize.
 Flag& declare_optimize(Flags& flags, const std::string& help, std::optional<Optimize>& optimize);
+
+// How training links become a graph: --bipartite, --optimize, --bins, --max-classes, the similarities and --graph.
+class LinkFlags {
+ public:
+  void declare(Flags& flags);
+  // Whether any but those of `graph` differs from its default.
+  bool any_set() const;
+  Links read_links(const std::string& table, const Execution& execution) const;
+  // Reads the graph files.
+  LinkOptions read_options(const Execution& execution) const;
+  std::size_t max_classes() const { return options_.bins == 0 ? max_classes_ : 0; }
+
+  GraphFlags graph;
+
+ private:
+  LinkOptions options_;
+  std::optional<Optimize> optimize_;
+  std::size_t max_classes_ = ReadOptions{}.max_classes;
+};
 
 // MODEL, and the flags that override its settings: --optimize and the query options.
 class ModelFlags {

@@ -26,16 +26,18 @@ NodeId find_end(const Graph& graph, const std::string& name, const std::optional
 
 }  // namespace
 
-PairSource::PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options)
+PairSource::PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options, TableKind kind)
     : flags_(flags), graph_(std::move(graph)) {
   if (!flags.table.empty()) {
-    reader_ = std::make_unique<PairReader>(flags.table, graph_, options, flags.shard);
+    reader_ = std::make_unique<PairReader>(flags.table, graph_, options, flags.shard, kind);
     return;
   }
-  const auto source_type = end_type(graph_, flags.from_type, options.layout.source_type, "");
+  const auto source_type = end_type(graph_, flags.from_type, options.layout.source_type, "", kind);
   target_type_ = end_type(graph_, flags.to_type, options.layout.target_type, "");
   pair_.source = find_end(graph_, flags.from, source_type, "--from", options);
-  if (flags.top == 0) {
+  if (kind == TableKind::nodes) {
+    pair_.target = pair_.source;
+  } else if (flags.top == 0) {
     pair_.target = find_end(graph_, flags.to, target_type_, "--to", options);
   } else {
     count_ = graph_.node_count();

@@ -15,7 +15,8 @@ namespace probpath::cli {
 // node (of --to-type or `options.layout.target_type`, if one is set), by type and name.
 class PairSource {
  public:
-  PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options);
+  // With TableKind::nodes, --pairs is a list of nodes and --from stands alone; each node is paired with itself.
+  PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options, TableKind kind = TableKind::pairs);
 
   // Replaces `batch` with up to `limit` pairs. False when there were none left.
   bool read(PairBatch& batch, std::size_t limit);

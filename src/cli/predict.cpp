@@ -12,10 +12,12 @@
 namespace probpath::cli {
 namespace {
 
-void write_rows(ResultWriter& writer, const Classes& classes, const PairBatch& batch, const Predictions& predictions) {
+void write_rows(ResultWriter& writer, const Recipe& recipe, const PairBatch& batch, const Predictions& predictions) {
   TextColumn chosen;
-  for (const std::uint32_t index : predictions.classes) chosen.push_back(classes.names[index]);
-  writer.write({{&batch.sources, &batch.targets, &chosen}}, predictions.probabilities);
+  for (const std::uint32_t index : predictions.classes) chosen.push_back(recipe.classes.names[index]);
+  RowTexts texts{{&batch.sources, &batch.targets, &chosen}};
+  if (classifies_nodes(recipe.layout)) texts.columns = {&batch.sources, &chosen};
+  writer.write(texts, predictions.probabilities);
 }
 
 // The pairs with the highest expected class among those offered that are not training links.
@@ -49,7 +51,7 @@ class Ranking {
       predictions.probabilities.insert(predictions.probabilities.end(), entry.probabilities.begin(),
                                        entry.probabilities.end());
     }
-    write_rows(writer, model_.recipe.classes, batch, predictions);
+    write_rows(writer, model_.recipe, batch, predictions);
   }
 
  private:
@@ -71,16 +73,18 @@ class Predict : public Command {
   void declare(Flags& flags) override {
     model_flags_.declare(flags);
     pair_flags_.declare(flags);
+    flags.text("--nodes", "FILE", "For a model of nodes: a table of them, in place of --pairs", nodes_);
     declare_result_output(flags, output_path_);
     declare_execution(flags, execution);
   }
 
   int run(Console& console) override {
-    pair_flags_.check();
-    check_not_input(output_path_, {model_flags_.path(), pair_flags_.table});
+    check_not_input(output_path_, {model_flags_.path(), pair_flags_.table, nodes_});
     const Classifier classifier = model_flags_.load();
     const Model& model = Model::of(classifier);
     const Classes& classes = model.recipe.classes;
+    const bool of_nodes = classifies_nodes(model.recipe.layout);
+    settle_pairs(of_nodes);
     const bool ranks = pair_flags_.top != 0;
     if (ranks && !classes.numeric()) {
       throw InputError(
@@ -89,8 +93,11 @@ class Predict : public Command {
     }
     OutputFile output(output_path_);
     check_result_file(output);
-    ResultWriter writer(output, {.texts = {"source", "target", "class"}, .numbers = classes.names});
-    PairSource source(pair_flags_, model.graph, {.layout = model.recipe.layout, .on_note = execution.on_note});
+    ResultColumns columns{.texts = {"source", "target", "class"}, .numbers = classes.names};
+    if (of_nodes) columns.texts = {"node", "class"};
+    ResultWriter writer(output, std::move(columns));
+    PairSource source(pair_flags_, model.graph, {.layout = model.recipe.layout, .on_note = execution.on_note},
+                      of_nodes ? TableKind::nodes : TableKind::pairs);
 
     double share_done = 0;
     Execution batched = execution;
@@ -107,7 +114,7 @@ class Predict : public Command {
       if (ranks) {
         ranking.offer(batch, predictions);
       } else {
-        write_rows(writer, classes, batch, predictions);
+        write_rows(writer, model.recipe, batch, predictions);
       }
     }
     if (ranks) ranking.write(writer);
@@ -115,7 +122,23 @@ class Predict : public Command {
     return 0;
   }
 
+  void settle_pairs(bool of_nodes) {
+    if (!of_nodes) {
+      if (!nodes_.empty())
+        throw InputError({.cause = "this model classifies links, not nodes", .remedy = "give --pairs FILE"});
+    } else if (!pair_flags_.table.empty() || !pair_flags_.to.empty() || pair_flags_.top != 0 ||
+               nodes_.empty() == pair_flags_.from.empty()) {
+      throw InputError(
+          {.cause = "this model classifies nodes", .remedy = "give either --nodes FILE, or --from U alone"});
+    } else {
+      pair_flags_.table = nodes_;
+      pair_flags_.to = pair_flags_.from;
+    }
+    pair_flags_.check();
+  }
+
   ModelFlags model_flags_;
+  std::string nodes_;
   PairFlags pair_flags_;
   std::string output_path_;
 };
@@ -126,7 +149,9 @@ const Registration<Predict> kPredict({.name = "predict",
                                       .examples = R"(probpath predict films.model --pairs wanted.tsv -o predictions.csv
 probpath predict films.model --from 196 --to 302
 # The ten films, not yet rated, that user 196 should rate highest
-probpath predict films.model --from 196 --top 10)"});
+probpath predict films.model --from 196 --top 10
+# A model that learn made from nodes and their classes
+probpath predict pages.model --nodes new_pages.txt)"});
 
 }  // namespace
 }  // namespace probpath::cli

@@ -58,7 +58,7 @@ bool uses_role(TableKind kind, Role role) {
   if (role == Role::probability) {
     return kind == TableKind::graph || kind == TableKind::weighted_pairs || kind == TableKind::wanted_pairs;
   }
-  return role <= Role::target;
+  return role == Role::source || (role == Role::target && kind != TableKind::nodes);
 }
 
 bool has_class_as_target(std::string_view columns) {
@@ -140,7 +140,8 @@ std::vector<Role> ColumnNames::parse_option(std::string_view columns, const std:
   need(Role::source);
   if (kind_ == TableKind::links) need(Role::label);
   if (kind_ == TableKind::wanted_pairs) need(Role::probability);
-  if (kind_ != TableKind::links && kind_ != TableKind::any && !keeps_class_as_target(found)) need(Role::target);
+  const bool may_lack_target = kind_ == TableKind::links || kind_ == TableKind::nodes || kind_ == TableKind::any;
+  if (!may_lack_target && !keeps_class_as_target(found)) need(Role::target);
   return found;
 }
 

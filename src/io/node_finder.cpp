@@ -34,8 +34,8 @@ std::string NodeFinder::describe_clash(std::string_view name) const {
 }
 
 std::optional<std::string> end_type(const Graph& graph, const std::optional<std::string>& given,
-                                    const std::string& usual, const std::string& file) {
-  if (!given) return usual.empty() ? std::nullopt : std::optional(usual);
+                                    const std::string& usual, const std::string& file, TableKind kind) {
+  if (!given) return usual.empty() && kind != TableKind::nodes ? std::nullopt : std::optional(usual);
   std::vector<std::string> types = GraphData::of(graph).topology->nodes.types;
   if (std::ranges::count(types, *given) != 0) return given;
   std::erase(types, "");

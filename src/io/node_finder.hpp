@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/node_table.hpp"
+#include "io/table_spec.hpp"
 #include "probpath/graph.hpp"
 
 namespace probpath {
@@ -32,8 +33,9 @@ class NodeFinder {
 };
 
 // The type of one end: `given` by the user, which the graph must have (or InputError, naming `file`); else `usual`,
-// unless that is empty.
+// unless that is empty. The nodes that a model classifies always have its type, even the empty one.
 std::optional<std::string> end_type(const Graph& graph, const std::optional<std::string>& given,
-                                    const std::string& usual, const std::string& file);
+                                    const std::string& usual, const std::string& file,
+                                    TableKind kind = TableKind::pairs);
 
 }  // namespace probpath

@@ -20,8 +20,10 @@ namespace {
 class PairRows {
  public:
   PairRows(const TableSpec& spec, TableKind kind, const Graph& graph, const Layout& layout)
-      : sources_(graph, end_type(graph, spec.source_type, layout.source_type, spec.path)),
-        targets_(graph, end_type(graph, spec.target_type, layout.target_type, spec.path)),
+      : sources_(graph, end_type(graph, spec.source_type, layout.source_type, spec.path, kind)),
+        targets_(kind == TableKind::nodes
+                     ? sources_
+                     : NodeFinder(graph, end_type(graph, spec.target_type, layout.target_type, spec.path))),
         table_(spec, kind, layout, [sources = sources_, targets = targets_](std::string_view name) {
           return sources.find(name) != kUnknownNode || targets.find(name) != kUnknownNode;
         }) {}
@@ -118,7 +120,8 @@ struct PairCursor {
     TableReader& table = rows.table();
     has_row = (!range || table.rows() < range->end) && table.next();
     if (has_row) return;
-    std::string contents = counted(range ? range->end - range->begin : table.rows(), "pair");
+    std::string contents =
+        counted(range ? range->end - range->begin : table.rows(), kind == TableKind::nodes ? "node" : "pair");
     if (kind == TableKind::weighted_pairs && !table.has(Role::probability)) contents += " of weight 1";
     if (range) contents += " in this shard";
     if (options.on_note) options.on_note(table.describe(contents));
@@ -165,9 +168,8 @@ struct PairReader::State : PairCursor {
   using PairCursor::PairCursor;
 };
 
-PairReader::PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard)
-    : state_(std::make_unique<State>(parse_table_spec(table, TableKind::pairs), TableKind::pairs, graph,
-                                     std::move(options), shard)) {}
+PairReader::PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard, TableKind kind)
+    : state_(std::make_unique<State>(parse_table_spec(table, kind), kind, graph, std::move(options), shard)) {}
 
 PairReader::~PairReader() = default;
 

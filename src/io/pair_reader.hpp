@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/table_spec.hpp"
 #include "io/text_column.hpp"
 #include "probpath/tables.hpp"
 
@@ -41,8 +42,9 @@ struct Shard {
 // one node of that name. On reaching the end it notes how the table was read and how many pairs name unknown nodes.
 class PairReader {
  public:
-  // A shard takes an extra pass to count the pairs, so it needs a plain file.
-  PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard = {});
+  // A shard takes an extra pass to count the pairs, so it needs a plain file. `kind` is pairs or nodes.
+  PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard = {},
+             TableKind kind = TableKind::pairs);
   ~PairReader();
 
   // Replaces `batch` with up to `limit` pairs. False when there were none left.

@@ -72,6 +72,7 @@ class ColumnChooser {
       : header_(header.row), rows_(header.data), width_(width), context_(context), kind_(context.kind) {}
 
   Roles choose() const {
+    if (kind_ == TableKind::nodes) return for_nodes();
     if (kind_ != TableKind::any || !context_.spec.columns.empty()) return choose_or_fail();
     try {
       return choose_or_fail();
@@ -120,6 +121,22 @@ class ColumnChooser {
     if (roles.size() > width_) {
       fail(fmt::format("has {} columns, but columns= names {}", width_, roles.size()), "correct the option");
     }
+    return roles;
+  }
+
+  // The column that is named as the source; else that of the earlier table, if this is as wide; else the first.
+  Roles for_nodes() const {
+    Roles named = context_.names.earlier().size() <= width_ ? context_.names.earlier() : Roles();
+    if (!context_.spec.columns.empty()) {
+      named = from_option();
+    } else if (header_ != nullptr) {
+      Roles by_name = context_.names.roles(header_->fields);
+      by_name.resize(width_);
+      keep_one(by_name, Role::source);
+      if (has(by_name, Role::source)) named = by_name;
+    }
+    Roles roles(width_, Role::skipped);
+    roles[has(named, Role::source) ? place(named, Role::source) : 0] = Role::source;
     return roles;
   }
 

@@ -42,6 +42,9 @@ bool is_numbered_id(const SampleRow& row, SampleRows below, const TableContext& 
 bool has_known_names(const SampleRow& row, SampleRows below, const TableContext& context) {
   const std::vector<Role> roles = context.names.roles(row.fields);
   const std::size_t known = count_known(roles);
+  if (context.kind == TableKind::nodes && std::ranges::count(roles, Role::source) != 0) {
+    return !has_number(row) && !shares_ids(row, below, context) && !is_numbered_id(row, below, context);
+  }
   if (names_both_ends(roles)) return known > 2 || (!has_number(row) && !is_numbered_id(row, below, context));
   return known >= 2 && !has_number(row) && !shares_ids(row, below, context);
 }

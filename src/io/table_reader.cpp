@@ -58,7 +58,9 @@ void TableReader::learn_shape() {
     const auto found = std::ranges::find(roles_, role);
     places_[static_cast<std::size_t>(role)] = found == roles_.end() ? kAbsent : found - roles_.begin();
   }
-  if (!has(Role::target)) places_[static_cast<std::size_t>(Role::target)] = place(Role::label);
+  if (!has(Role::target))
+    places_[static_cast<std::size_t>(Role::target)] =
+        place(context_.kind == TableKind::nodes ? Role::source : Role::label);
   const SampleRows some_rows = header.data.first(std::min<std::size_t>(header.data.size(), 100));
   for (std::size_t column = 0; column < width; ++column) holds_numbers_.push_back(holds_numbers(some_rows, column));
 

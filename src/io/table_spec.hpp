@@ -16,6 +16,7 @@ enum class TableKind : std::uint8_t {
   links,
   weighted_pairs,  // Pairs that may have a weight: any finite number, in a column that is named so.
   wanted_pairs,    // Pairs with the probability that each should have.
+  nodes,           // Sources alone. Each stands for a pair with itself.
   any,             // Rows to be copied. Only the ends are looked for, and they may be missing.
 };
 

@@ -106,7 +106,7 @@ TEST(Classifier, APairsOwnLinksAreLeftOutOfItsFeatures) {
   split.training.rows.insert(split.training.rows.end(), {{1, 2, 0}, {1, 2, 1}, {1, 2, 1}, {2, 1, 2}, {7, 7, 0}});
   const TrainOptions options{.patterns = {Pattern("$class"), Pattern("^$class"), Pattern("$class ^$class $class")}};
   const Model model = train_model(split.training, options, {});
-  const Graph base = make_base_graph(split.training, {}, {});
+  const Graph base = make_base_graph(split.training, {}, {}, {});
   for (const auto& [source, target] : {std::pair("n1", "n2"), std::pair("n7", "n7")}) {
     const Pair pair{base.find(source), base.find(target)};
     std::vector<Observation> others = model.links;

@@ -48,9 +48,11 @@ class Classify : public Program {
 };
 
 TEST_F(Classify, EvaluatePrintsEveryMetric) {
-  EXPECT_THAT(output("probpath evaluate m test.tsv"),
-              MatchesRegex("metric\tvalue\nmae\t0.000000\nmacro_mae\t0.000000\nrmse\t0.[0-9]{6}\naccuracy\t1.000000\n"
-                           "macro_recall\t1.000000\nmacro_f1\t1.000000\nlog_loss\t0.0[0-9]{5}\n"));
+  EXPECT_THAT(
+      output("probpath evaluate m test.tsv"),
+      MatchesRegex(
+          "metric\tvalue\nmae\t0.000000\nmacro_mae\t0.000000\nrmse\t0.[0-9]{6}\naccuracy\t1.000000\n"
+          "macro_recall\t1.000000\nmacro_f1\t1.000000\nlog_loss\t0.0[0-9]{5}\nauc_roc\t1.000000\nauc_pr\t1.000000\n"));
 }
 
 TEST_F(Classify, PredictAnswersAPairAloneAsInABatch) {

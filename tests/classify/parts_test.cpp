@@ -163,6 +163,9 @@ TEST(Metrics, MatchHandComputedValuesWithAClassThatTrainingNeverSaw) {
   EXPECT_DOUBLE_EQ(scores.macro_recall, (0.5 + 1 + 0) / 3);
   EXPECT_DOUBLE_EQ(scores.macro_f1, (2.0 / 3 + 2.0 / 3 + 0) / 3);
   EXPECT_DOUBLE_EQ(scores.log_loss, -std::log(1 * 0.25 * 0.5 * 1e-15) / 4);
+  // True classes got 1, 0.5, 0.25 and 0. False ones got 1 and 0.5 once, 0.25 three times and 0 four times.
+  EXPECT_DOUBLE_EQ(scores.auc_roc, (8.5 + 7.5 + 5.5 + 2) / (4 * 9));
+  EXPECT_DOUBLE_EQ(scores.auc_pr, (1.0 / 2 + 2.0 / 4 + 3.0 / 8 + 4.0 / 13) / 4);
 }
 
 }  // namespace

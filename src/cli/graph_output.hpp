@@ -1,0 +1,17 @@
+// Writes a graph so that it reads back as it is: packed if the file's name ends in .pack, otherwise as a table.
+#pragma once
+
+#include <string>
+
+#include "io/output_file.hpp"
+#include "probpath/graph.hpp"
+
+namespace probpath::cli {
+
+// Throws InputError if the file cannot hold the graph. A table has one direction, and one type at each end.
+void check_graph_output(const Graph& graph, const OutputFile& file);
+
+// Commits the file. Returns a note that says what it holds, and which table options read it.
+std::string write_graph(const Graph& graph, OutputFile& file);
+
+}  // namespace probpath::cli

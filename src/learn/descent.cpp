@@ -1,0 +1,300 @@
+// Stochastic gradient descent over shuffled mini-batches. A step estimates the path probabilities in one set of worlds
+// and their derivatives in another, since the product of two estimates from the same worlds is biased. The worlds and
+// the order of the examples are functions of the seed and the step's number, so a run can go on from any epoch.
+#include "learn/descent.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "engine/engine.hpp"
+#include "gradient/differentiator.hpp"
+#include "graph/identity.hpp"
+#include "io/text.hpp"
+#include "learn/saved_run.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+namespace {
+
+// AdaGrad needs many steps, and a device large ones.
+constexpr std::size_t kDefaultSteps = 64;
+constexpr std::size_t kMostDefaultBatch = 65536;
+constexpr std::size_t kPointsInEpoch = 20;
+
+constexpr std::size_t divide_up(std::size_t count, std::size_t by) { return count / by + (count % by != 0 ? 1 : 0); }
+
+struct Cost {
+  double loss;
+  double slope;  // By the path probability.
+};
+
+Cost cost_of(double probability, double wanted, const LearnOptions& options) {
+  if (options.loss == Loss::squared) return {(probability - wanted) * (probability - wanted) / 2, probability - wanted};
+  // Half a world either way keeps both finite.
+  const double worlds = options.query.worlds;
+  const double smoothed = (probability * worlds + 0.5) / (worlds + 1);
+  return {-wanted * std::log(smoothed) - (1 - wanted) * std::log1p(-smoothed),
+          (smoothed - wanted) / (smoothed * (1 - smoothed))};
+}
+
+std::vector<std::uint32_t> shuffled(std::size_t count, std::uint64_t seed, std::uint32_t epoch) {
+  std::vector<std::uint32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  const std::uint64_t key = mix_bits(mix_bits(seed) + epoch);
+  for (std::size_t left = count; left > 1; --left) std::swap(order[left - 1], order[mix_bits(key + left) % left]);
+  return order;
+}
+
+class Descent {
+ public:
+  // The task's graph has the starting probabilities.
+  Descent(const Task& task, const std::vector<std::string>& labels, const LearnOptions& options,
+          const Execution& execution)
+      : task_(task),
+        labels_(labels),
+        options_(options),
+        execution_(execution),
+        edges_(task.graph, labels, options.tied),
+        examples_(task.training.wanted.size() / task.width),
+        batch_(options.batch != 0 ? options.batch : std::min(divide_up(examples_, kDefaultSteps), kMostDefaultBatch)),
+        steps_(divide_up(examples_, batch_)),
+        run_{.weights = edges_.first()} {
+    if (options.patience != 0) run_.best_weights = run_.weights;
+  }
+
+  Learned<Graph> run() && {
+    const JobIdentity job = identify_run(task_, labels_, options_);
+    if (!options_.resume || !resume(job)) validate();
+    std::optional<Differentiator> differentiator;
+    while (run_.tally.epochs < options_.epochs && !out_of_patience()) {
+      if (!differentiator) start(differentiator);
+      run_epoch(*differentiator);
+      validate();
+      if (!options_.checkpoint.empty()) save_run(options_.checkpoint, job, run_);
+      note_epoch();
+    }
+    if (run_.tally.epochs != 0) warn_of_unmoved_labels();
+    if (options_.patience != 0)
+      note(fmt::format("keeping epoch {}, whose validation loss is lowest", run_.tally.best_epoch));
+    return {edges_.result(options_.patience != 0 ? run_.best_weights : run_.weights), std::move(run_.curves)};
+  }
+
+ private:
+  bool validates() const { return !task_.validation.pairs.empty(); }
+  bool out_of_patience() const {
+    return options_.patience != 0 && run_.tally.epochs - run_.tally.best_epoch >= options_.patience;
+  }
+
+  void note(const std::string& text) const {
+    if (execution_.on_note) execution_.on_note(text);
+  }
+
+  bool resume(const JobIdentity& job) {
+    std::error_code error;
+    if (!std::filesystem::exists(options_.checkpoint, error)) {
+      note("no saved work to resume, so starting from the first epoch");
+      return false;
+    }
+    run_ = load_run(options_.checkpoint, job, run_);
+    if (run_.tally.epochs > options_.epochs) {
+      throw InputError({.file = options_.checkpoint,
+                        .cause = "the interrupted run has already done " + counted(run_.tally.epochs, "epoch"),
+                        .remedy = "ask for at least as many, or leave out --resume to start afresh"});
+    }
+    note("resuming after " + counted(run_.tally.epochs, "epoch"));
+    return true;
+  }
+
+  // Runs `work` with what a search may use: the memory that the examples and weights leave, which the two searches of a
+  // run with validation share.
+  template <class Work>
+  void with_search_memory(const Work& work) const {
+    const std::size_t cells = task_.training.wanted.size() + task_.validation.wanted.size();
+    const std::size_t held = cells * (sizeof(Pair) + 2 * sizeof(double)) + 2 * run_.weights.size() * sizeof(Weight) +
+                             2 * task_.graph.probabilities().size_bytes();
+    const std::size_t searches = validates() ? 2 : 1;
+    const std::size_t budget = memory_budget(execution_.memory);
+    try {
+      work(Execution{.device = execution_.device,
+                     .threads = execution_.threads,
+                     .memory = std::max<std::size_t>(1, (budget - std::min(held, budget)) / searches)});
+    } catch (const MemoryShortfall& shortfall) {
+      throw MemoryShortfall(shortfall.needed * searches + held, budget);
+    }
+  }
+
+  void start(std::optional<Differentiator>& differentiator) const {
+    std::vector<Question> questions;
+    questions.reserve(task_.training.wanted.size());
+    for (const Pair& pair : task_.training.pairs) {
+      for (std::uint32_t pattern = 0; pattern < task_.patterns.size(); ++pattern) questions.push_back({pair, pattern});
+    }
+    with_search_memory([&](Execution search) {
+      search.on_note = execution_.on_note;
+      differentiator.emplace(edges_.working_graph(run_.weights), task_.patterns, std::move(questions),
+                             GradientOptions{.query = options_.query, .labels = labels_}, std::move(search),
+                             DifferentiatorSettings{.hidden_labels = task_.class_labels,
+                                                    .repeats = 2.0 * (options_.epochs - run_.tally.epochs)});
+    });
+  }
+
+  void run_epoch(Differentiator& differentiator) {
+    const std::uint64_t before = run_.tally.epochs++;
+    const std::vector<std::uint32_t> order = shuffled(examples_, options_.query.seed, run_.tally.epochs);
+    double epoch_loss = 0;
+    std::size_t done = 0;
+    for (std::size_t step = 0; step < steps_; ++step) {
+      const auto batch = std::span(order).subspan(done, std::min(batch_, examples_ - done));
+      epoch_loss += run_step(differentiator, batch, before * steps_ + step);
+      done += batch.size();
+      if ((step + 1) * kPointsInEpoch / steps_ != step * kPointsInEpoch / steps_) {
+        const std::uint64_t seen = before * examples_ + done;
+        run_.curves.push_back({run_.tally.epochs, seen, "progressive_loss",
+                               (run_.tally.loss_sum + epoch_loss) / static_cast<double>(seen)});
+      }
+      if (execution_.on_progress) {
+        execution_.on_progress(static_cast<double>(before * examples_ + done) / static_cast<double>(examples_) /
+                               options_.epochs);
+      }
+    }
+    run_.tally.loss_sum += epoch_loss;
+    record("training_loss", epoch_loss / static_cast<double>(examples_));
+  }
+
+  // Returns the batch's loss before the step.
+  double run_step(Differentiator& differentiator, std::span<const std::uint32_t> batch, std::uint64_t step) {
+    std::vector<std::uint32_t> cells;
+    cells.reserve(batch.size() * task_.width);
+    for (const std::uint32_t example : batch) {
+      for (std::size_t cell = example * task_.width; cell < (example + 1) * task_.width; ++cell) {
+        cells.push_back(static_cast<std::uint32_t>(cell));
+      }
+    }
+    const std::vector<double> probabilities = differentiator.probabilities(cells, 2 * step + 1);
+    std::vector<double> slopes(cells.size());
+    double loss = 0;
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      const Cost cost = cost_of(probabilities[at], task_.training.wanted[cells[at]], options_);
+      loss += cost.loss;
+      slopes[at] = cost.slope;
+    }
+    edges_.descend(differentiator.gradient(cells, slopes, By::logit, 2 * step + 2), options_.rate, run_.weights,
+                   [&](std::size_t edge, double probability) { differentiator.set_probability(edge, probability); });
+    return loss;
+  }
+
+  // In the worlds that `predict` and `query` use.
+  std::vector<double> validation_probabilities() const {
+    std::vector<double> probabilities;
+    with_search_memory([&](Execution search) {
+      Engine engine(edges_.result(run_.weights), task_.patterns, options_.query, std::move(search),
+                    {.hidden_labels = task_.class_labels});
+      for (std::span left = task_.validation.pairs; !left.empty();) {
+        const std::size_t size = std::min(left.size(), engine.batch_size());
+        const Counts counts = engine.count(left.first(size));
+        for (std::size_t cell = 0; cell < counts.hits.size(); ++cell) probabilities.push_back(counts.probability(cell));
+        left = left.subspan(size);
+      }
+    });
+    return probabilities;
+  }
+
+  void validate() {
+    if (!validates()) return;
+    std::vector<double> probabilities = validation_probabilities();
+    double loss = 0;
+    for (std::size_t cell = 0; cell < probabilities.size(); ++cell) {
+      loss += cost_of(probabilities[cell], task_.validation.wanted[cell], options_).loss;
+    }
+    loss *= static_cast<double>(task_.width) / static_cast<double>(probabilities.size());
+    record("validation_loss", loss);
+    if (task_.score) {
+      for (const Metric& metric : task_.score(std::move(probabilities))) {
+        record(fmt::format("validation_{}", metric.name), metric.value);
+      }
+    }
+    if (run_.tally.epochs != 0 && loss >= run_.tally.best_loss) return;
+    run_.tally.best_epoch = run_.tally.epochs;
+    run_.tally.best_loss = loss;
+    if (options_.patience != 0) run_.best_weights = run_.weights;
+  }
+
+  void record(std::string metric, double value) {
+    run_.curves.push_back({run_.tally.epochs, run_.tally.epochs * examples_, std::move(metric), value});
+  }
+
+  void note_epoch() const {
+    const auto latest = [&](std::string_view metric) {
+      return std::ranges::find(run_.curves.rbegin(), run_.curves.rend(), metric, &CurvePoint::metric)->value;
+    };
+    std::string text = fmt::format("epoch {}: training loss {:.6f}", run_.tally.epochs, latest("training_loss"));
+    if (validates()) text += fmt::format(", validation loss {:.6f}", latest("validation_loss"));
+    note(text);
+  }
+
+  void warn_of_unmoved_labels() const {
+    for (const std::string& label : edges_.unmoved_labels(run_.weights)) {
+      note(
+          fmt::format("warning: no edge labelled {} got a gradient, so none has changed; either no example's paths "
+                      "cross them, or other paths are always there",
+                      quote(label)));
+    }
+  }
+
+  const Task& task_;
+  const std::vector<std::string>& labels_;
+  const LearnOptions& options_;
+  const Execution& execution_;
+  EdgeWeights edges_;
+  std::size_t examples_;
+  std::size_t batch_;
+  std::size_t steps_;  // In an epoch.
+  Run run_;
+};
+
+}  // namespace
+
+void check_options(const LearnOptions& options, bool has_validation) {
+  if (!(options.rate > 0 && std::isfinite(options.rate))) {
+    throw InputError(
+        {.cause = fmt::format("the rate {} is not a positive number", options.rate), .remedy = "try --rate 0.1"});
+  }
+  if (const auto& range = options.start; range && !(0 <= range->low && range->low <= range->high && range->high <= 1)) {
+    throw InputError({.cause = fmt::format("{}:{} is not a range of probabilities", range->low, range->high),
+                      .remedy = "give the lower end first, as in --init 0.01:0.1"});
+  }
+  if (options.patience != 0 && !has_validation) {
+    throw InputError({.cause = "early stopping needs validation examples", .remedy = "give --validation FILE"});
+  }
+  if (options.resume && options.checkpoint.empty()) {
+    throw InputError({.cause = "there is no checkpoint to resume from", .remedy = "give -o a plain file"});
+  }
+  if (options.query.tolerance != 0) {
+    throw InputError({.cause = "learning has a fixed number of worlds", .remedy = "set worlds, not tolerance"});
+  }
+}
+
+Learned<Graph> descend(Task task, const LearnOptions& options, const Execution& execution) {
+  if (task.training.wanted.size() > UINT32_MAX) {
+    throw LimitError("the examples times their classes pass 4,294,967,295; use fewer of either");
+  }
+  const std::vector<std::string> labels = learned_labels(task, options.labels);
+  task.graph = starting_graph(task.graph, labels, options);
+  if (execution.on_note) {
+    std::vector<std::string> parts;
+    for (const std::string& label : labels) {
+      const auto [begin, end] = edges_of(task.graph, label);
+      parts.push_back(fmt::format("{} ({})", quote(label), counted(end - begin, "edge")));
+    }
+    execution.on_note("learning " + join(parts, ", "));
+  }
+  return Descent(task, labels, options, execution).run();
+}
+
+}  // namespace probpath

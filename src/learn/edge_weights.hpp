@@ -1,0 +1,59 @@
+// The learned edges' probabilities as p = sigmoid(w), and AdaGrad on the w.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "learn/learned_edges.hpp"
+#include "probpath/gradient.hpp"
+
+namespace probpath {
+
+struct Weight {
+  double log_odds = 0;
+  double squares = 0;  // Of all its gradients so far.
+
+  double probability() const;
+  bool has_moved() const { return squares > 0; }
+  void descend(double gradient, double rate);
+};
+
+// Says which edges each weight stands for. The weights themselves are the caller's, so that it can save them.
+class EdgeWeights {
+ public:
+  using OnChange = std::function<void(std::size_t edge, double probability)>;
+
+  // `labels` are sorted. If `tied`, each label's edges have one probability in `start`.
+  EdgeWeights(Graph start, std::span<const std::string> labels, bool tied);
+
+  // Probabilities 0 and 1 have no finite weight, and are moved a little inwards.
+  std::vector<Weight> first() const;
+  // One step down a gradient by the log odds, which is in the order of the edges.
+  void descend(std::span<const EdgeGradient> gradient, double rate, std::span<Weight> weights,
+               const OnChange& on_change) const;
+
+  // The graph that the next step sees.
+  Graph working_graph(std::span<const Weight> weights) const { return graph(weights, true); }
+  // Edges whose weights never moved have exactly their starting probabilities.
+  Graph result(std::span<const Weight> weights) const { return graph(weights, false); }
+  std::vector<std::string> unmoved_labels(std::span<const Weight> weights) const;
+
+ private:
+  struct Group {
+    std::string label;
+    EdgeRange edges;
+    std::size_t first_weight = 0;
+    std::size_t weight_count = 0;
+  };
+
+  Graph graph(std::span<const Weight> weights, bool all) const;
+
+  Graph start_;
+  bool tied_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace probpath
