@@ -33,7 +33,8 @@ struct ProbabilityRange {
 };
 
 struct LearnOptions {
-  /// The labels whose edges are learned. Empty: each that the pattern crosses and that has an uncertain edge.
+  /// The labels whose edges are learned. Empty: each that the pattern crosses and that has an uncertain edge;
+  /// if none has, and there is a `start`, each that it crosses.
   std::vector<std::string> labels;
   /// Edges to add where the graph lacks them, with probability 0.1.
   std::vector<Connection> connections;

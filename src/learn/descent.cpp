@@ -284,7 +284,7 @@ Learned<Graph> descend(Task task, const LearnOptions& options, const Execution& 
   if (task.training.wanted.size() > UINT32_MAX) {
     throw LimitError("the examples times their classes pass 4,294,967,295; use fewer of either");
   }
-  const std::vector<std::string> labels = learned_labels(task, options.labels);
+  const std::vector<std::string> labels = learned_labels(task, options);
   task.graph = starting_graph(task.graph, labels, options);
   if (execution.on_note) {
     std::vector<std::string> parts;

@@ -53,13 +53,14 @@ std::set<std::string> crossed_labels(const Task& task) {
   return labels;
 }
 
-std::vector<std::string> default_labels(const Task& task, const std::set<std::string>& crossed) {
+std::vector<std::string> default_labels(const Task& task, std::set<std::string> crossed, bool has_start) {
+  for (const std::string& label : task.class_labels) crossed.erase(label);
   std::vector<std::string> labels;
   for (const std::string& label : crossed) {
     const auto [begin, end] = edges_of(task.graph, label);
-    const bool uncertain = std::ranges::min(task.graph.probabilities().subspan(begin, end - begin)) < 1;
-    if (uncertain && std::ranges::count(task.class_labels, label) == 0) labels.push_back(label);
+    if (std::ranges::min(task.graph.probabilities().subspan(begin, end - begin)) < 1) labels.push_back(label);
   }
+  if (labels.empty() && has_start) labels.assign(crossed.begin(), crossed.end());
   if (labels.empty()) {
     throw InputError({.cause = "the pattern crosses no uncertain edge, so there is nothing to learn",
                       .remedy = "name a label with --learn, or add edges with --connect"});
@@ -101,9 +102,10 @@ Graph add_connections(const Graph& graph, std::span<const Connection> connection
   return std::move(builder).build(Duplicates::last).graph;
 }
 
-std::vector<std::string> learned_labels(const Task& task, std::vector<std::string> asked) {
+std::vector<std::string> learned_labels(const Task& task, const LearnOptions& options) {
+  std::vector<std::string> asked = options.labels;
   const std::set<std::string> crossed = crossed_labels(task);  // Always, since it checks the patterns too.
-  if (asked.empty()) return default_labels(task, crossed);
+  if (asked.empty()) return default_labels(task, crossed, options.start.has_value());
   const std::span<const std::string> known = task.graph.labels();
   for (const std::string& label : asked) {
     if (std::ranges::count(task.class_labels, label) != 0) {

@@ -12,8 +12,8 @@ namespace probpath {
 // Has the same nodes, and keeps the edges that `graph` has.
 Graph add_connections(const Graph& graph, std::span<const Connection> connections, const Execution& execution);
 
-// Sorted, each once. Throws InputError if there is none, or one of `asked` cannot be learned.
-std::vector<std::string> learned_labels(const Task& task, std::vector<std::string> asked);
+// Sorted, each once. Throws InputError if there is none, or one that is asked for cannot be learned.
+std::vector<std::string> learned_labels(const Task& task, const LearnOptions& options);
 
 struct EdgeRange {
   std::size_t begin = 0;
