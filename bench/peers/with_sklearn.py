@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
 from . import datasets
@@ -16,6 +18,7 @@ from .harness import Check, Comparison, Floats, Harness, rows_of
 
 UNIVERSITIES = ("cornell", "texas", "washington", "wisconsin")
 PATTERN = "linkto class pclass | hasword pwordclass"
+COSTS = (0.01, 0.03, 0.1, 0.3, 1.0)
 # Six printed decimals tie some probabilities that differ.
 ROUNDING = 2e-3
 
@@ -41,15 +44,24 @@ class Fold:
     def by_frequencies(self) -> Floats:
         return np.tile(self.indicators(self.training).mean(axis=0), (len(self.test), 1))
 
-    def by_regression(self) -> Floats:
+    def features(self) -> tuple[Any, Any]:
+        """Sparse matrices of the words of the training pages, and of the test pages."""
         bags: dict[str, dict[str, int]] = {}
         for row in rows_of(self.words.read_text()):
             bags.setdefault(row["page"], {})[row["word"]] = 1
         vectorizer = DictVectorizer()
         known = vectorizer.fit_transform([bags.get(page, {}) for page in self.training])
-        with threadpool_limits(1):
-            model = LogisticRegression(max_iter=1000).fit(known, list(self.training.values()))
-        return np.array(model.predict_proba(vectorizer.transform([bags.get(page, {}) for page in self.test])))
+        return known, vectorizer.transform([bags.get(page, {}) for page in self.test])
+
+    def choose_cost(self) -> float:
+        """By cross-validation within the training pages."""
+        search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": COSTS}, scoring="neg_log_loss", cv=3)
+        return float(search.fit(self.features()[0], list(self.training.values())).best_params_["C"])
+
+    def by_regression(self, cost: float) -> Floats:
+        known, unknown = self.features()
+        model = LogisticRegression(C=cost, max_iter=1000).fit(known, list(self.training.values()))
+        return np.array(model.predict_proba(unknown))
 
     def by_probpath(self, harness: Harness, flags: tuple[str, ...]) -> tuple[float, tuple[float, float], Floats]:
         """The seconds to learn and evaluate, the areas that it prints, and its predictions."""
@@ -86,9 +98,11 @@ def compare(harness: Harness) -> Iterator[Comparison]:
     if not harness.data:
         return
     folds = [Fold(harness.data, university) for university in UNIVERSITIES[: 1 if harness.quick else None]]
-    start = time.perf_counter()
-    regression = np.mean([fold.areas(fold.by_regression()) for fold in folds], axis=0)
-    peer_seconds = time.perf_counter() - start
+    with threadpool_limits(1):
+        costs = {fold: fold.choose_cost() for fold in folds}
+        start = time.perf_counter()
+        regression = np.mean([fold.areas(fold.by_regression(cost)) for fold, cost in costs.items()], axis=0)
+        peer_seconds = time.perf_counter() - start
     frequencies = np.mean([fold.areas(fold.by_frequencies()) for fold in folds], axis=0)
 
     for name, flags in settings(folds[0].pages).items():
