@@ -78,7 +78,10 @@ void CircuitBuilder::check_memory(std::size_t more_links) const {
                             vertices_.size() * kVertexBytes;
   if (bytes > budget_) {
     std::size_t all_arcs = 0;  // A loop is likely to reach them all.
-    for (const Step& step : pattern_->steps) all_arcs += pattern_->loops ? step.arcs[kForward]->heads.size() : 0;
+    for (const Step& step : pattern_->steps) {
+      const bool inner = step.leaves[kForward] != 0 && step.leaves[kBackward] != pattern_->last_state();
+      if (pattern_->loops && inner) all_arcs += step.arcs[kForward]->heads.size();
+    }
     throw MemoryShortfall(std::max(bytes, all_arcs * kLinkBytes), budget_);
   }
   if (links > kMostLinks) throw LimitError("the paths of one pair cross over a billion edges; use a shorter pattern");

@@ -16,7 +16,7 @@ struct CircuitPack {
   LargeVector<CoinUse> uses;
   LargeVector<std::uint32_t> nodes;  // Each vertex's node, for unsafe circuits only.
   bool kept = false;                 // It outlives the backends, and never changes, so they may keep copies.
-  std::uint32_t number = 0;          // Packs are dealt out among devices by this.
+  std::uint32_t number = 0;          // Kept packs are dealt out among devices by this.
 
   std::size_t bytes() const {
     return runs.size() * sizeof(CircuitRun) + arcs.size() * sizeof(CircuitArc) + uses.size() * sizeof(CoinUse) +

@@ -42,12 +42,11 @@ class CpuCircuits final : public CircuitBackend {
     std::vector<std::uint8_t> touched;
   };
 
-  bool table_pays(const CircuitCall& call) const {
+  bool table_pays(const CircuitCall& call, std::size_t arcs) const {
     constexpr std::size_t kNearCoins = std::size_t{1} << 19;  // Beyond the caches, fetching is hardly faster.
     constexpr std::size_t kFewestJobs = 32;                   // Fewer share out the blocks of worlds instead.
     if (call.worlds.block_count() == 1 && drawn_ == std::pair(call.worlds.block(0), graph_.version())) return true;
-    std::size_t arcs = 0;
-    for (const CircuitJob& job : call.jobs) arcs += job.circuit.arcs;
+
     const std::size_t coins = graph_.thresholds().size();
     return call.jobs.size() >= kFewestJobs && arcs >= coins * (coins <= kNearCoins ? 2 : 16);
   }
@@ -55,13 +54,20 @@ class CpuCircuits final : public CircuitBackend {
   // Fits the workers and the table to the memory. Returns whether there is a table.
   bool prepare(const CircuitCall& call) {
     std::size_t rows = 0;
-    for (const CircuitJob& job : call.jobs) rows = std::max(rows, job.circuit.rows(call.tally, false));
+    std::size_t arcs = 0;
+    for (const CircuitJob& job : call.jobs) {
+      rows = std::max(rows, job.circuit.rows(call.tally, false));
+      arcs += job.circuit.arcs;
+    }
     const std::size_t flags = std::max(
         call.tally == CoinTally::nothing ? 0 : graph_.wanted_coins() * sums_per_coin(call.tally) / kSumsPerFlag + 1,
         workers_.empty() ? 0 : workers_[0].touched.size());
     const std::size_t worker_bytes = rows * sizeof(Mask) + flags * kSumsPerFlag * sizeof(std::int64_t) + 1;
-    if (worker_bytes > call.memory) throw MemoryShortfall(worker_bytes, call.memory);
-    workers_.resize(std::min<std::size_t>(thread_count(), call.memory / worker_bytes));
+    most_sums_ = std::min(flags * kSumsPerFlag, arcs * sums_per_coin(call.tally));
+    const std::size_t result_bytes = most_sums_ * sizeof(CoinSum);
+    if (worker_bytes + result_bytes > call.memory) throw MemoryShortfall(worker_bytes + result_bytes, call.memory);
+    const std::size_t memory = call.memory - result_bytes;
+    workers_.resize(std::min<std::size_t>(thread_count(), memory / worker_bytes));
     for (Worker& worker : workers_) {
       if (worker.rows.size() < rows || worker.rows.size() > 2 * rows + kBlockWorlds)
         worker.rows = LargeVector<Mask>(rows);
@@ -69,7 +75,7 @@ class CpuCircuits final : public CircuitBackend {
       worker.touched.resize(flags);
     }
     const std::size_t coins = graph_.thresholds().size();
-    if (coins * sizeof(Mask) <= call.memory - workers_.size() * worker_bytes) return table_pays(call);
+    if (coins * sizeof(Mask) <= memory - workers_.size() * worker_bytes) return table_pays(call, arcs);
     table_ = LargeVector<Mask>();
     drawn_.reset();
     return false;
@@ -115,6 +121,7 @@ class CpuCircuits final : public CircuitBackend {
 
   std::vector<CoinSum> take_sums() {
     std::vector<CoinSum> sums;
+    sums.reserve(most_sums_);
     for (std::size_t flag = 0; flag < workers_[0].touched.size(); ++flag) {
       bool touched = false;
       for (Worker& worker : workers_) touched |= std::exchange(worker.touched[flag], 0) != 0;
@@ -131,6 +138,7 @@ class CpuCircuits final : public CircuitBackend {
   std::uint64_t max_steps_;
   const Kernels& kernels_;
   std::vector<Worker> workers_;
+  std::size_t most_sums_ = 0;  // That this call can touch.
   LargeVector<Mask> table_;
   std::optional<std::pair<Block, std::uint64_t>> drawn_;  // What the table holds, and for which version of the coins.
   std::mutex mutex_;

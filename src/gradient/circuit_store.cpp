@@ -80,7 +80,7 @@ std::size_t CircuitStore::compile_on(unsigned threads, std::span<const std::uint
   parallel_workers(threads, threads, [&](unsigned /*thread*/, std::size_t number) {
     Worker& worker = workers_[number];
     worker.pack.clear();
-    worker.pack.number = static_cast<std::uint32_t>(number);
+
     worker.jobs.clear();
     for (std::size_t place = 0; worker.pack.bytes() <= pack_bytes && (place = next++) < asked.size();) {
       if (asked[place] < kept_.size()) continue;

@@ -46,7 +46,7 @@ CircuitCounts Devices::run(const CircuitCall& call) {
 CircuitCounts Devices::deal(const CircuitCall& call) {
   const std::size_t hands = gpus_.size() + 1;  // The last is the CPU's.
   const auto hand_of = [&](const CircuitJob& job) {
-    return job.circuit.unsafe ? gpus_.size() : job.pack->number % gpus_.size();
+    return job.circuit.unsafe ? gpus_.size() : (job.pack->kept ? job.pack->number : job.place) % gpus_.size();
   };
   const auto backend = [&](std::size_t hand) -> CircuitBackend& { return hand < gpus_.size() ? *gpus_[hand] : *cpu_; };
   std::vector<std::vector<CircuitJob>> jobs(hands);

@@ -1,14 +1,14 @@
 #include "gradient/differentiator.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "engine/refusals.hpp"
 #include "gradient/circuit_store.hpp"
 #include "gradient/devices.hpp"
 #include "gradient/totals.hpp"
+#include "gradient/weights.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
@@ -16,30 +16,15 @@ namespace {
 
 constexpr std::size_t kProgramBytes = std::size_t{24} << 20;
 
-// The questions whose weights are not 0, with those as multiples of 2^exponent.
-struct Weighted {
-  std::vector<std::uint32_t> asked;
-  std::vector<std::int64_t> weights;
-  int exponent = 0;
-};
-
-Weighted to_fixed_point(std::span<const std::uint32_t> asked, std::span<const double> weights) {
-  double largest = 0;
-  for (std::size_t place = 0; place < weights.size(); ++place) {
-    if (!std::isfinite(weights[place])) {
-      throw InputError({.cause = fmt::format("pair {} has the weight {}", asked[place], weights[place]),
-                        .remedy = "give finite weights"});
-    }
-    largest = std::max(largest, std::abs(weights[place]));
+// Both are in the order of the edges.
+void add(std::vector<EdgeGradient>& sum, std::vector<EdgeGradient> part) {
+  if (sum.empty()) return sum.swap(part);
+  const auto middle = sum.insert(sum.end(), part.begin(), part.end());
+  std::ranges::inplace_merge(sum, middle, {}, &EdgeGradient::edge);
+  for (std::size_t place = 1; place < sum.size(); ++place) {
+    if (sum[place].edge == sum[place - 1].edge) sum[place].value += std::exchange(sum[place - 1].value, 0);
   }
-  Weighted weighted{.exponent = largest == 0 ? 0 : std::ilogb(largest) + 1 - kWeightBits};
-  for (std::size_t place = 0; place < weights.size(); ++place) {
-    if (const std::int64_t weight = std::llround(std::ldexp(weights[place], -weighted.exponent)); weight != 0) {
-      weighted.asked.push_back(asked[place]);
-      weighted.weights.push_back(weight);
-    }
-  }
-  return weighted;
+  std::erase_if(sum, [](const EdgeGradient& entry) { return entry.value == 0; });
 }
 
 double probability_of(std::uint32_t threshold) { return threshold == kCertain ? 1 : threshold * 0x1p-32; }
@@ -69,8 +54,13 @@ struct Differentiator::State {
   CircuitStore store;  // Before the devices, which may hold copies of its packs.
   Devices devices;
   std::vector<CircuitJob> jobs;
+  Totals totals;
+  std::vector<EdgeGradient> result;
 
-  std::size_t held() const { return graph.bytes() + store.bytes() + std::min(kProgramBytes, budget / 4); }
+  std::size_t held() const {
+    const std::size_t results = totals.bytes() + (totals.slots() + 3 * result.size()) * sizeof(EdgeGradient);
+    return graph.bytes() + store.bytes() + results + std::min(kProgramBytes, budget / 4);
+  }
   std::size_t room() const { return budget - std::min(budget, held()); }
 
   // Runs `work` on the threads allowed. The share of the memory that it lacks becomes a budget that would have done.
@@ -78,8 +68,9 @@ struct Differentiator::State {
     try {
       with_threads(execution.threads, work);
     } catch (const MemoryShortfall& shortfall) {
-      const std::size_t shares = shortfall.budget >= room() / 2 ? 3 : 8;
-      throw MemoryShortfall(std::max(2 * budget, held() + shares * shortfall.needed + kRoomForCircuits), budget);
+      const std::size_t quarters = shortfall.budget >= room() / 2 ? 9 : 22;
+      throw MemoryShortfall(std::max(budget + budget / 2, held() + shortfall.needed / 4 * quarters + kRoomForCircuits),
+                            budget);
     }
   }
 
@@ -100,64 +91,60 @@ struct Differentiator::State {
                      repeats * all.block_count());
       const auto step = static_cast<std::uint32_t>(std::clamp<std::size_t>(
           kArcsBetweenReports / (arcs + 1), 1, kMostSearches / std::max<std::size_t>(jobs.size(), 1)));
+      std::optional<std::uint32_t> refused;
       for (Worlds some = all; some.first_block < all.block_count(); some.first_block += step) {
         some.count = std::min(all.count - some.first_block * kBlockWorlds, step * kBlockWorlds);
         try {
           if (!jobs.empty()) take(devices.run({jobs, tally, some, room() / 2}));
-        } catch (const OutOfSteps& refused) {
-          const Question& question = store.questions()[asked[refused.place]];
-          throw too_many_steps(*graph.data().topology, question.pair, graph.pattern(question.pattern).compiled.name,
-                               options.max_steps);
+        } catch (const OutOfSteps& out_of_steps) {
+          refused = out_of_steps.place;  // An earlier one may yet fail in a later block.
+          std::erase_if(jobs, [&](const CircuitJob& job) { return job.place >= out_of_steps.place; });
         }
         progress.add((end - first) * some.block_count());
       }
+      if (!refused) continue;
+      const Question& question = store.questions()[asked[*refused]];
+      throw too_many_steps(*graph.data().topology, question.pair, graph.pattern(question.pattern).compiled.name,
+                           options.max_steps);
     }
   }
 
-  // `value` turns a slot's weighted share of the worlds, and its coin's probability, into a part of the derivative.
+  // Adds to the result. `value` turns a slot's weighted share of the worlds, and its coin's probability, into a part of
+  // the derivative.
   template <class Value>
-  std::vector<EdgeGradient> estimate(const Weighted& weighted, CoinTally tally, std::uint64_t stream,
-                                     const Value& value) {
-    Totals totals;
-    guarded([&] {
-      search(weighted.asked, weighted.weights, tally, stream,
-             [&](const CircuitCounts& counts) { totals.add(counts.sums); });
-    });
-    std::vector<EdgeGradient> gradient;
-    const std::span<const Totals::Total> listed = totals.list();
-    gradient.reserve(listed.size());
-    const double unit = std::ldexp(1, weighted.exponent);
-    for (const auto& [slot, sum] : listed) {
+  void estimate(const WeightBand& band, CoinTally tally, std::uint64_t stream, const Value& value) {
+    totals.clear();
+    search(band.asked, band.weights, tally, stream, [&](const CircuitCounts& counts) { totals.add(counts.sums); });
+    std::vector<EdgeGradient> part;
+    part.reserve(totals.slots() / sums_per_coin(tally));
+    const double unit = std::ldexp(1, band.exponent);
+    totals.each([&](std::uint32_t slot, double sum) {
       const std::uint32_t coin = slot / sums_per_coin(tally);
       const std::size_t edge = graph.edge_of(coin);
-      if (gradient.empty() || gradient.back().edge != edge) gradient.push_back({edge, 0});
-      gradient.back().value +=
-          value(slot, static_cast<double>(sum) / options.worlds * unit, probability_of(graph.thresholds()[coin]));
-    }
-    if (!std::ranges::all_of(gradient, [](const EdgeGradient& entry) { return std::isfinite(entry.value); })) {
-      throw InputError(
-          {.cause = "the gradient is too large for a number", .remedy = "divide the weights by a constant"});
-    }
-    std::erase_if(gradient, [](const EdgeGradient& entry) { return entry.value == 0; });
-    return gradient;
+      if (part.empty() || part.back().edge != edge) part.push_back({edge, 0});
+      part.back().value += value(slot, sum / options.worlds * unit, probability_of(graph.thresholds()[coin]));
+    });
+    std::erase_if(part, [](const EdgeGradient& entry) { return entry.value == 0; });
+    add(result, std::move(part));
   }
 
-  std::vector<EdgeGradient> by_difference(const Weighted& weighted, By by, std::uint64_t stream) {
+  // A coin is absent in the share 1 - p of the worlds where it is pivotal, and dp/dw = p (1 - p).
+  void by_pivots(const WeightBand& band, By by, std::uint64_t stream) {
+    estimate(band, by == By::logit ? CoinTally::would_succeed : CoinTally::pivotal, stream,
+             [&](std::uint32_t, double share, double p) { return by == By::logit ? share * p : share; });
+  }
+
+  void by_difference(const WeightBand& band, By by, std::uint64_t stream) {
     const auto is_fixed = [](double p) { return p == 0 || p == 1; };
-    std::vector<EdgeGradient> gradient =
-        estimate(weighted, CoinTally::successes, stream, [&](std::uint32_t slot, double share, double p) {
-          if (is_fixed(p)) return 0.0;
-          return (slot % 2 == 0 ? share / p : -share / (1 - p)) * (by == By::logit ? p * (1 - p) : 1);
-        });
+    estimate(band, CoinTally::successes, stream, [&](std::uint32_t slot, double share, double p) {
+      if (is_fixed(p)) return 0.0;
+      return (slot % 2 == 0 ? share / p : -share / (1 - p)) * (by == By::logit ? p * (1 - p) : 1);
+    });
     if (by == By::logit ||
         std::ranges::none_of(graph.thresholds().first(graph.wanted_coins()), is_fixed, probability_of))
-      return gradient;
-    const std::vector<EdgeGradient> fixed =
-        estimate(weighted, CoinTally::pivotal, stream,
-                 [&](std::uint32_t, double share, double p) { return is_fixed(p) ? share : 0; });
-    gradient.insert(gradient.end(), fixed.begin(), fixed.end());
-    std::ranges::sort(gradient, {}, &EdgeGradient::edge);
-    return gradient;
+      return;
+    estimate(band, CoinTally::pivotal, stream,
+             [&](std::uint32_t, double share, double p) { return is_fixed(p) ? share : 0; });
   }
 };
 
@@ -175,6 +162,9 @@ Differentiator::Differentiator(Graph graph, std::span<const Pattern> patterns, s
                                      settings);
   });
   State& state = *state_;
+  if (state.graph.wanted_coins() == 0 && state.execution.on_note) {
+    state.execution.on_note("warning: the pattern crosses no edge of the labels to differentiate");
+  }
   if (state.repeats > 1) state.guarded([&] { state.store.keep(state.room(), state.execution.on_progress); });
 }
 
@@ -199,11 +189,21 @@ std::vector<double> Differentiator::probabilities(std::span<const std::uint32_t>
 
 std::vector<EdgeGradient> Differentiator::gradient(std::span<const std::uint32_t> asked,
                                                    std::span<const double> weights, By by, std::uint64_t stream) {
-  const Weighted weighted = to_fixed_point(asked, weights);
-  if (state_->estimator == Estimator::difference) return state_->by_difference(weighted, by, stream);
-  // A coin is absent in the share 1 - p of the worlds where it is pivotal, and dp/dw = p (1 - p).
-  return state_->estimate(weighted, by == By::logit ? CoinTally::would_succeed : CoinTally::pivotal, stream,
-                          [&](std::uint32_t, double share, double p) { return by == By::logit ? share * p : share; });
+  State& state = *state_;
+  state.result.clear();
+  state.guarded([&] {
+    for (const WeightBand& band : to_fixed_point(asked, weights)) {
+      if (state.estimator == Estimator::pivotal) {
+        state.by_pivots(band, by, stream);
+      } else {
+        state.by_difference(band, by, stream);
+      }
+    }
+  });
+  if (!std::ranges::all_of(state.result, [](const EdgeGradient& entry) { return std::isfinite(entry.value); })) {
+    throw InputError({.cause = "the gradient is too large for a number", .remedy = "divide the weights by a constant"});
+  }
+  return std::exchange(state.result, {});
 }
 
 }  // namespace probpath

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -9,49 +12,54 @@
 
 namespace probpath {
 
-// Adds up the sums of many calls exactly, so that how the work was cut up changes nothing.
+// Adds up the sums of many calls exactly, so that how the work was cut up changes nothing. It has pages only for the
+// stretches of slots that were touched.
 class Totals {
  public:
-  struct Total {
-    std::uint32_t slot;
-    __int128 sum;
-  };
+  // At least as many as have a sum.
+  std::size_t slots() const { return numbers_.size() * kPageSlots; }
+  std::size_t bytes() const { return pages_.size() * sizeof(Page) + 2 * places_.size() * sizeof(std::uint32_t); }
+
+  void clear() {
+    for (const std::uint32_t number : numbers_) pages_[std::exchange(places_[number], 0) - 1] = {};
+    numbers_.clear();
+  }
 
   void add(std::span<const CoinSum> sums) {
-    totals_.reserve(totals_.size() + sums.size());
     for (const auto& [slot, sum] : sums) {
-      if (!totals_.empty() && slot <= totals_.back().slot) merge();
-      totals_.push_back({slot, sum});
+      const std::uint32_t number = slot / kPageSlots;
+      if (number >= places_.size()) places_.resize(number + 1);
+      if (places_[number] == 0) {
+        numbers_.push_back(number);
+        places_[number] = static_cast<std::uint32_t>(numbers_.size());
+        if (pages_.size() < numbers_.size()) pages_.emplace_back();
+      }
+      pages_[places_[number] - 1][slot % kPageSlots] += sum;
     }
   }
 
-  // By slot.
-  std::span<const Total> list() {
-    merge();
-    return totals_;
+  // Calls `visit(slot, sum)` for those that are not 0, by slot.
+  template <class Visit>
+  void each(const Visit& visit) {
+    std::ranges::sort(numbers_);
+    for (const std::uint32_t number : numbers_) {
+      std::uint32_t slot = number * kPageSlots;
+      for (const __int128 sum : pages_[places_[number] - 1]) {
+        // The same number either way, but the first conversion is many times faster.
+        const auto low = static_cast<std::int64_t>(sum);
+        if (sum != 0) visit(slot, sum == low ? static_cast<double>(low) : static_cast<double>(sum));
+        ++slot;
+      }
+    }
   }
 
  private:
-  // Makes one ascending stretch of two.
-  void merge() {
-    if (merged_ != 0) {
-      std::inplace_merge(totals_.begin(), totals_.begin() + static_cast<std::ptrdiff_t>(merged_), totals_.end(),
-                         [](const Total& a, const Total& b) { return a.slot < b.slot; });
-      std::size_t last = 0;
-      for (const Total& total : std::span(totals_).subspan(1)) {
-        if (total.slot == totals_[last].slot) {
-          totals_[last].sum += total.sum;
-        } else {
-          totals_[++last] = total;
-        }
-      }
-      totals_.resize(last + 1);
-    }
-    merged_ = totals_.size();
-  }
+  static constexpr std::uint32_t kPageSlots = 16;
+  using Page = std::array<__int128, kPageSlots>;
 
-  std::vector<Total> totals_;
-  std::size_t merged_ = 0;
+  std::deque<Page> pages_;
+  std::vector<std::uint32_t> places_;   // By page number: 1 more than its place, or 0.
+  std::vector<std::uint32_t> numbers_;  // Of the pages in use.
 };
 
 }  // namespace probpath

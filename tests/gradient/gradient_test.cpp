@@ -239,6 +239,16 @@ TEST(Gradient, FollowsChangedProbabilities) {
   }
 }
 
+TEST(Gradient, SmallWeightsCountBesideLargeOnes) {
+  const Graph graph = Graph::from_edges(std::vector<Edge>{{{"a"}, "k", {"b"}, 0.5}, {{"c"}, "k", {"d"}, 0.5}});
+  const Pair first{graph.find("a"), graph.find("b")};
+  const Pair second{graph.find("c"), graph.find("d")};
+  const std::vector<double> found =
+      dense(graph, gradient(graph, Pattern("k"), std::vector{first, second, second}, std::vector{1e12, 1e-3, -3e-8}));
+  EXPECT_NEAR(found[0], 1e12, 1e6);
+  EXPECT_NEAR(found[1], 1e-3 - 3e-8, 1e-9);
+}
+
 TEST(Gradient, Refusals) {
   const Case asked = hub_case({"b+"}, {}, 50);
   const auto call = [&](const char* pattern, const std::vector<double>& weights, const GradientOptions& options,
