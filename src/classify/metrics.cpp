@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <utility>
 
 namespace probpath {
@@ -10,12 +11,14 @@ namespace {
 
 constexpr double kLeastProbability = 1e-15;
 
-struct ClassTally {
-  double links = 0;
-  double chosen = 0;
-  double right = 0;
-  double absolute_error = 0;
-};
+double ratio(double amount, std::size_t count) {
+  return count == 0 ? std::numeric_limits<double>::quiet_NaN() : amount / static_cast<double>(count);
+}
+
+// A bin's value is its number.
+double true_value(const Classes& classes, std::uint32_t place, const Links& links, const Link& link) {
+  return place < classes.size() ? classes.values[place] : links.class_values[link.class_index];
+}
 
 // Sets both areas, from the probabilities given to true and to false classes.
 void add_areas(std::vector<double> of_true, std::vector<double> of_false, Scores& scores) {
@@ -38,50 +41,72 @@ void add_areas(std::vector<double> of_true, std::vector<double> of_false, Scores
 
 }  // namespace
 
+double ClassScores::precision() const { return ratio(static_cast<double>(right), predicted); }
+double ClassScores::recall() const { return ratio(static_cast<double>(right), links); }
+double ClassScores::f1() const { return ratio(2 * static_cast<double>(right), links + predicted); }
+double ClassScores::mae() const { return ratio(absolute_error, links); }
+
+std::vector<ClassScores> score_classes(const Classes& classes, const Links& links, const Predictions& predictions) {
+  const std::vector<std::uint32_t> places = match_classes(classes, links);
+  std::vector<ClassScores> all;
+  const auto add = [&](const std::string& name) {
+    all.push_back({.name = name, .given = std::vector<std::size_t>(classes.size())});
+  };
+  for (const std::string& name : classes.names) add(name);
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    if (places[index] >= classes.size()) add(links.classes[index]);
+  }
+  for (std::size_t row = 0; row < links.rows.size(); ++row) {
+    const Link& link = links.rows[row];
+    const std::uint32_t truth = places[link.class_index];
+    const std::uint32_t chosen = predictions.classes[row];
+    ++all[truth].links;
+    ++all[truth].given[chosen];
+    ++all[chosen].predicted;
+    if (chosen == truth) ++all[truth].right;
+    if (classes.numeric()) {
+      all[truth].absolute_error += std::abs(classes.values[chosen] - true_value(classes, truth, links, link));
+    }
+  }
+  return all;
+}
+
 Scores score(const Classes& classes, const Links& links, const Predictions& predictions) {
   const std::vector<std::uint32_t> places = match_classes(classes, links);
-  std::vector<ClassTally> tallies(std::max<std::size_t>(classes.size(), std::ranges::max(places) + 1));
   double surprise = 0;
   double squared_error = 0;
   std::vector<double> of_true;
   std::vector<double> of_false;
   for (std::size_t row = 0; row < links.rows.size(); ++row) {
-    const std::uint32_t truth = places[links.rows[row].class_index];
-    const std::uint32_t chosen = predictions.classes[row];
+    const Link& link = links.rows[row];
+    const std::uint32_t truth = places[link.class_index];
     const auto probabilities = std::span(predictions.probabilities).subspan(row * classes.size(), classes.size());
-    ++tallies[truth].links;
-    ++tallies[chosen].chosen;
-    if (chosen == truth) ++tallies[truth].right;
-    const bool seen = truth < classes.size();
-    of_true.push_back(seen ? probabilities[truth] : 0);
+    of_true.push_back(truth < classes.size() ? probabilities[truth] : 0);
     for (std::size_t own = 0; own < classes.size(); ++own) {
       if (own != truth) of_false.push_back(probabilities[own]);
     }
     surprise -= std::log(std::max(of_true.back(), kLeastProbability));
-    if (!classes.numeric()) continue;
-    const double value = seen ? classes.values[truth] : links.class_values[links.rows[row].class_index];
-    tallies[truth].absolute_error += std::abs(classes.values[chosen] - value);
-    squared_error += std::pow(classes.expected_value(probabilities) - value, 2);
+    if (classes.numeric()) {
+      squared_error += std::pow(classes.expected_value(probabilities) - true_value(classes, truth, links, link), 2);
+    }
   }
 
-  std::erase_if(tallies, [](const ClassTally& tally) { return tally.links == 0; });
-  const auto total = static_cast<double>(links.rows.size());
-  const auto present = static_cast<double>(tallies.size());
+  std::vector<ClassScores> present = score_classes(classes, links, predictions);
+  std::erase_if(present, [](const ClassScores& one) { return one.links == 0; });
   const auto sum = [&](const auto& term) {
     double result = 0;
-    for (const ClassTally& tally : tallies) result += term(tally);
+    for (const ClassScores& one : present) result += static_cast<double>(std::invoke(term, one));
     return result;
   };
-  Scores scores{
-      .accuracy = sum([](const ClassTally& tally) { return tally.right; }) / total,
-      .macro_recall = sum([](const ClassTally& tally) { return tally.right / tally.links; }) / present,
-      .macro_f1 = sum([](const ClassTally& tally) { return 2 * tally.right / (tally.links + tally.chosen); }) / present,
-      .log_loss = surprise / total};
+  Scores scores{.accuracy = ratio(sum(&ClassScores::right), links.rows.size()),
+                .macro_recall = ratio(sum(&ClassScores::recall), present.size()),
+                .macro_f1 = ratio(sum(&ClassScores::f1), present.size()),
+                .log_loss = ratio(surprise, links.rows.size())};
   add_areas(std::move(of_true), std::move(of_false), scores);
   if (classes.numeric()) {
-    scores.mae = sum([](const ClassTally& tally) { return tally.absolute_error; }) / total;
-    scores.macro_mae = sum([](const ClassTally& tally) { return tally.absolute_error / tally.links; }) / present;
-    scores.rmse = std::sqrt(squared_error / total);
+    scores.mae = ratio(sum(&ClassScores::absolute_error), links.rows.size());
+    scores.macro_mae = ratio(sum(&ClassScores::mae), present.size());
+    scores.rmse = std::sqrt(ratio(squared_error, links.rows.size()));
   }
   return scores;
 }

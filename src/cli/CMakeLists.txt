@@ -11,6 +11,7 @@ target_sources(probpath_cli PRIVATE query.cpp features.cpp gradient.cpp pack.cpp
 target_sources(probpath_cli PRIVATE bench.cpp)
 target_link_libraries(probpath_cli PRIVATE probpath_bench)
 target_sources(probpath_cli PRIVATE train.cpp predict.cpp evaluate.cpp demo.cpp model_flags.cpp)
+target_sources(probpath_cli PRIVATE score_tables.cpp)
 target_sources(probpath_cli PRIVATE learn.cpp export.cpp graph_output.cpp)
 target_sources(probpath_cli PRIVATE selftest.cpp selftest_checks.cpp)
 set_source_files_properties(selftest.cpp selftest_checks.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/cuda)

@@ -1,16 +1,21 @@
 #include "classify/metrics.hpp"
 #include "cli/command.hpp"
 #include "cli/model_flags.hpp"
+#include "cli/score_tables.hpp"
 #include "cli/shared_flags.hpp"
 #include "io/result_writer.hpp"
 
 namespace probpath::cli {
 namespace {
 
+enum class Table : std::uint8_t { scores, classes, confusion };
+
 class Evaluate : public Command {
   void declare(Flags& flags) override {
     model_flags_.declare(flags);
     flags.positional("LINKS", "A table of source, target and true class, not used in training", table_);
+    flags.choice("--table", "What to print, where classes is a row of scores for each", shown_,
+                 {{"scores", Table::scores}, {"classes", Table::classes}, {"confusion", Table::confusion}});
     declare_max_classes(flags, max_classes_);
     declare_result_output(flags, output_path_);
     declare_execution(flags, execution);
@@ -29,24 +34,23 @@ class Evaluate : public Command {
         read_links(table_, {.layout = classifier.layout(), .max_classes = limit, .on_note = execution.on_note});
 
     console.start("predicting");
-    const Scores scores = classifier.evaluate(links, execution);
+    const Predictions predictions = classifier.predict(review_links(model, links, execution), execution);
     console.clear();
 
-    TextColumn names;
-    std::vector<double> values;
-    for (const Metric& metric : list_metrics(scores)) {
-      names.push_back(metric.name);
-      values.push_back(metric.value);
+    if (shown_ == Table::classes) {
+      write_class_scores(output, classes, score_classes(classes, links, predictions));
+    } else if (shown_ == Table::confusion) {
+      write_confusion(output, classes, score_classes(classes, links, predictions));
+    } else {
+      write_metrics(output, list_metrics(score(classes, links, predictions)));
     }
-    ResultWriter writer(output, {.texts = {"metric"}, .numbers = {"value"}});
-    writer.write({{&names}}, values);
-    writer.commit();
     return 0;
   }
 
   ModelFlags model_flags_;
   std::string table_;
   std::string output_path_;
+  Table shown_ = Table::scores;
   std::size_t max_classes_ = ReadOptions{}.max_classes;
 };
 
@@ -55,7 +59,9 @@ const Registration<Evaluate> kEvaluate({.name = "evaluate",
                                         .summary = "Score a model on links whose classes are known",
                                         .examples = R"(probpath evaluate films.model held_out.csv
 # The same model, choosing classes so that the rare ones count as much as the common ones
-probpath evaluate films.model held_out.csv --optimize macro_mae)"});
+probpath evaluate films.model held_out.csv --optimize macro_mae
+# Which classes it mistakes for which
+probpath evaluate films.model held_out.csv --table confusion)"});
 
 }  // namespace
 }  // namespace probpath::cli

@@ -2,14 +2,18 @@
 
 #include <utility>
 
+#include "classify/cross_validation.hpp"
 #include "classify/groundwork.hpp"
 #include "classify/link_features.hpp"
 #include "classify/model.hpp"
 #include "cli/command.hpp"
 #include "cli/model_flags.hpp"
+#include "cli/score_tables.hpp"
 #include "cli/shared_flags.hpp"
 #include "io/output_file.hpp"
+#include "io/split_table.hpp"
 #include "io/text.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -17,7 +21,9 @@ namespace {
 class Train : public Command {
   void declare(Flags& flags) override {
     flags.positional("LINKS", "A table of source, target and class", table_);
-    flags.text("-o,--output", "MODEL", "The model file to write", model_path_).required();
+    flags.text("-o,--output", "MODEL", "The model file to write; optional with --cv", model_path_);
+    flags.whole("--cv", "K", "Print the scores of cross-validation on the K folds that split makes", folds_, 2,
+                kMostFolds);
     link_flags_.declare(flags);
     flags.text("--patterns", "FILE", "Lines of `name = pattern`, in place of the default ones", patterns_path_);
     flags.real("--cost", "C", "The weight of the data against the L2 penalty", cost_, 1e-6, 1e6);
@@ -26,6 +32,7 @@ class Train : public Command {
   }
 
   int run(Console& console) override {
+    check_outputs();
     check_not_input(model_path_, {table_, patterns_path_});
     check_not_input(model_path_, link_flags_.graph.tables);
     OutputFile output(model_path_);
@@ -37,6 +44,14 @@ class Train : public Command {
     options.cost = cost_;
     options.query = query_;
 
+    if (folds_ != 0) {
+      console.start("cross-validating");
+      const std::vector<Scores> scores = cross_validate(links, folds_, options, execution);
+      console.clear();
+      OutputFile standard_output("");
+      write_fold_scores(standard_output, scores);
+      if (model_path_.empty()) return 0;
+    }
     console.start("training");
     const Model model = train_model(links, options, execution);
     console.clear();
@@ -49,7 +64,17 @@ class Train : public Command {
     return 0;
   }
 
+  void check_outputs() const {
+    if (folds_ == 0 && model_path_.empty()) {
+      throw InputError({.cause = "--output is missing", .remedy = "give -o MODEL, or --cv K for scores alone"});
+    }
+    if (folds_ != 0 && model_path_ == "-") {
+      throw InputError({.cause = "the scores of --cv take standard output", .remedy = "give -o the name of a file"});
+    }
+  }
+
   std::string table_;
+  std::uint32_t folds_ = 0;
   std::string model_path_;
   std::string patterns_path_;
   LinkFlags link_flags_;
@@ -62,6 +87,8 @@ const Registration<Train> kTrain({.name = "train",
                                   .summary = "Learn to predict the class of a link from the paths between its ends",
                                   .examples = R"(# Ratings of films by users
 probpath train ratings.csv --bipartite --optimize mae -o films.model
+# How good such a model is, on five folds
+probpath train ratings.csv --bipartite --optimize mae --cv 5
 # Play counts in three bins, with friendships between the users
 probpath train plays.tsv --bipartite --bins 3 --graph friends.tsv,label=friend,from=source,to=source -o music.model
 # The relations of a knowledge graph, with patterns of your own

@@ -44,13 +44,16 @@ char* write_number(char* out, double value) {
 
 struct NumberCells {
   std::span<const double> values;
-  bool significant;
+  const ResultColumns& columns;
 
   std::size_t size() const { return values.size(); }
   static std::size_t max_bytes() { return kNumberBytes; }
   double value(std::size_t cell) const { return values[cell]; }
   char* write(char* out, std::size_t cell) const {
-    if (!significant) return write_number(out, values[cell]);
+    if (columns.counts != 0 && cell % columns.numbers.size() < columns.counts) {
+      return std::to_chars(out, out + kNumberBytes, values[cell], std::chars_format::fixed, 0).ptr;
+    }
+    if (!columns.significant) return write_number(out, values[cell]);
     return std::to_chars(out, out + kNumberBytes, values[cell], std::chars_format::general, 6).ptr;
   }
 };
@@ -223,7 +226,7 @@ void ResultWriter::write_rows(const RowTexts& texts, const Cells& cells) {
 }
 
 void ResultWriter::write(const RowTexts& texts, std::span<const double> numbers) {
-  write_rows(texts, NumberCells{numbers, columns_.significant});
+  write_rows(texts, NumberCells{numbers, columns_});
 }
 
 void ResultWriter::write_shares(const RowTexts& texts, std::span<const std::uint32_t> hits, std::uint32_t worlds) {

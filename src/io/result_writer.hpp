@@ -23,6 +23,7 @@ struct ResultColumns {
   std::vector<std::string> texts;    // They come first. .npy and .svm leave them out.
   std::vector<std::string> numbers;  // Printed with six decimals.
   bool significant = false;          // Makes `write` print six significant digits instead.
+  std::size_t counts = 0;            // Makes `write` print so many of the first numbers of a row without decimals.
 };
 
 // The text columns of a run of rows, which starts at their row `first`.
