@@ -76,6 +76,12 @@ bool is_same_name(std::string_view one, std::string_view other) {
   return simple.empty() ? one == other : simple == simplify_name(other);
 }
 
+bool has_signs(std::string_view name) {
+  const auto is_sign = [](char c) { return simplify_name({&c, 1}).empty(); };
+  const auto is_operator = [&](char c) { return is_sign(c) && !is_blank(c) && c != '_' && c != '-' && c != '.'; };
+  return !name.empty() && (is_sign(name.front()) || is_sign(name.back()) || std::ranges::any_of(name, is_operator));
+}
+
 ColumnNames::ColumnNames(TableKind kind, std::string_view layout) : kind_(kind) {
   if (layout.empty()) return;
   for (const std::string_view column : split(layout, ':')) {
@@ -91,6 +97,7 @@ Role ColumnNames::synonym(std::string_view simplified) const {
   if (lists(kTargets, simplified)) return Role::target;
   if (lists(kLabels, simplified)) return Role::label;
   if (lists(kNumbers, simplified)) return role_of_numbers(simplified, kind_);
+  if (kind_ == TableKind::weighted_pairs && simplified == "weights") return Role::probability;
   return lists(kOfNoUse, simplified) ? Role::skipped : Role::unknown;
 }
 
@@ -125,7 +132,8 @@ std::vector<Role> ColumnNames::parse_option(std::string_view columns, const std:
   std::vector<Role> found;
   for (const std::string_view name : split(columns, ':')) {
     const Role named = trim(name) == "_" ? Role::skipped : synonym(simplify_name(name));
-    if (named == Role::unknown) fail("has the unknown name " + quote(name));
+    if (named == Role::unknown || (named != Role::skipped && has_signs(trim(name))))
+      fail("has the unknown name " + quote(name));
     if (kind_ == TableKind::weighted_pairs && named == Role::label && lists(kNumbers, simplify_name(name))) {
       fail(fmt::format("has the name {}, which is not taken for a weight", quote(name)));
     }

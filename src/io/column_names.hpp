@@ -29,6 +29,8 @@ bool has_class_as_target(std::string_view columns);
 // In lower case, without blanks and punctuation: "User ID" and "user_id" are "userid".
 std::string simplify_name(std::string_view name);
 bool is_same_name(std::string_view one, std::string_view other);
+// Whether a name holds punctuation that may be meant as an operator: any but blanks, _, - and . between its words.
+bool has_signs(std::string_view name);
 
 // The synonyms for one kind of table, and the columns of an earlier table as `Layout::columns` records them:
 // "target=movie:source=viewer:class=stars", or "target:source:class" for one without a header.

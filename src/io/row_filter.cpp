@@ -17,7 +17,9 @@ std::size_t find_column(std::string_view name, std::span<const std::string> head
   std::vector<std::string> names;
   for (std::size_t column = 0; column < header.size(); ++column) {
     if (header[column] == name) exact.push_back(column);
-    if (is_same_name(header[column], name)) alike.push_back(column);
+    // Without its signs, "!rating" would pass for "rating".
+    if (has_signs(name) ? lower_case(header[column]) == lower_case(name) : is_same_name(header[column], name))
+      alike.push_back(column);
     names.push_back(quote(header[column]));
   }
   if (exact.size() == 1) return exact[0];
@@ -29,28 +31,61 @@ std::size_t find_column(std::string_view name, std::span<const std::string> head
   std::size_t number = 0;
   if (std::ranges::all_of(name, is_digit)) std::from_chars(name.data(), name.data() + name.size(), number);
   if (number >= 1 && number <= width) return number - 1;
-  context.fail(0, fmt::format("it has no column {}, which {} asks for", quote(name), asker),
-               header.empty()
+  const bool may_be_operator = asker == "where=" && has_signs(name);
+  const std::string forms =
+      may_be_operator ? "write where=COLUMN=VALUE or where=COLUMN!=VALUE, with no other signs; " : "";
+  context.fail(
+      0, fmt::format("it has no column {}, which {} asks for", quote(name), asker),
+      forms + (header.empty()
                    ? fmt::format("it was read with no header, so give a number from 1 to {}, or header=yes", width)
-                   : "its columns are " + join(names, ", "));
+                   : "its columns are " + join(names, ", ")));
 }
 
-RowFilter::RowFilter(std::span<const std::string> header, std::size_t width, const TableContext& context) {
+RowFilter::RowFilter(std::span<const std::string> header, std::span<const Holds> holds, const TableContext& context) {
   for (const RowCondition& condition : context.spec.conditions) {
-    const std::set<std::string, std::less<>> values(condition.values.begin(), condition.values.end());
-    tests_.push_back({condition, find_column(condition.column, header, width, "where=", context), values, values, {}});
+    const std::size_t column = find_column(condition.column, header, holds.size(), "where=", context);
+    Test& test = tests_.emplace_back(Test{condition, column, holds[column], {}, {}, {}, {}});
+    for (const std::string& value : condition.values) {
+      test.values.insert(sure_spelling(value, test.holds));
+      test.alike.emplace(loose_spelling(value, test.holds), value);
+      test.unmet.emplace(sure_spelling(value, test.holds), value);
+    }
   }
 }
 
-bool RowFilter::judge(std::span<const std::string_view> fields) {
+void RowFilter::refuse_if_alike(const Test& test, std::string_view value, std::uint64_t line,
+                                const TableContext& context) const {
+  const auto found = test.alike.find(loose_spelling(value, test.holds));
+  if (found == test.alike.end()) return;
+  // Whoever names both spellings knows of both.
+  const auto names_it = [&](const Test& other) {
+    return other.column == test.column && other.values.contains(sure_spelling(value, test.holds));
+  };
+  if (std::ranges::any_of(tests_, names_it)) return;
+  std::string remedy = "spell them alike in the file and the option";
+  if (trim(value) == value && value.find_first_of(",|\n") == std::string_view::npos) {
+    remedy += ", or if the file has both, list both, as in " +
+              quote(fmt::format("where={}{}={}|{}", test.condition.column, test.condition.negated ? "!" : "",
+                                found->second, value));
+  }
+  if (test.holds == Holds::likely_ids) remedy += "; if they are different nodes, name the ends with columns=";
+  context.fail(line,
+               fmt::format("cannot tell whether {} in the column {} is the {} that where= asks for", quote(value),
+                           quote(test.condition.column), quote(found->second)),
+               remedy);
+}
+
+bool RowFilter::judge(std::span<const std::string_view> fields, std::uint64_t line, const TableContext& context) {
   constexpr std::size_t kMostSuggestions = 10000;
   bool holds = true;
   for (Test& test : tests_) {
     const std::string_view value = fields[test.column];
-    const bool listed = test.values.contains(value);
+    const std::string spelling = sure_spelling(value, test.holds);
+    const bool listed = test.values.contains(spelling);
+    if (!listed) refuse_if_alike(test, value, line, context);
     holds = holds && listed != test.condition.negated;
     if (test.unmet.empty()) continue;
-    if (listed) test.unmet.erase(std::string(value));
+    if (listed) test.unmet.erase(spelling);
     if (test.others.size() < kMostSuggestions && !test.others.contains(value)) test.others.emplace(value);
   }
   ++(holds ? kept_ : left_out_);
@@ -61,7 +96,7 @@ void RowFilter::check(const TableContext& context) const {
   if (kept_ + left_out_ == 0) return;
   for (const Test& test : tests_) {
     if (test.unmet.empty()) continue;
-    const std::string& value = *test.unmet.begin();
+    const std::string& value = test.unmet.begin()->second;
     const std::vector<std::string> others(test.others.begin(), test.others.end());
     context.fail(0,
                  fmt::format("no row has {} in the column {}, which where= asks for", quote(value),

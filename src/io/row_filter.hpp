@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/spellings.hpp"
 #include "io/table_sample.hpp"
 
 namespace probpath {
@@ -22,9 +24,13 @@ std::size_t find_column(std::string_view name, std::span<const std::string> head
 class RowFilter {
  public:
   RowFilter() = default;
-  RowFilter(std::span<const std::string> header, std::size_t width, const TableContext& context);
+  // `holds` has an entry for each column.
+  RowFilter(std::span<const std::string> header, std::span<const Holds> holds, const TableContext& context);
 
-  bool keeps(std::span<const std::string_view> fields) { return tests_.empty() || judge(fields); }
+  // Throws InputError for a value that may be another spelling of one that is asked for.
+  bool keeps(std::span<const std::string_view> fields, std::uint64_t line, const TableContext& context) {
+    return tests_.empty() || judge(fields, line, context);
+  }
   std::uint64_t left_out() const { return left_out_; }
   // Call it after the last row. Throws InputError if no row was kept, or none had some value: a slip in
   // `where=fold!=3` would otherwise put the test rows among the training rows.
@@ -34,12 +40,15 @@ class RowFilter {
   struct Test {
     RowCondition condition;
     std::size_t column;
-    std::set<std::string, std::less<>> values;
-    std::set<std::string, std::less<>> unmet;   // Those of `values` that no row has had yet.
+    Holds holds;
+    std::set<std::string> values;               // In their sure spelling.
+    std::map<std::string, std::string> alike;   // The values as typed, by their loose spelling.
+    std::map<std::string, std::string> unmet;   // Those that no row has had yet, by their sure spelling.
     std::set<std::string, std::less<>> others;  // Some of the column's values, to suggest one.
   };
 
-  bool judge(std::span<const std::string_view> fields);
+  bool judge(std::span<const std::string_view> fields, std::uint64_t line, const TableContext& context);
+  void refuse_if_alike(const Test& test, std::string_view value, std::uint64_t line, const TableContext& context) const;
 
   std::vector<Test> tests_;
   std::uint64_t kept_ = 0;

@@ -12,6 +12,7 @@
 
 #include "io/folds.hpp"
 #include "io/output_file.hpp"
+#include "io/spellings.hpp"
 #include "io/table_reader.hpp"
 #include "io/text.hpp"
 #include "io/text_column.hpp"
@@ -104,14 +105,24 @@ FoldedRows fold_by_column(TableReader& table, const SplitOptions& options) {
   const std::size_t column = table.place(options.by, "--by");
   FoldedRows folded;
   std::map<std::string, std::uint32_t, std::less<>> folds;
+  const Holds holds = table.holds(column);
+  std::map<std::string, std::string> first_spellings;
   while (table.next()) {
-    const std::string_view value = table.fields()[column];
+    const std::string_view typed = table.fields()[column];
+    const std::string value = sure_spelling(typed, holds);
     auto found = folds.find(value);
     if (found == folds.end()) {
       if (folds.size() == kMostFolds) {
         table.fail(fmt::format("the column {} has more than {} values, which are too many folds", quote(options.by),
                                kMostFolds),
                    "split by another column, or at random with --folds");
+      }
+      // Even different ids cannot name files that differ in letter case alone.
+      const auto [first, is_new] = first_spellings.emplace(fold_case(loose_spelling(typed, holds)), typed);
+      if (!is_new) {
+        table.fail(fmt::format("{} and {} in the column {} are too alike to be different folds", quote(first->second),
+                               quote(typed), quote(options.by)),
+                   "spell them alike if they are one group, and otherwise rename one");
       }
       folded.names.push_back(name_fold(table, value, options.by));
       found = folds.emplace(value, static_cast<std::uint32_t>(folds.size())).first;
@@ -227,6 +238,7 @@ void split_table(const std::string& table, const std::string& folder, const Spli
   TableSpec spec = parse_table_spec(table, TableKind::any);
   if (!options.by.empty()) spec.asked_columns.push_back(options.by);
   TableReader reader(std::move(spec), TableKind::any, {});
+  reader.refuse_doubtful_header();
   const FoldedRows folded = options.by.empty() ? fold_at_random(reader, options) : fold_by_column(reader, options);
 
   std::error_code error;

@@ -1,6 +1,7 @@
 #include "io/table_header.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "io/text.hpp"
@@ -105,6 +106,28 @@ void refuse_if_unclear(SampleRows rows, const TableContext& context) {
   }
 }
 
+bool columns_share_values(SampleRows rows, std::size_t one, std::size_t other) {
+  std::set<std::string_view> values;
+  for (const SampleRow& row : rows) values.insert(row[one]);
+  values.erase("");
+  return std::ranges::any_of(rows, [&](const SampleRow& row) { return values.contains(row[other]); });
+}
+
+// Data has a number, or a value that recurs in its own column or in one of like values. A copy of the whole row
+// proves nothing, as it may come from `cat` of several files.
+bool is_surely_data(const SampleRow& first, SampleRows below) {
+  if (has_number(first)) return true;
+  for (std::size_t column = 0; column < first.filled; ++column) {
+    if (first[column].empty()) continue;
+    for (std::size_t other = 0; other < first.filled; ++other) {
+      const bool recurs = std::ranges::any_of(
+          below, [&](const SampleRow& row) { return row[other] == first[column] && row.fields != first.fields; });
+      if (recurs && (other == column || columns_share_values(below, column, other))) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 TableHeader find_header(const TableSample& sample, const TableContext& context) {
@@ -142,7 +165,7 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
     return {&*first, {first + 1, rows.end()}};
   }
   refuse_if_unclear(rows, context);
-  return {.data = rows};
+  return {.data = rows, .is_doubtful = context.kind == TableKind::any && !is_surely_data(rows[0], rows.subspan(1))};
 }
 
 }  // namespace probpath

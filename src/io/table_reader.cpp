@@ -15,11 +15,35 @@ TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
                          std::function<bool(std::string_view)> is_node)
     : lines_(spec.path),
       context_{kind, std::move(spec), lines_.name(), ColumnNames(kind, earlier.columns), std::move(is_node)} {
+  refuse_matrix_sizes();
   learn_shape();
-  filter_ = RowFilter(header_, roles_.size(), context_);
+  std::vector<Holds> contents(roles_.size());
+  for (std::size_t column = 0; column < contents.size(); ++column) contents[column] = holds(column);
+  filter_ = RowFilter(header_, contents, context_);
   layout_ = {.columns = context_.names.record(roles_, header_),
              .source_type = context_.spec.source_type.value_or(earlier.source_type),
              .target_type = context_.spec.target_type.value_or(earlier.target_type)};
+}
+
+// Below its comments, a MatrixMarket file has a line of sizes that would pass for a row.
+void TableReader::refuse_matrix_sizes() {
+  Lines lines = lines_.preview();
+  std::string_view text;
+  if (!lines.next(text) || !text.starts_with('%')) return;
+  const std::string banner = lower_case(text);
+  if (!simplify_name(banner).starts_with("matrixmarketmatrix")) return;
+  if (banner.find("coordinate") == std::string::npos) {
+    context_.fail(1, "a dense MatrixMarket file has no sources and targets", "save the matrix in coordinate format");
+  }
+  while (trim(text).empty() || trim(text).starts_with('%')) {
+    if (!lines.next(text)) return;
+  }
+  if (spec().skip >= lines.number) return;
+  std::string remedy = fmt::format("add the table option skip={}", lines.number);
+  if (banner.find(" symmetric") != std::string::npos) {
+    remedy += "; the file lists each pair one way only, so a graph or a split needs undirected too";
+  }
+  context_.fail(lines.number, quote(text) + " gives the sizes of a MatrixMarket matrix, and is not a row", remedy);
 }
 
 void TableReader::learn_shape() {
@@ -45,6 +69,10 @@ void TableReader::learn_shape() {
   has_marked_ids_ = sample.has_marked_ids;
 
   const TableHeader header = find_header(sample, context_);
+  if (header.is_doubtful) {
+    doubtful_line_ = header.data[0].line;
+    doubtful_text_ = header.data[0].text;
+  }
   std::size_t width = usual_width(header.data, &model_line_);
   if (header.row != nullptr) {
     width = header.row->filled;
@@ -83,7 +111,7 @@ bool TableReader::next() {
     const std::size_t filled = fields_.filled();
     if (filled == 0 || repeats_header()) continue;
     if (fields_.size() < roles_.size() || filled > roles_.size()) fail_on_width(spans_lines_ ? fields_[0] : text);
-    if (!filter_.keeps(fields_.all())) continue;
+    if (!filter_.keeps(fields_.all(), line_, context_)) continue;
     text_ = spans_lines_ ? fields_.joined() : text;
     ++rows_;
     return true;
@@ -91,6 +119,31 @@ bool TableReader::next() {
   line_ = 0;
   filter_.check(context_);
   return false;
+}
+
+Holds TableReader::holds(std::size_t column) const {
+  const Role role = roles_[column];
+  if (column == place(Role::source) || column == place(Role::target)) {
+    const bool is_named = !spec().columns.empty() || (has_header() && context_.names.role(header_[column]) == role);
+    if (role != Role::label) return is_named ? Holds::ids : Holds::likely_ids;
+  }
+  const bool is_class = role == Role::label && context_.kind != TableKind::graph;
+  return is_class || role == Role::probability ? Holds::measures : Holds::anything;
+}
+
+std::optional<std::size_t> TableReader::ignored_numbers() const {
+  for (std::size_t column = 0; column < roles_.size() && spec().columns.empty(); ++column) {
+    const bool is_of_no_use =
+        has_header() && (header_[column].empty() || context_.names.role(header_[column]) == Role::skipped);
+    if (holds_numbers_[column] && !uses_role(context_.kind, roles_[column]) && !is_of_no_use) return column;
+  }
+  return std::nullopt;
+}
+
+void TableReader::refuse_doubtful_header() const {
+  if (doubtful_line_ == 0) return;
+  context_.fail(doubtful_line_, "cannot tell whether " + quote(doubtful_text_) + " is a header",
+                "add the table option header=yes or header=no");
 }
 
 bool TableReader::is_comment(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -54,6 +55,11 @@ class TableReader {
   std::size_t place(std::string_view column, std::string_view asker) const {
     return find_column(column, header_, roles_.size(), asker, context_);
   }
+  Holds holds(std::size_t column) const;
+  // The first column of numbers that is ignored though neither its name nor `columns=` says so.
+  std::optional<std::size_t> ignored_numbers() const;
+  // For TableKind::any: throws InputError if the first row, which is taken for data, could be a header.
+  void refuse_doubtful_header() const;
 
   std::uint64_t line() const { return line_; }
   std::uint64_t rows() const { return rows_; }
@@ -76,6 +82,7 @@ class TableReader {
  private:
   static constexpr std::size_t kAbsent = SIZE_MAX;
 
+  void refuse_matrix_sizes();
   void learn_shape();
   bool is_comment(std::string_view text);
   bool fits_table() const;
@@ -97,6 +104,8 @@ class TableReader {
   std::uint64_t model_line_ = 0;  // A line with the right number of fields.
   std::uint64_t title_rows_ = 0;
   std::string heading_;
+  std::uint64_t doubtful_line_ = 0;
+  std::string doubtful_text_;
   RowFilter filter_;
 
   std::string_view text_;

@@ -124,8 +124,7 @@ class OptionParser {
     if (equals == kNone) fail(kForms);
     RowCondition condition{.negated = text.substr(0, equals).ends_with('!')};
     condition.column = trim(text.substr(0, condition.negated ? equals - 1 : equals));
-    // Names match whatever their punctuation, so "rating>=4" would pass for "rating=4".
-    if (condition.column.empty() || std::string_view("<>~!").find(condition.column.back()) != kNone) fail(kForms);
+    if (condition.column.empty()) fail(kForms);
     for (const std::string_view value : split(text.substr(equals + 1), '|')) condition.values.emplace_back(trim(value));
     return condition;
   }

@@ -63,7 +63,7 @@ TEST_F(Split, RepeatsOfAPairShareAFold) {
   scratch.write("users", "zed b\nzed c\nzed d\na b\nc b\n");
   EXPECT_EQ(folds_of("users,columns=source", "zed"), "1\n");
   scratch.write("names", "zed\nzed\nzed\na\nb\n");
-  EXPECT_EQ(folds_of("names", "zed"), "1\n");
+  EXPECT_EQ(folds_of("names,header=no", "zed"), "1\n");
 }
 
 TEST_F(Split, ByAColumnKeepsTheHeaderAndEveryRowAsTyped) {
@@ -77,6 +77,33 @@ TEST_F(Split, ByAColumnKeepsTheHeaderAndEveryRowAsTyped) {
   EXPECT_EQ(scratch.read("f/train-x.csv"), "source,target,Part,note\n\"#b\", 007 ,y,\n");
   EXPECT_EQ(scratch.read("f/train-y.csv"), scratch.read("f/test-x.csv"));
   EXPECT_THAT(output("probpath query f/train-x.csv --pattern edge --from '#b' --to 007"), HasSubstr("\t1.000000"));
+}
+
+TEST_F(Split, SpellingsOfOneValueNeverMakeTwoFolds) {
+  scratch.write("t", "user,item,rating\n7,a,5.0\n007,b,5\n7,c,4\n");
+  EXPECT_EQ(output("probpath split t --by rating -o f && cat f/test-5.csv"), "user,item,rating\n7,a,5.0\n007,b,5\n");
+  EXPECT_EQ(output("probpath split t --by user -o g && cat g/test-007.csv"), "user,item,rating\n007,b,5\n");
+  expect_refusal("t --by '!rating' -o h", "no column '!rating'");
+  for (const char* other : {"Cornell", "cornell "}) {
+    scratch.write("t", fmt::format("page,university,class\np,cornell,s\nq,\"{}\",s\n", other));
+    expect_refusal("t --by university -o h", fmt::format("t:3: 'cornell' and '{}'", other));
+  }
+  scratch.write("t", "from,to\nann,b\nAnn,c\n");
+  expect_refusal("t --by from -o h", "'ann' and 'Ann'");
+}
+
+TEST_F(Split, DealsOutNeitherAHeaderNorTheSizesOfAMatrix) {
+  for (const char* text : {"name,group\nann,x\nbob,y\n", "name,group\nann,x\ngroup,y\n",
+                           "name,group\nann,x\nname,group\nbob,y\n", "gene,disease,study\ng,d,x\nh,d,y\n"}) {
+    scratch.write("t", text);
+    expect_refusal("t --folds 2 -o f", "header=yes or header=no");
+  }
+  expect_refusal("t --by 3 -o f", "t:1: cannot tell whether 'gene,disease,study' is a header");
+  EXPECT_EQ(output("probpath split t,header=yes --by 3 -o f && cat f/test-*"),
+            "gene,disease,study\ng,d,x\ngene,disease,study\nh,d,y\n");
+  scratch.write("m", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 0.5\n2 3 0.5\n");
+  expect_refusal("m --folds 2 -o g", "skip=2");
+  EXPECT_EQ(output("probpath split m,skip=2 --folds 2 -o g && sort g/test-*"), "1 2 0.5\n2 3 0.5\n");
 }
 
 TEST_F(Split, ValuesStayInsideTheFolder) {

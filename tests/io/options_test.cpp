@@ -110,7 +110,7 @@ TEST_F(Options, WhereRefusesWhatIsLikelyASlip) {
   for (const char* column : {"0", "4", "-1", "99999999999999999999"}) {
     EXPECT_THAT(links(kPages, fmt::format(",where={}=texas", column)), HasSubstr("no column"));
   }
-  for (const char* test : {"=Texas", "!=texsa", "=cornell|texa"}) {
+  for (const char* test : {"!=texsa", "=cornell|texa"}) {
     EXPECT_THAT(links(kPages, fmt::format(",where=university{}", test)), HasSubstr("the nearest value is 'texas'"));
   }
   EXPECT_THAT(links(kPages, ",where=university!="), HasSubstr("no row has ''"));
@@ -121,6 +121,70 @@ TEST_F(Options, WhereRefusesWhatIsLikelyASlip) {
   EXPECT_THAT(links("from to class a_b AB\n1 2 x 3 4\n", ",where=ab=3"), HasSubstr("such as 4 or 5"));
   EXPECT_EQ(links("from to class a_b AB\n1 2 x 3 4\n", ",where=AB=4"), "1>2=x@2 ");
   EXPECT_THAT(links("a b x\nb c y\nc d\nd e x\n", ",where=1=a"), HasSubstr("t:3: 'c d' has 2 fields"));
+}
+
+TEST_F(Options, SignsBelongToANameOnlyIfTheHeaderHasThem) {
+  const std::string rows = "from,to,rating,Price ($),n>,my_part\na,b,5,1,1,x\nb,c,4,2,2,y\n";
+  for (const char* name : {"!rating", "rating^", "rating*", "rating-", "~rating", "rating! ", "rat*ing", "!3"}) {
+    EXPECT_THAT(links(rows, fmt::format(",where={}=5", name)), HasSubstr("with no other signs")) << name;
+  }
+  for (const char* test : {"price ($)=1", "n>=1", "My-Part=x"}) {
+    EXPECT_EQ(links(rows, fmt::format(",where={}", test)), "a>b=5@2 ") << test;
+  }
+  EXPECT_THAT(weighted("a b 5\n", ",columns=source:target:-weight"), HasSubstr("unknown name '-weight'"));
+}
+
+TEST_F(Options, WhereComparesNumbersAsNumbersAndIdsAsText) {
+  EXPECT_EQ(links("from to rating\na b 5\na c 5.0\nb c 4\nc a 0.50\n", ",where=rating!=5|.5"), "b>c=4@4 ");
+  EXPECT_EQ(links("a b x 1\na c x 1.00\nb c x 10\n", ",where=4!=1"), "b>c=x@3 ");
+  EXPECT_EQ(links("a b x 9007199254740992\nb c x 9007199254740993\n", ",where=4!=9007199254740992"), "b>c=x@2 ");
+  EXPECT_EQ(links("from to class\n7 b x\n007 b x\n7.0 b x\n", ",where=from!=7"), "007>b=x@3 7.0>b=x@4 ");
+  EXPECT_THAT(links("7 1 3\n007 1 3\n", ",where=1!=7"), HasSubstr("name the ends with columns="));
+  EXPECT_EQ(links("7 1 3\n007 1 3\n", ",where=1!=7,columns=source:target:class"), "007>1=3@2 ");
+}
+
+TEST_F(Options, WhereRefusesAnotherSpellingUnlessItIsNamed) {
+  const auto rows = [](const char* one, const char* other) {
+    return fmt::format("from,to,class,part\na,b,x,{}\na,c,x,\"{}\"\nb,c,x,z\n", one, other);
+  };
+  for (const auto& [one, other] : {std::pair{"cornell", "Cornell"},
+                                   {"cornell", "cornell "},
+                                   {"école", "École"},
+                                   {"łódź", "ŁÓDŹ"},
+                                   {"a b", "a\u00A0b"},
+                                   {"7", "007"},
+                                   {"1.1", "1.10"},
+                                   {"1000", "1e3"}}) {
+    EXPECT_THAT(links(rows(one, other), fmt::format(",where=part!={}", one)),
+                HasSubstr(fmt::format("t:3: cannot tell whether '{}' in the column 'part' is the '{}'", other, one)));
+  }
+  EXPECT_THAT(links(rows("u", "U"), ",where=part!=u"), HasSubstr("'where=part!=u|U'"));
+  EXPECT_EQ(links(rows("u", "U"), ",where=part!=u|U"), "b>c=x@4 ");
+  EXPECT_EQ(links(rows("u", "U"), ",where=part=u,where=part!=U"), "a>b=x@2 ");
+  EXPECT_THAT(links("page,university,class\np,u,x\nq,U,x\n", ",where=university!=u"), HasSubstr("cannot tell"));
+}
+
+TEST_F(Options, TheSizesOfAMatrixAreNeverARow) {
+  const std::string matrix = "%%MatrixMarket matrix coordinate integer symmetric\n% note\n\n2 2 1\n2 1 1\n";
+  EXPECT_THAT(links(matrix, ""), AllOf(HasSubstr("t:4: '2 2 1'"), HasSubstr("skip=4"), HasSubstr("undirected")));
+  EXPECT_THAT(edges(matrix, ",skip=1"), HasSubstr("skip=4"));
+  EXPECT_EQ(links(matrix, ",skip=4"), "2>1=1@5 ");
+  EXPECT_THAT(links("%%MatrixMarket matrix array real general\n1 1\n5\n", ""), HasSubstr("coordinate format"));
+}
+
+TEST_F(Options, NumbersThatMayBeWeightsAreNotIgnoredInSilence) {
+  const auto notes_of = [&](std::string_view text, const std::string& table_options = "") {
+    notes.clear();
+    weighted(text, table_options);
+    return notes;
+  };
+  EXPECT_EQ(weighted("source,target,Weights\na,b,2.5\n"), "a>b=2.5@2 ");
+  EXPECT_THAT(notes_of("a b 5\n"), HasSubstr("columns=source:target:weight if they are weights"));
+  EXPECT_THAT(notes_of("to from note score\na b x 5\n"), HasSubstr("columns=target:source:_:weight if"));
+  for (const char* text : {"a b\n", "from to time\na b 5\n", "from to weight n\na b 5 6\n", "from to n\na b x\n"}) {
+    EXPECT_THAT(notes_of(text), ::testing::Not(HasSubstr("warning"))) << text;
+  }
+  EXPECT_THAT(notes_of("a b 5\n", ",columns=source:target"), ::testing::Not(HasSubstr("warning")));
 }
 
 TEST_F(Options, ShardsDivideTheRowsThatWhereKeeps) {
