@@ -63,6 +63,17 @@ struct Estimate {
 std::vector<Estimate> query(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
                             const QueryOptions& options = {}, const Execution& execution = {});
 
+/// Sources that are asked about together. Their paths may share edges, so the answer does not follow from their own.
+struct SourceSet {
+  std::vector<NodeId> nodes;  ///< At least one.
+  bool all = false;           ///< Every one must have a path, in the same world. Otherwise any one will do.
+};
+
+/// The same for a set of sources and each target.
+std::vector<Estimate> query(const Graph& graph, const Pattern& pattern, const SourceSet& sources,
+                            std::span<const NodeId> targets, const QueryOptions& options = {},
+                            const Execution& execution = {});
+
 /// The probabilities that `query` gives, for many patterns at once: a row a pair and a column a pattern, row by row.
 std::vector<float> features(const Graph& graph, std::span<const Pattern> patterns, std::span<const Pair> pairs,
                             const QueryOptions& options = {}, const Execution& execution = {});

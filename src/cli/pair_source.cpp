@@ -24,6 +24,20 @@ NodeId find_end(const Graph& graph, const std::string& name, const std::optional
   return *node;
 }
 
+// Sorted. A value is one node if there is one of that name, and otherwise a list with commas.
+std::vector<NodeId> find_set(const Graph& graph, std::span<const std::string> values,
+                             const std::optional<std::string>& type, const ReadOptions& options) {
+  std::vector<NodeId> nodes;
+  for (const std::string& value : values) {
+    const bool is_list = NodeFinder(graph, type).find(value) == kUnknownNode;
+    for (const std::string_view name : is_list ? split(value, ',') : std::vector<std::string_view>{value}) {
+      nodes.push_back(find_end(graph, std::string(is_list ? trim(name) : name), type, "--from", options));
+    }
+  }
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
 }  // namespace
 
 PairSource::PairSource(const PairFlags& flags, Graph graph, const ReadOptions& options, TableKind kind)
@@ -34,7 +48,12 @@ PairSource::PairSource(const PairFlags& flags, Graph graph, const ReadOptions& o
   }
   const auto source_type = end_type(graph_, flags.from_type, options.layout.source_type, "", kind);
   target_type_ = end_type(graph_, flags.to_type, options.layout.target_type, "");
-  pair_.source = find_end(graph_, flags.from, source_type, "--from", options);
+  if (flags.set.empty()) {
+    pair_.source = find_end(graph_, flags.from, source_type, "--from", options);
+  } else {
+    set_ = {find_set(graph_, flags.set, source_type, options), flags.all_of_set};
+    flags_.from = fmt::format("{}({})", flags.all_of_set ? "all" : "any", join(flags.set, ","));
+  }
   if (kind == TableKind::nodes) {
     pair_.target = pair_.source;
   } else if (flags.top == 0) {
@@ -59,7 +78,8 @@ void PairSource::read_candidates(PairBatch& batch, std::size_t limit) {
   for (; next_ < count_ && batch.size() < limit; ++next_) {
     const NodeId id{static_cast<std::uint32_t>(next_)};
     const Node node = graph_.node(id);
-    if (id != pair_.source && (!target_type_ || node.type == *target_type_)) {
+    const bool is_source = id == pair_.source || (set_ && std::ranges::binary_search(set_->nodes, id));
+    if (!is_source && (!target_type_ || node.type == *target_type_)) {
       batch.push_back({pair_.source, id}, flags_.from, node.name);
     }
   }

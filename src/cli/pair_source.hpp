@@ -23,6 +23,11 @@ class PairSource {
   // 1 once no pair is left; 0 until then if it cannot be known.
   double share_read() const;
 
+  // For --from-any and --from-all. The pairs' own sources then mean nothing.
+  const std::optional<SourceSet>& set() const { return set_; }
+  // What stands in the results for --from, or for the set.
+  const std::string& source_text() const { return flags_.from; }
+
  private:
   void read_candidates(PairBatch& batch, std::size_t limit);
 
@@ -30,6 +35,7 @@ class PairSource {
   Graph graph_;
   std::optional<std::string> target_type_;
   std::unique_ptr<PairReader> reader_;
+  std::optional<SourceSet> set_;
   Pair pair_{kUnknownNode, kUnknownNode};
   std::size_t next_ = 0;
   std::size_t count_ = 1;

@@ -68,8 +68,8 @@ class PathCommand::Job {
       : command_(command),
         console_(console),
         graph_(graph),
-        engine_(graph, patterns, command.options_, reporting_here(command.execution)),
         source_(command.pairs_, graph, {.on_note = command.execution.on_note}),
+        engine_(graph, patterns, command.options_, reporting_here(command.execution), {.sources = source_.set()}),
         // Each batch of --top would repeat the source's sweep.
         batch_limit_(std::min(engine_.batch_size(kBytesAroundPair), command.pairs_.top != 0 ? SIZE_MAX : kMaxBatch)),
         shows_plan_(command.shows_plan_) {}
@@ -99,7 +99,7 @@ class PathCommand::Job {
     const Ranking best = find_best(top);
     PairBatch rows;
     for (const Candidate& candidate : best.candidates)
-      rows.push_back(candidate.pair, command_.pairs_.from, candidate.name);
+      rows.push_back(candidate.pair, source_.source_text(), candidate.name);
     command_.write(writer, {{&rows.sources, &rows.targets}}, {engine_, rows.pairs, best.counts});
     writer.commit();
   }
@@ -157,8 +157,8 @@ class PathCommand::Job {
   double batch_end_ = 0;
   double slice_start_ = 0;
   double slice_share_ = 0;
-  Engine engine_;
   PairSource source_;
+  Engine engine_;
   PairBatch batch_;
   std::size_t batch_limit_;
   bool shows_plan_;
@@ -168,6 +168,7 @@ void PathCommand::declare(Flags& flags) {
   flags.positional("GRAPH", "A table of edges, with any options after commas, or a packed graph", graph_table_);
   declare_patterns(flags);
   pairs_.declare(flags);
+  if (takes_sets()) pairs_.declare_sets(flags);
   declare_result_output(flags, output_);
   flags.toggle("--resume", "Go on from where an interrupted run with the same -o stopped", resumes_);
   graph_.declare(flags);

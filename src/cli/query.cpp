@@ -10,6 +10,8 @@ class QueryCommand : public PathCommand {
     flags.text("--pattern", "P", "The labels that a path must spell, such as 'knows{1,3} likes'", pattern_).required();
   }
 
+  bool takes_sets() const override { return true; }
+
   std::vector<Pattern> load_patterns() const override { return {Pattern(pattern_)}; }
 
   std::vector<std::string> columns(std::span<const Pattern> /*patterns*/) const override {
@@ -41,6 +43,10 @@ const Registration<QueryCommand> kQuery({
 probpath query examples/graph.tsv --pattern 'knows{1,3}' --from ann --to eve
 probpath query examples/graph.tsv --pattern 'knows+ likes' --pairs examples/pairs.tsv -o out.csv
 probpath query examples/graph.tsv --pattern 'knows+' --from ann --top 3
+
+# Does either of two people reach eve? Do both?
+probpath query examples/graph.tsv --pattern 'knows+' --from-any bob,cy --to eve
+probpath query examples/graph.tsv --pattern 'knows+' --from-all bob,cy --to eve
 
 # Protein interactions with scores up to 1000, and no labels
 probpath query links.txt.gz,scale=1000,undirected --pattern 'edge{1,4}' --from P1 --top 20

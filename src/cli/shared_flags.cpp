@@ -98,8 +98,29 @@ void PairFlags::declare(Flags& flags) {
                [this](const std::string& text) { shard = parse_shard(text); });
 }
 
+void PairFlags::declare_sets(Flags& flags) {
+  for (const bool all : {false, true}) {
+    const auto add = [this, all](const std::string& names) {
+      if (!set.empty() && all != all_of_set)
+        throw InputError({.cause = "--from-any and --from-all do not go together"});
+      all_of_set = all;
+      set.push_back(names);
+    };
+    flags
+        .custom(all ? "--from-all" : "--from-any", "U,W",
+                all ? "The same, of which every one needs a path"
+                    : "In place of --from: sources of which any one needs a path",
+                add)
+        .is_repeatable = true;
+  }
+}
+
 void PairFlags::check() const {
-  const bool has_one_source = !from.empty() && to.empty() != (top == 0);
+  if (!set.empty() && !(from.empty() && table.empty() && to.empty() != (top == 0))) {
+    throw InputError(
+        {.cause = "a set of sources takes the place of --from", .remedy = "give it with --to V or --top K"});
+  }
+  const bool has_one_source = !(from.empty() && set.empty()) && to.empty() != (top == 0);
   const bool has_no_source = from.empty() && to.empty() && top == 0;
   if (table.empty() ? !has_one_source : !has_no_source) {
     throw InputError({.cause = has_no_source ? "no pairs were given" : "cannot tell which pairs are meant",

@@ -53,8 +53,13 @@ struct PairFlags {
   std::optional<std::string> from_type;
   std::optional<std::string> to_type;
   Shard shard;
+  // What --from-any or --from-all was given.
+  std::vector<std::string> set;
+  bool all_of_set = false;
 
   void declare(Flags& flags);
+  // --from-any and --from-all.
+  void declare_sets(Flags& flags);
   // Throws InputError unless exactly one of the three forms was given.
   void check() const;
 };

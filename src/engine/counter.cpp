@@ -16,6 +16,12 @@ OnProgress nth_of(const OnProgress& whole, std::size_t nth, std::size_t parts) {
                  static_cast<double>(nth + 1) / static_cast<double>(parts));
 }
 
+bool may_doubt(const Plan& plan, const PairList& list) {
+  return std::ranges::any_of(plan.terms, [&](const Term& term) {
+    return !(list.hidden_edges.empty() ? term.doubts : term.doubts_if_hidden).empty();
+  });
+}
+
 }  // namespace
 
 std::size_t Counter::bytes_per_pair(std::span<const CompiledPattern* const> patterns) {
@@ -47,31 +53,49 @@ void Counter::count(const Schedule& schedule, const PairList& list, std::span<st
     if (!patterns[output]->safe) unsafe.push_back(output);
   }
   // How much is left to settle is not known beforehand; the shares of the progress are guesses.
-  const bool may_doubt = std::ranges::any_of(schedule.plan.terms, [&](const Term& term) {
-    return !(list.hidden_edges.empty() ? term.doubts : term.doubts_if_hidden).empty();
-  });
+  const bool doubts = may_doubt(schedule.plan, list);
   const double unsafe_from = unsafe.empty() ? 1 : 0.2;
-  const double doubts_from = unsafe_from * (may_doubt ? 0.8 : 1);
+  const double doubts_from = unsafe_from * (doubts ? 0.8 : 1);
   const double hubs_from = doubts_from * (schedule.plan.expected_crossings + 1) / (schedule.expected_crossings() + 1);
 
   backend.count(schedule.plan, batch_of(list, part_of(on_progress, 0, hubs_from)), worlds, counts);
   for (std::size_t nth = 0; nth < schedule.hub_routes.size(); ++nth) {
-    follow_hub(schedule.hub_routes[nth], list, counts,
-               nth_of(part_of(on_progress, hubs_from, doubts_from), nth, schedule.hub_routes.size()));
+    const HubRoute& route = schedule.hub_routes[nth];
+    const auto count_of = [&](std::size_t place) -> std::uint32_t& {
+      return counts[place * patterns.size() + route.output];
+    };
+    for (std::size_t place = 0; place < list.size(); ++place) count_of(place) = 0;
+    follow_hub(
+        route, list, [&](std::size_t place, const Mask& found) { count_of(place) += found.count(); },
+        nth_of(part_of(on_progress, hubs_from, doubts_from), nth, schedule.hub_routes.size()));
   }
-  if (may_doubt) settle_doubts(list, counts, part_of(on_progress, doubts_from, unsafe_from));
+  if (doubts) settle_doubts(list, counts, part_of(on_progress, doubts_from, unsafe_from));
   for (std::size_t nth = 0; nth < unsafe.size(); ++nth) {
-    find_simple_paths(unsafe[nth], list, counts, nth_of(part_of(on_progress, unsafe_from, 1), nth, unsafe.size()));
+    const std::size_t output = unsafe[nth];
+    const PairList walked = list.where([&](std::size_t place) {
+      return std::exchange(counts[place * patterns.size() + output], 0) != 0 &&
+             (!is_wanted || is_wanted(place, output));
+    });
+    const auto add = [&](std::size_t place, const Mask& found) {
+      counts[walked.origins[place] * patterns.size() + output] += found.count();
+    };
+    find_simple_paths(output, walked, add, nth_of(part_of(on_progress, unsafe_from, 1), nth, unsafe.size()));
   }
 }
 
-void Counter::follow_hub(const HubRoute& route, const PairList& list, std::span<std::uint32_t> counts,
+void Counter::find_worlds(const Schedule& schedule, const PairList& list, std::span<Mask> masks) const {
+  const Found add = [&](std::size_t place, const Mask& found) { masks[place] |= found; };
+  std::ranges::fill(masks, Mask::none());
+  if (!patterns[0]->safe) return find_simple_paths(0, list, add, {});
+  if (!schedule.hub_routes.empty()) return follow_hub(schedule.hub_routes[0], list, add, {});
+  std::ranges::fill(masks, Mask::first(worlds.count));
+  backend.narrow(may_doubt(schedule.plan, list) ? pair_plan(patterns, list) : schedule.plan, batch_of(list, {}),
+                 worlds.block(0), masks);
+}
+
+void Counter::follow_hub(const HubRoute& route, const PairList& list, const Found& found,
                          const OnProgress& on_progress) const {
   const Batch whole = list.batch();
-  const auto count_of = [&](std::size_t place) -> std::uint32_t& {
-    return counts[place * patterns.size() + route.output];
-  };
-  for (std::size_t place = 0; place < list.size(); ++place) count_of(place) = 0;
   std::array<PairList, 2> halves;
   for (const Pair pair : list.pairs) {
     halves[kForward].pairs.push_back({pair.source, route.hub});
@@ -92,13 +116,13 @@ void Counter::follow_hub(const HubRoute& route, const PairList& list, std::span<
       const bool proves =
           whole.hidden(place).empty() && !(settings.simple && list.pairs[place].source == list.pairs[place].target);
       const Mask to_hub = proves ? masks[kForward][place] : Mask::none();
-      count_of(place) += (to_hub & masks[kBackward][place]).count();
+      found(place, to_hub & masks[kBackward][place]);
       masks[kForward][place] = valid & ~to_hub;
       masks[kBackward][place] = to_hub & ~masks[kBackward][place];
     }
     for (const Side side : kSides) {
       backend.narrow(route.residue[side], batch_of(list, nth_of(progress, 2 + side, 4)), block, masks[side]);
-      for (std::size_t place = 0; place < list.size(); ++place) count_of(place) += masks[side][place].count();
+      for (std::size_t place = 0; place < list.size(); ++place) found(place, masks[side][place]);
     }
   }
 }
@@ -137,29 +161,24 @@ void Counter::settle_doubts(const PairList& list, std::span<std::uint32_t> count
   }
 }
 
-void Counter::find_simple_paths(std::size_t output, const PairList& list, std::span<std::uint32_t> counts,
+void Counter::find_simple_paths(std::size_t output, const PairList& list, const Found& found,
                                 const OnProgress& on_progress) const {
-  const PairList walked = list.where([&](std::size_t place) {
-    return std::exchange(counts[place * patterns.size() + output], 0) != 0 && (!is_wanted || is_wanted(place, output));
-  });
-  if (walked.pairs.empty()) return;
+  if (list.pairs.empty()) return;
   const CompiledPattern& pattern = *patterns[output];
-  const Plan plan = pair_plan(patterns.subspan(output, 1), walked);
+  const Plan plan = pair_plan(patterns.subspan(output, 1), list);
   cpu::SimplePathSearch search(graph, pattern.whole, max_steps);
-  LargeVector<Mask> masks(walked.size());
+  LargeVector<Mask> masks(list.size());
   for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) {
     const Block block = worlds.block(nth);
     const OnProgress progress = nth_of(on_progress, nth, worlds.block_count());
     std::ranges::fill(masks, Mask::first(block.worlds));
-    backend.narrow(plan, batch_of(walked, part_of(progress, 0, 0.25)), block, masks);
-    Batch batch = batch_of(walked, part_of(progress, 0.25, 1));
+    backend.narrow(plan, batch_of(list, part_of(progress, 0, 0.25)), block, masks);
+    Batch batch = batch_of(list, part_of(progress, 0.25, 1));
     batch.memory /= 2;  // The backend may keep a table of masks in the other half.
     if (const auto refused = search.narrow(batch, block, masks)) {
-      throw too_many_steps(*graph.topology, walked.pairs[*refused], pattern.name, max_steps);
+      throw too_many_steps(*graph.topology, list.pairs[*refused], pattern.name, max_steps);
     }
-    for (std::size_t place = 0; place < walked.size(); ++place) {
-      counts[walked.origins[place] * patterns.size() + output] += masks[place].count();
-    }
+    for (std::size_t place = 0; place < list.size(); ++place) found(place, masks[place]);
   }
 }
 

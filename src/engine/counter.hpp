@@ -30,13 +30,18 @@ struct Counter {
   void count(const Schedule& schedule, const PairList& list, std::span<std::uint32_t> counts,
              const OnProgress& on_progress) const;
 
+  // For one pattern and one block: masks[pair] = the worlds that succeed.
+  void find_worlds(const Schedule& schedule, const PairList& list, std::span<Mask> masks) const;
+
  private:
+  // Hears worlds in which a pair of the list succeeds, each world once.
+  using Found = std::function<void(std::size_t place, const Mask& worlds)>;
+
   Batch batch_of(const PairList& list, OnProgress on_progress) const;
   Plan pair_plan(std::span<const CompiledPattern* const> some, const PairList& list) const;
-  void follow_hub(const HubRoute& route, const PairList& list, std::span<std::uint32_t> counts,
-                  const OnProgress& on_progress) const;
+  void follow_hub(const HubRoute& route, const PairList& list, const Found& found, const OnProgress& on_progress) const;
   void settle_doubts(const PairList& list, std::span<std::uint32_t> counts, const OnProgress& on_progress) const;
-  void find_simple_paths(std::size_t output, const PairList& list, std::span<std::uint32_t> counts,
+  void find_simple_paths(std::size_t output, const PairList& list, const Found& found,
                          const OnProgress& on_progress) const;
 };
 

@@ -8,6 +8,7 @@
 #include "engine/gpu.hpp"
 #include "engine/interval.hpp"
 #include "engine/refusals.hpp"
+#include "engine/source_sets.hpp"
 #include "engine/tolerance.hpp"
 #include "plan/plan_builder.hpp"
 #include "probpath/error.hpp"
@@ -59,7 +60,12 @@ struct Engine::State {
   }
   std::size_t bytes_per_pair() const {
     return sizeof(Pair) + (options.tolerance != 0 ? 4 : 2) * patterns.size() * sizeof(std::uint32_t) +
-           Counter::bytes_per_pair(patterns);
+           (settings.sources ? 2 * sizeof(Mask) : 0) + Counter::bytes_per_pair(patterns);
+  }
+
+  std::size_t batch_size(std::size_t extra_bytes) const {
+    const std::size_t room = (budget - std::min(budget, fixed_bytes())) / 4;
+    return std::clamp<std::size_t>(room / (bytes_per_pair() + extra_bytes), 1, kLargestBatch);
   }
 
   void compile(std::span<const Pattern> given) {
@@ -96,6 +102,7 @@ struct Engine::State {
   }
 
   bool is_exact(Pair pair, std::size_t output) const {
+    if (settings.sources) return certain[output] || pair.target == kUnknownNode;
     return certain[output] || pair.source == kUnknownNode || pair.target == kUnknownNode ||
            (pair.source == pair.target && (simple() || patterns[output]->whole.states[0].accepting));
   }
@@ -132,6 +139,7 @@ struct Engine::State {
   }
 
   void count(std::span<const Pair> pairs, const Round& round) {
+    if (settings.sources) return count_from_set(*settings.sources, pairs, round);
     const PairList list = known(pairs);
     if (list.size() == pairs.size()) return count_known(list, round, round.hits);
     LargeVector<std::uint32_t> found(list.size() * patterns.size());
@@ -142,8 +150,34 @@ struct Engine::State {
     }
   }
 
+  // Asks about each source of the set with as many of the targets as fit, and combines their masks.
+  void count_from_set(const SourceSet& set, std::span<const Pair> pairs, const Round& round) {
+    const std::size_t step = std::max<std::size_t>(batch_size(0) / set.nodes.size(), 1);
+    ProgressCounter progress(round.on_progress, pairs.size() * round.worlds.block_count());
+    for (std::size_t first = 0; first < pairs.size(); first += step) {
+      const std::span<std::uint32_t> hits = round.hits.subspan(first, std::min(step, pairs.size() - first));
+      const PairList list = known(cross(set, pairs.subspan(first, hits.size())));
+      std::ranges::fill(hits, 0);
+      if (list.size() == 0) continue;
+      run(list, round, [&](const Counter& counter, const Schedule& planned) {
+        count_sets(counter, planned, list, set, hits, progress);
+      });
+    }
+  }
+
   void count_known(const PairList& list, const Round& round, std::span<std::uint32_t> hits) {
     if (hits.empty()) return;
+    run(list, round, [&](Counter& counter, const Schedule& planned) {
+      if (round.is_wanted)
+        counter.is_wanted = [&](std::size_t place, std::size_t output) {
+          return round.is_wanted(list.origins[place], output);
+        };
+      counter.count(planned, list, hits, round.on_progress);
+    });
+  }
+
+  // Plans the list and chooses the device for `work`, which may be run again on the CPU.
+  void run(const PairList& list, const Round& round, const std::function<void(Counter&, const Schedule&)>& work) {
     const std::size_t held = fixed_bytes() + list.size() * bytes_per_pair();
     Schedule planned = schedule(list);
     if (choose_device(list, planned, round.worlds)) planned = schedule(list);
@@ -155,16 +189,12 @@ struct Engine::State {
                     round.worlds,
                     options.max_steps,
                     budget - std::min(budget, held)};
-    if (round.is_wanted)
-      counter.is_wanted = [&](std::size_t place, std::size_t output) {
-        return round.is_wanted(list.origins[place], output);
-      };
     try {
-      counter.count(planned, list, hits, round.on_progress);
+      work(counter, planned);
     } catch (const LimitError& refusal) {
       if (std::exchange(may_return_to_cpu, false)) {  // The host may have the memory that the GPU lacks.
         backend = make_cpu_backend(graph);
-        return count_known(list, round, hits);
+        return run(list, round, work);
       }
       const auto* const shortfall = dynamic_cast<const MemoryShortfall*>(&refusal);
       if (shortfall == nullptr) throw;
@@ -178,6 +208,7 @@ struct Engine::State {
 Engine::Engine(Graph graph, std::span<const Pattern> patterns, const QueryOptions& options, Execution execution,
                EngineSettings settings) {
   check_options(options);
+  if (settings.sources) tidy(*settings.sources);
   const GraphData& data = GraphData::of(graph);
   DeviceChoice device = settings.make_backend ? DeviceChoice{} : DeviceChoice::parse(execution.device);
   const std::size_t budget = memory_budget(execution.memory);
@@ -239,15 +270,13 @@ Estimate Engine::estimate(const Counts& counts, std::span<const Pair> pairs, std
   return interval_of(counts.hits[cell], counts.worlds_of(cell));
 }
 
-std::size_t Engine::batch_size(std::size_t extra_bytes) const {
-  const std::size_t room = (state_->budget - std::min(state_->budget, state_->fixed_bytes())) / 4;
-  return std::clamp<std::size_t>(room / (state_->bytes_per_pair() + extra_bytes), 1, kLargestBatch);
-}
+std::size_t Engine::batch_size(std::size_t extra_bytes) const { return state_->batch_size(extra_bytes); }
 
 std::string Engine::describe_plan(std::span<const Pair> pairs) const {
   std::string text;
   with_threads(state_->execution.threads, [&] {
-    const PairList list = state_->known(pairs);
+    const PairList list = state_->known(state_->settings.sources ? cross(*state_->settings.sources, pairs)
+                                                                 : std::vector(pairs.begin(), pairs.end()));
     text = describe(state_->schedule(list), state_->data, state_->patterns, list.size());
   });
   return text;

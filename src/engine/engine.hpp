@@ -37,6 +37,8 @@ struct EngineSettings {
   // Hides the edges with these labels from a pair's source to its target. The graph need not have them.
   std::vector<std::string> hidden_labels;
   std::uint64_t stream = 0;
+  // Takes the place of every pair's source. There must be just one pattern.
+  std::optional<SourceSet> sources;
   // Taken wherever it is valid, whatever it costs.
   std::optional<Strategy> strategy;
   // Used in place of Execution::device.

@@ -250,5 +250,17 @@ TEST_F(Commands, AGraphBeyondTheBudgetIsRefusedWithASizeThatWorks) {
   }
 }
 
+// Both sources need the same last edge, so neither answer is that of independent paths.
+TEST_F(Program, SetsOfSources) {
+  scratch.write("g", "u\tm\t1\nw,x\tm\t1\nm\tv\t0.5\nz\tv\t0\n");
+  const std::string query = "probpath query g --pattern 'edge+' ";
+  EXPECT_THAT(output(query + "--from-any u --from-any w,x --to v"), HasSubstr("any(u,w,x)\tv\t0.500000"));
+  EXPECT_THAT(output(query + "--from-all u --from-all w,x --to v"), HasSubstr("\tv\t0.500000"));
+  EXPECT_THAT(output(query + "--from-all 'u, z' --to v"), HasSubstr("\tv\t0.000000"));
+  EXPECT_THAT(output(query + "--from-any u,m --top 1 --tolerance 0.02"), HasSubstr("any(u,m)\tv\t0.500000\t0.49"));
+  for (const char* wrong : {"--from-any u --from-all z --to v", "--from-any u --from z --to v", "--from-any u"})
+    EXPECT_EQ(run(query + wrong).status, 2) << wrong;
+}
+
 }  // namespace
 }  // namespace probpath::testing

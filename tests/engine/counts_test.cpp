@@ -207,5 +207,21 @@ TEST(Counts, OneEngineAnswersBatchAfterBatch) {
   }
 }
 
+TEST(SourceSets, MatchTheOracleUnderEveryStrategy) {
+  const std::array<std::optional<Strategy>, 4> strategies{std::nullopt, Strategy::from_source, Strategy::from_target,
+                                                          Strategy::hub};
+  for (std::uint64_t seed = 0; seed < 160; ++seed) {
+    Case asked = random_case(seed);
+    asked.patterns.resize(1);
+    asked.pairs.resize(6);
+    const SourceSet set{{asked.pairs[0].source, asked.pairs[1].source, asked.pairs[2].source}, seed % 8 < 4};
+    std::vector<std::uint32_t> expected;
+    for (const Pair pair : asked.pairs)
+      expected.push_back(
+          exact_set_hits(asked.graph, asked.patterns[0], set, pair.target, rules_of(asked), worlds_of(asked, 0)));
+    ASSERT_TRUE(expect_hits(asked, expected, {.sources = set, .strategy = strategies[seed % 4]})) << seed;
+  }
+}
+
 }  // namespace
 }  // namespace probpath::oracle

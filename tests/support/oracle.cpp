@@ -235,6 +235,22 @@ std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expres
   return hits;
 }
 
+std::uint32_t exact_set_hits(const Graph& graph, const Expression& pattern, const SourceSet& sources, NodeId target,
+                             const Rules& rules, const Worlds& worlds) {
+  const Steps steps = steps_of(graph);
+  std::uint32_t hits = 0;
+  for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) {
+    const Block block = worlds.block(nth);
+    Mask found = sources.all ? Mask::all() : Mask::none();
+    for (const NodeId source : sources.nodes) {
+      const Mask own = successes(steps, masks_of(graph, block), pattern, {source, target}, rules);
+      found = sources.all ? found & own : found | own;
+    }
+    hits += (found & Mask::first(block.worlds)).count();
+  }
+  return hits;
+}
+
 std::vector<Pivots> exact_pivots(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules,
                                  const Worlds& worlds) {
   const Steps steps = steps_of(graph);

@@ -30,6 +30,10 @@ double exact_probability(const Graph& graph, const Expression& pattern, Pair pai
 std::vector<std::uint32_t> exact_hits(const Graph& graph, std::span<const Expression> patterns,
                                       std::span<const Pair> pairs, const Rules& rules, const Worlds& worlds);
 
+// The same for a set of sources.
+std::uint32_t exact_set_hits(const Graph& graph, const Expression& pattern, const SourceSet& sources, NodeId target,
+                             const Rules& rules, const Worlds& worlds);
+
 // For each edge, in how many of those worlds the pair succeeds with it and fails without it, by trying both.
 struct Pivots {
   std::uint32_t absent = 0;  // The world lacks the edge.
