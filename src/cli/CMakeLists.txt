@@ -8,6 +8,7 @@ install(TARGETS probpath_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 # Each command registers itself; see command.hpp.
 target_sources(probpath_cli PRIVATE query.cpp features.cpp gradient.cpp pack.cpp info.cpp split.cpp)
+target_sources(probpath_cli PRIVATE explain.cpp)
 target_sources(probpath_cli PRIVATE bench.cpp)
 target_link_libraries(probpath_cli PRIVATE probpath_bench)
 target_sources(probpath_cli PRIVATE train.cpp predict.cpp evaluate.cpp demo.cpp model_flags.cpp)

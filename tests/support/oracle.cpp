@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "graph/graph_data.hpp"
@@ -104,10 +105,25 @@ bool spells(std::span<const Step> path, const Expression& pattern) {
   return Walker{chain, {&certain, 1}}.between(pattern, 0, path.size()).any();
 }
 
+// Remembers what `spells` said of each word.
+struct Matcher {
+  const Expression& pattern;
+  std::map<std::string, bool> verdicts;
+
+  bool matches(std::span<const Step> path) {
+    std::string word;
+    for (const Step& step : path)
+      word.append(step.label).append({'\0', step.along ? '>' : '-', step.against ? '<' : '-'});
+    const auto [verdict, is_new] = verdicts.try_emplace(std::move(word));
+    if (is_new) verdict->second = spells(path, pattern);
+    return verdict->second;
+  }
+};
+
 class PathLister {
  public:
   PathLister(const Walker& walker, const Expression& pattern, std::size_t target)
-      : walker_(walker), pattern_(pattern), longest_(pattern.longest_word()), distances_(distances_to(target)) {}
+      : walker_(walker), matcher_{pattern}, longest_(pattern.longest_word()), distances_(distances_to(target)) {}
 
   Mask from(std::size_t source) {
     extend(source, Mask::all());
@@ -133,7 +149,7 @@ class PathLister {
   void extend(std::size_t node, const Mask& worlds) {
     if (!(worlds & ~found_).any()) return;
     if (distances_[node] == 0) {
-      if (is_match()) found_ |= worlds;
+      if (matcher_.matches(path_)) found_ |= worlds;
       return;
     }
     for (const Step& step : walker_.steps[node]) {
@@ -146,23 +162,18 @@ class PathLister {
     }
   }
 
-  bool is_match() {
-    std::string word;
-    for (const Step& step : path_)
-      word.append(step.label).append({'\0', step.along ? '>' : '-', step.against ? '<' : '-'});
-    const auto [verdict, is_new] = verdicts_.try_emplace(std::move(word));
-    if (is_new) verdict->second = spells(path_, pattern_);
-    return verdict->second;
-  }
-
   Mask found_ = Mask::none();
   const Walker& walker_;
-  const Expression& pattern_;
+  Matcher matcher_;
   std::size_t longest_;
   std::vector<std::size_t> distances_;
   std::vector<Step> path_;
-  std::map<std::string, bool> verdicts_;
 };
+
+bool is_hidden(const Step& step, Pair pair, const Rules& rules) {
+  return step.along && step.from == number_of(pair.source) && step.to == number_of(pair.target) &&
+         (rules.hide_direct || std::count(rules.hidden_labels.begin(), rules.hidden_labels.end(), step.label) != 0);
+}
 
 Mask successes(const Steps& steps, std::vector<Mask> present, const Expression& pattern, Pair pair,
                const Rules& rules) {
@@ -170,9 +181,7 @@ Mask successes(const Steps& steps, std::vector<Mask> present, const Expression& 
   const std::size_t source = number_of(pair.source);
   const std::size_t target = number_of(pair.target);
   for (const Step& step : steps[source]) {
-    const bool hidden =
-        rules.hide_direct || std::count(rules.hidden_labels.begin(), rules.hidden_labels.end(), step.label) != 0;
-    if (hidden && step.along && step.to == target) present[step.edge] = Mask::none();
+    if (is_hidden(step, pair, rules)) present[step.edge] = Mask::none();
   }
   const Walker walker{steps, present};
   if (rules.paths == Paths::walk || (rules.cycles_can_be_cut && source != target)) {
@@ -189,7 +198,51 @@ std::vector<Mask> masks_of(const Graph& graph, const Block& block) {
   return present;
 }
 
+// Lists the matching paths whose every crossing `allows(place, crossing)`.
+template <class Allows>
+std::vector<std::vector<Crossing>> paths_where(const Graph& graph, const Expression& pattern, Pair pair,
+                                               const Rules& rules, const Allows& allows) {
+  if (pair.source == kUnknownNode || pair.target == kUnknownNode) return {};
+  const Steps steps = steps_of(graph);
+  std::vector<double> probabilities(graph.probabilities().begin(), graph.probabilities().end());
+  for (const Step& step : steps[number_of(pair.source)]) {
+    if (is_hidden(step, pair, rules)) probabilities[step.edge] = 0;
+  }
+  std::set<std::vector<Crossing>> found;  // An undirected self-loop has two steps, which are the same crossing.
+  Matcher matcher{pattern};
+  std::vector<Step> taken;
+  std::vector<Crossing> path;
+  const auto extend = [&](const auto& self, std::size_t node) -> void {
+    if (node == number_of(pair.target) && matcher.matches(taken)) found.insert(path);
+    for (const Step& step : steps[node]) {
+      const Crossing crossing{step.to, step.edge, !step.along};
+      if (probabilities[step.edge] == 0 || !allows(path.size(), crossing)) continue;
+      taken.push_back(step);
+      path.push_back(crossing);
+      if (rules.paths == Paths::walk || std::ranges::count(taken, step.to, &Step::from) == 0) self(self, step.to);
+      taken.pop_back();
+      path.pop_back();
+    }
+  };
+  extend(extend, number_of(pair.source));
+  return {found.begin(), found.end()};
+}
+
 }  // namespace
+
+std::vector<std::vector<Crossing>> all_paths(const Graph& graph, const Expression& pattern, Pair pair,
+                                             const Rules& rules, std::size_t longest) {
+  longest = std::min(longest, pattern.longest_word());
+  return paths_where(graph, pattern, pair, rules, [&](std::size_t place, Crossing) { return place < longest; });
+}
+
+bool is_matching_path(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules,
+                      std::span<const Crossing> path) {
+  const auto starts = paths_where(graph, pattern, pair, rules, [&](std::size_t place, Crossing crossing) {
+    return place < path.size() && crossing == path[place];
+  });
+  return !starts.empty() && starts.back().size() == path.size();
+}
 
 double exact_probability(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules) {
   const std::span<const double> probabilities = graph.probabilities();

@@ -42,4 +42,19 @@ struct Pivots {
 std::vector<Pivots> exact_pivots(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules,
                                  const Worlds& worlds);
 
+// A path as the edges that it crosses, with the node that each leads to.
+struct Crossing {
+  std::size_t node = 0;
+  std::size_t edge = 0;
+  bool backward = false;
+
+  auto operator<=>(const Crossing&) const = default;
+};
+// Every matching path of at most `longest` edges that some world holds, in no order.
+std::vector<std::vector<Crossing>> all_paths(const Graph& graph, const Expression& pattern, Pair pair,
+                                             const Rules& rules, std::size_t longest);
+// Whether `all_paths` would list it, given the length.
+bool is_matching_path(const Graph& graph, const Expression& pattern, Pair pair, const Rules& rules,
+                      std::span<const Crossing> path);
+
 }  // namespace probpath::oracle

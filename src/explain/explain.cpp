@@ -1,0 +1,165 @@
+#include "probpath/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "classify/link_features.hpp"
+#include "classify/link_graph.hpp"
+#include "classify/predictor.hpp"
+#include "explain/likeliest_paths.hpp"
+#include "explain/terms.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+#include "probpath/gradient.hpp"
+#include "support/nearest.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+// For all but the first of several searches, which has named the device.
+Execution without_notes(Execution execution) {
+  execution.on_note = nullptr;
+  return execution;
+}
+
+// The probability is linear in each edge's, so without an edge it falls by that times the derivative.
+std::vector<EdgeLoss> greatest_losses(const Graph& graph, const Pattern& pattern, const Evidence& evidence,
+                                      std::size_t count, QueryOptions options, const Execution& execution) {
+  if (count == 0 || evidence.estimate.probability == 0) return {};
+  options.tolerance = 0;
+  std::vector<EdgeLoss> losses;
+  for (const auto [edge, slope] : gradient(graph, pattern, {&evidence.pair, 1}, {}, {.query = options}, execution)) {
+    // Both are sampled, so the product can pass the whole.
+    const double loss = std::min(graph.probabilities()[edge] * slope, evidence.estimate.probability);
+    if (loss > 0) losses.push_back({edge, loss});
+  }
+  std::ranges::sort(losses, {}, [](const EdgeLoss& entry) { return std::pair(-entry.loss, entry.edge); });
+  losses.resize(std::min(count, losses.size()));
+  return losses;
+}
+
+std::uint32_t find_class(const Classes& classes, const std::string& name) {
+  auto place = std::ranges::find(classes.names, name) - classes.names.begin();
+  if (classes.numeric()) place = std::ranges::find(classes.values, number_or_nan(name)) - classes.values.begin();
+  if (place < std::ssize(classes.names)) return static_cast<std::uint32_t>(place);
+  throw InputError({.cause = "the model has no class " + quote(name),
+                    .remedy = fmt::format("did you mean {}?", quote(nearest(name, classes.names)))});
+}
+
+// Explains one class of one pair.
+class Explainer {
+ public:
+  Explainer(const Model& model, Pair pair, std::uint32_t class_index, const ExplainOptions& options,
+            Execution execution)
+      : model_(model),
+        recipe_(model.recipe),
+        pair_(pair),
+        class_index_(class_index),
+        options_(options),
+        execution_(std::move(execution)) {}
+
+  std::vector<Share> regression_shares() const {
+    FeatureMatrix features(1, feature_count(recipe_));
+    LinkFeatures(recipe_, model_.graph, model_.links, execution_).fill({&pair_, 1}, features, 0);
+    const auto value = [&](const ScoreTerm& term) { return share_of(model_, term, class_index_, features.row(0)); };
+    std::vector<ScoreTerm> terms = terms_of(recipe_);
+    std::ranges::stable_sort(std::span(terms).first(recipe_.patterns.size()), {},
+                             [&](const ScoreTerm& term) { return -std::abs(value(term)); });
+
+    std::vector<Share> shares;
+    for (const ScoreTerm& term : terms) {
+      Share& share = shares.emplace_back(Share{.kind = term.kind, .name = term.name, .value = value(term)});
+      if (term.pattern != nullptr && share.value != 0 && shares.size() <= options_.patterns)
+        share.evidence = evidence(ask(*term.pattern));
+    }
+    return shares;
+  }
+
+  // The two terms of `predict_from_paths`.
+  std::vector<Share> learned_shares() const {
+    const Pattern& pattern = recipe_.patterns[0];
+    const std::vector<Evidence> by_class = ask(pattern);
+    const double world = 1.0 / recipe_.query.worlds;
+    double total = world;
+    for (const Evidence& one : by_class) total += one.estimate.probability;
+    Share paths{.name = pattern.name(), .value = by_class[class_index_].estimate.probability / total};
+    if (options_.patterns != 0) paths.evidence = evidence(by_class);
+    return {std::move(paths),
+            {.kind = Share::Kind::bias,
+             .name = "bias: the class's frequency in training",
+             .value = world * recipe_.priors[class_index_] / total}};
+  }
+
+ private:
+  // What the model asks with this pattern: one question, or one for each class. No paths yet.
+  std::vector<Evidence> ask(const Pattern& pattern) const {
+    Recipe alone = recipe_;
+    alone.patterns = {pattern};
+    const std::vector<Pattern> patterns = alone.patterns_by_class();
+    const std::vector<Pair> pairs = pairs_to_search(model_, {&pair_, 1});
+    Engine engine(model_.graph, patterns, recipe_.query, execution_, {.hidden_labels = recipe_.class_labels()});
+    const Counts counts = engine.count(pairs);
+    std::vector<Evidence> answers(counts.hits.size());
+    for (std::size_t cell = 0; cell < answers.size(); ++cell) {
+      answers[cell] = {.pattern = patterns[cell % patterns.size()].text(),
+                       .pair = pairs[cell / patterns.size()],
+                       .estimate = engine.estimate(counts, pairs, cell)};
+    }
+    return answers;
+  }
+
+  // A class is weighed against the others, so its own paths cannot explain a share that a rival's have lowered.
+  std::vector<Evidence> evidence(const std::vector<Evidence>& answers) const {
+    const auto probability = [](const Evidence& one) { return one.estimate.probability; };
+    std::vector<Evidence> chosen = {answers[answers.size() > 1 ? class_index_ : 0]};
+    const Evidence& likeliest = *std::ranges::max_element(answers, {}, probability);
+    if (probability(likeliest) > probability(chosen[0])) chosen.push_back(likeliest);
+    const std::vector<std::string> hidden = recipe_.class_labels();
+    for (Evidence& one : chosen) {
+      one.paths = likeliest_paths(model_.graph, Pattern(one.pattern), recipe_.query,
+                                  {one.pair, options_.paths, hidden, execution_.memory});
+    }
+    return chosen;
+  }
+
+  const Model& model_;
+  const Recipe& recipe_;
+  Pair pair_;
+  std::uint32_t class_index_;
+  const ExplainOptions& options_;
+  Execution execution_;
+};
+
+}  // namespace
+
+QueryExplanation explain(const Graph& graph, const Pattern& pattern, Pair pair, const ExplainOptions& options,
+                         const QueryOptions& query_options, const Execution& execution) {
+  Evidence evidence{.pattern = pattern.text(), .pair = pair};
+  evidence.estimate = query(graph, pattern, {&pair, 1}, query_options, execution)[0];
+  with_threads(execution.threads, [&] {
+    evidence.paths = likeliest_paths(graph, pattern, query_options, {pair, options.paths, {}, execution.memory});
+  });
+  auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, without_notes(execution));
+  return {graph, std::move(evidence), std::move(edges)};
+}
+
+PredictionExplanation explain(const Classifier& classifier, Pair pair, const ExplainOptions& options,
+                              const Execution& execution) {
+  const Model& model = Model::of(classifier);
+  if (classifies_nodes(model.recipe.layout)) pair.target = pair.source;
+  PredictionExplanation explanation{classifier, pair, classifier.predict({&pair, 1}, execution)};
+  explanation.class_index =
+      options.class_name ? find_class(model.recipe.classes, *options.class_name) : explanation.prediction.classes[0];
+  const Explainer explainer(model, pair, explanation.class_index, options, without_notes(execution));
+  with_threads(execution.threads, [&] {
+    explanation.shares = model.learned() ? explainer.learned_shares() : explainer.regression_shares();
+  });
+  for (const Share& share : explanation.shares) explanation.score += share.value;
+  return explanation;
+}
+
+}  // namespace probpath

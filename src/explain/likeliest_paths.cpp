@@ -1,0 +1,284 @@
+// Two best-first searches. Each keeps a queue whose entries together cover every path not yet listed, under a key that
+// no path of theirs comes before. So a whole path that heads the queue is the next.
+#include "explain/likeliest_paths.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "explain/trails.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+#include "support/memory.hpp"
+
+namespace probpath {
+namespace {
+
+struct Start {
+  Distance bound;
+  TrailId trail;
+};
+
+// What both searches keep: their trails, the paths found, and the steps taken.
+class Search {
+ public:
+  Search(const PathSpace& path_space, const Pattern& pattern, const QueryOptions& options, const PathRequest& request)
+      : space(path_space), trails(space.source()), pattern_(pattern), options_(options), request_(request) {}
+
+  std::size_t wanted() const { return request_.count; }
+  bool done() const { return found.size() == wanted(); }
+
+  void spend(std::size_t steps) {
+    // A trail with its place in a queue and in a table, and the slack of growing vectors.
+    constexpr std::size_t kTrailBytes = 192;
+    space.check_room(trails.size() * kTrailBytes + found_bytes_);
+    steps_ += steps;
+    if (steps_ > options_.max_steps) refuse();
+    if (trails.size() > UINT32_MAX / 2) throw LimitError("the search holds over two billion paths; lower --top");
+  }
+
+  void list(TrailId last) {
+    MatchingPath& path = found.emplace_back();
+    std::map<std::uint32_t, double> distinct;
+    for (const TrailId id : trails.between(Trails::kEmpty, last)) {
+      const Move move = trails[id].move;
+      path.steps.push_back({NodeId{move.node}, move.edge, move.backward});
+      distinct[move.edge] = space.data().probabilities[move.edge];
+    }
+    path.probability = 1;
+    for (const auto& [edge, probability] : distinct) path.probability *= probability;
+    found_bytes_ += path.steps.capacity() * sizeof(PathStep);
+  }
+
+  const PathSpace& space;
+  Trails trails;
+  std::vector<MatchingPath> found;
+
+ private:
+  [[noreturn]] void refuse() const {
+    const auto name = [&](NodeId end) {
+      return quote(space.data().topology->nodes.node(static_cast<std::uint32_t>(end)).name);
+    };
+    throw LimitError(fmt::format(
+        "the search for the {} from {} to {} by {} took more than {} steps, and had found {}; ask for no more with "
+        "--top {}, or raise --max-steps",
+        counted(wanted(), options_.paths == Paths::simple ? "likeliest path" : "likeliest walk"),
+        name(request_.pair.source), name(request_.pair.target), pattern_.name(), options_.max_steps, found.size(),
+        found.size()));
+  }
+
+  const Pattern& pattern_;
+  const QueryOptions& options_;
+  const PathRequest& request_;
+  std::uint64_t steps_ = 0;
+  std::size_t found_bytes_ = 0;
+};
+
+// Yen's method (1971), as Lawler put it: a *part* holds the paths that start with a stem and do not go on by certain
+// moves. Its best walk that avoids the stem bounds it. For a safe pattern that walk is a simple path, so the time is
+// polynomial. Listed or not, the walk is taken out by splitting the part wherever a path could leave it.
+class SimplePathSearch {
+ public:
+  explicit SimplePathSearch(Search& search)
+      : search_(search),
+        space_(search.space),
+        trails_(search.trails),
+        parts_(trails_),
+        on_stem_(space_.data().node_count()) {}
+
+  void run() {
+    if (space_.ends_path(space_.source(), 0)) return search_.list(Trails::kEmpty);
+    add_part(Trails::kEmpty, {});
+    while (!search_.done() && !parts_.empty()) {
+      Part part = parts_.pop();
+      mark(part.stem, true);
+      const TrailId marked = part.trail == part.stem ? solve(std::move(part)) : split(std::move(part));
+      mark(marked, false);
+    }
+  }
+
+ private:
+  struct Part {
+    Distance bound;
+    TrailId trail;  // Its best walk; until that is known, the stem.
+    TrailId stem;
+    std::vector<Move> barred;
+  };
+
+  void mark(TrailId last, bool value) {
+    search_.spend(trails_[last].distance.length);
+    for (; last != Trails::kEmpty; last = trails_[last].parent) on_stem_[trails_[last].move.node] = value;
+  }
+
+  // Calls `visit(move, state, cost, bound)` for the moves from the end of a trail that avoid the marked stem.
+  template <class Visit>
+  void each_move(TrailId id, std::span<const Move> barred, const Visit& visit) {
+    const Trail trail = trails_[id];
+    search_.spend(space_.each_move(trail.move.node, trail.state, [&](Move move, StateId state, double cost) {
+      if (on_stem_[move.node] || std::ranges::binary_search(barred, move)) return;
+      visit(move, state, cost, trail.distance + Distance{cost, 1} + space_.remaining(move.node, state));
+    }));
+  }
+
+  // Most parts never head the queue, so a look at the next moves stands in for their search.
+  void add_part(TrailId stem, std::vector<Move> barred) {
+    Distance best = kUnreachable;
+    each_move(stem, barred, [&](Move, StateId, double, Distance bound) { best = std::min(best, bound); });
+    if (best.finite()) parts_.push({best, stem, stem, std::move(barred)});
+  }
+
+  // A*, which leaves a node in a state only once.
+  std::optional<TrailId> best_walk(const Part& part) {
+    const auto place = [](std::uint32_t node, StateId state) { return std::uint64_t{state} << 32 | node; };
+    constexpr Distance kLeft{-1};
+    std::unordered_map<std::uint64_t, Distance> bounds;
+    TrailQueue<Start> open(trails_);
+    for (open.push({part.bound, part.stem}); !open.empty();) {
+      const TrailId id = open.pop().trail;
+      const Trail trail = trails_[id];
+      if (space_.ends_path(trail.move.node, trail.state)) return id;
+      if (std::exchange(bounds[place(trail.move.node, trail.state)], kLeft) == kLeft) continue;
+      each_move(id, id == part.stem ? part.barred : std::span<const Move>(),
+                [&](Move move, StateId state, double cost, Distance bound) {
+                  Distance& best = bounds.try_emplace(place(move.node, state), bound).first->second;
+                  if (bound > best) return;
+                  best = bound;
+                  open.push({bound, trails_.extend(id, move, state, cost)});
+                });
+    }
+    return std::nullopt;
+  }
+
+  // This and `split` return the trail that is marked when they end.
+  TrailId solve(Part part) {
+    const TrailId stem = part.stem;
+    const TrailId kept = trails_.size();
+    std::vector<Trail> walk;
+    for (const TrailId id : trails_.between(stem, best_walk(part).value_or(stem))) walk.push_back(trails_[id]);
+    trails_.truncate(kept);
+    for (const Trail& next : walk)
+      part.trail =
+          trails_.extend(part.trail, next.move, next.state, next.distance.cost - trails_[part.trail].distance.cost);
+    part.bound = trails_[part.trail].distance;
+    if (!walk.empty()) parts_.push(part);
+    return stem;
+  }
+
+  TrailId split(Part part) {
+    std::vector<Move> barred = std::move(part.barred);
+    for (const TrailId id : trails_.between(part.stem, part.trail)) {
+      const Trail next = trails_[id];
+      barred.insert(std::ranges::upper_bound(barred, next.move), next.move);
+      add_part(next.parent, std::exchange(barred, {}));
+      if (on_stem_[next.move.node]) return next.parent;
+      on_stem_[next.move.node] = true;
+    }
+    search_.list(part.trail);
+    return part.trail;
+  }
+
+  Search& search_;
+  const PathSpace& space_;
+  Trails& trails_;
+  TrailQueue<Part> parts_;
+  std::vector<bool> on_stem_;  // By node. No move leads to the source, so that needs no mark.
+};
+
+// A walk pays for an edge once, so its cost is no sum over its moves, and no shortest path bounds it. Two things do:
+// `remaining`, and the shortcut from its end or from any edge that it has paid for, since after the last of those
+// that it crosses again, it must pay its way to the target.
+class WalkSearch {
+ public:
+  explicit WalkSearch(Search& search) : search_(search), space_(search.space), trails_(search.trails), open_(trails_) {}
+
+  void run() {
+    for (open_.push({{}, Trails::kEmpty}); !open_.empty();) {
+      const TrailId id = open_.pop().trail;
+      const Trail trail = trails_[id];
+      const Paid paid = paid_by(id);
+      if (is_outdone(id, paid)) continue;
+      if (space_.ends_path(trail.move.node, trail.state)) search_.list(id);
+      if (search_.done()) return;
+      extend(id, paid);
+    }
+  }
+
+ private:
+  // The uncertain edges of a trail.
+  struct Paid {
+    std::vector<std::uint32_t> edges;  // Sorted.
+    std::uint64_t identity = 0;
+    Distance shortcut = kUnreachable;  // The best from any of their ends.
+  };
+
+  Paid paid_by(TrailId id) {
+    search_.spend(trails_[id].distance.length);
+    Paid paid;
+    for (; id != Trails::kEmpty; id = trails_[id].parent) {
+      const Trail trail = trails_[id];
+      const Trail before = trails_[trail.parent];
+      if (trail.distance.cost == before.distance.cost) continue;
+      paid.edges.push_back(trail.move.edge);
+      paid.identity += space_.data().topology->identities[trail.move.edge];
+      paid.shortcut = std::min({paid.shortcut, space_.shortcut(trail.move.node), space_.shortcut(before.move.node)});
+    }
+    std::ranges::sort(paid.edges);
+    return paid;
+  }
+
+  // Trails that end alike and have paid for the same edges go on alike, so only the first few can be listed. This is
+  // what stops the search from circling for ever in a loop that has become free.
+  bool is_outdone(TrailId id, const Paid& paid) {
+    std::vector<TrailId>& rivals = rivals_[{trails_[id].move.node, trails_[id].state, paid.identity}];
+    const auto place = std::ranges::upper_bound(rivals, id, [&](TrailId one, TrailId other) {
+      const Distance first = trails_[one].distance;
+      return first != trails_[other].distance ? first < trails_[other].distance : trails_.precedes(one, other);
+    });
+    if (static_cast<std::size_t>(place - rivals.begin()) >= search_.wanted()) return true;
+    rivals.insert(place, id);
+    return false;
+  }
+
+  void extend(TrailId id, const Paid& paid) {
+    // Trails are never dropped, so each counts for more, to keep the usual budget within a few hundred megabytes.
+    constexpr std::size_t kStepsToKeep = 16;
+    const Trail trail = trails_[id];
+    search_.spend(space_.each_move(trail.move.node, trail.state, [&](Move move, StateId state, double cost) {
+      if (std::ranges::binary_search(paid.edges, move.edge)) cost = 0;
+      Distance shortcut = std::min(paid.shortcut, space_.shortcut(move.node));
+      if (cost != 0) shortcut = std::min(shortcut, space_.shortcut(trail.move.node));
+      const Distance remaining = space_.remaining(move.node, state);
+      const TrailId next = trails_.extend(id, move, state, cost);
+      open_.push({trails_[next].distance + std::max(shortcut, remaining), next});
+      search_.spend(kStepsToKeep);
+    }));
+  }
+
+  Search& search_;
+  const PathSpace& space_;
+  Trails& trails_;
+  TrailQueue<Start> open_;
+  std::map<std::tuple<std::uint32_t, StateId, std::uint64_t>, std::vector<TrailId>> rivals_;  // Each in order.
+};
+
+}  // namespace
+
+std::vector<MatchingPath> likeliest_paths(const Graph& graph, const Pattern& pattern, const QueryOptions& options,
+                                          const PathRequest& request) {
+  if (request.count == 0 || request.pair.source == kUnknownNode || request.pair.target == kUnknownNode) return {};
+  const PathSpace space(graph, pattern, request.pair, options, request.hidden_labels, memory_budget(request.memory));
+  Search search(space, pattern, options, request);
+  if (options.paths == Paths::simple) {
+    SimplePathSearch(search).run();
+  } else {
+    WalkSearch(search).run();
+  }
+  return std::move(search.found);
+}
+
+}  // namespace probpath

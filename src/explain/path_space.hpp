@@ -1,0 +1,111 @@
+// The moves that one pair's paths can make, from a node and an automaton state to the next, and lower bounds on what
+// is left of a path from each.
+#pragma once
+
+#include <cmath>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/graph_data.hpp"
+#include "pattern/automaton.hpp"
+#include "probpath/pattern.hpp"
+#include "probpath/query.hpp"
+
+namespace probpath {
+
+// Paths are ordered by this first. The cost is -log2 of the probability, in whole multiples of 2^-40 an edge: such
+// sums are exact, so the order of the terms cannot break a tie.
+struct Distance {
+  double cost = 0;
+  std::uint32_t length = 0;
+
+  bool finite() const { return std::isfinite(cost); }
+  Distance operator+(Distance other) const { return {cost + other.cost, length + other.length}; }
+  auto operator<=>(const Distance&) const = default;
+};
+
+inline constexpr Distance kUnreachable{std::numeric_limits<double>::infinity(), 0};
+
+// Paths of equal distance are ordered by their first different move.
+struct Move {
+  std::uint32_t node = 0;
+  std::uint32_t edge = 0;
+  bool backward = false;
+
+  auto operator<=>(const Move&) const = default;
+};
+
+class PathSpace {
+ public:
+  // Both ends are known. Edges of `hidden_labels` from the source to the target are left out. Throws InputError, or
+  // LimitError, as when it would pass `budget` bytes.
+  PathSpace(const Graph& graph, const Pattern& pattern, Pair pair, const QueryOptions& options,
+            std::span<const std::string> hidden_labels, std::size_t budget);
+
+  const GraphData& data() const { return data_; }
+  std::uint32_t source() const { return source_; }
+  bool ends_path(std::uint32_t node, StateId state) const {
+    return node == target_ && automaton_.states[state].accepting;
+  }
+  // Throws MemoryShortfall unless the budget has so many more bytes.
+  void check_room(std::size_t bytes) const;
+
+  // The best walk to the end. Where paths are walks, it pays only for labels that cannot have been crossed before.
+  Distance remaining(std::uint32_t node, StateId state) const {
+    return remaining_[state].empty() ? kUnreachable : remaining_[state][node];
+  }
+  // Only where paths are walks: the best way to the target over the pattern's labels in any order.
+  Distance shortcut(std::uint32_t node) const { return shortcuts_[0][node]; }
+
+  // Calls `visit(move, state, cost)` for each move from which the end can be reached. Returns how many it looked at.
+  template <class Visit>
+  std::size_t each_move(std::uint32_t node, StateId state, const Visit& visit) const {
+    std::size_t seen = 0;
+    for (const Hop& hop : departures_[state]) {
+      seen += 1 + hop.arcs->degree(node);
+      for (std::uint32_t arc = hop.arcs->offsets[node]; arc < hop.arcs->offsets[node + 1]; ++arc) {
+        const Move move{hop.arcs->heads[arc], hop.arcs->edge(arc), hop.symbol.backward};
+        if (remaining(move.node, hop.state).finite() && may_cross(hop, node, move.edge, move.node))
+          visit(move, hop.state, cost(move.edge));
+      }
+    }
+    return seen;
+  }
+
+ private:
+  // One symbol of one transition, seen from either of its states.
+  struct Hop {
+    Symbol symbol;
+    StateId state;  // The other one.
+    std::shared_ptr<const Adjacency> arcs;
+    bool paid = true;
+  };
+  using Hops = std::vector<std::vector<Hop>>;            // By state.
+  using Distances = std::vector<std::vector<Distance>>;  // By state and node. A state that has none stays empty.
+
+  double cost(std::uint32_t edge) const { return std::round(-std::log2(data_.probabilities[edge]) * 0x1p40) * 0x1p-40; }
+  bool may_cross(const Hop& hop, std::uint32_t tail, std::uint32_t edge, std::uint32_t head) const;
+  Hop arrival(Symbol symbol, StateId from) const;
+  Distances measure(const Hops& arrivals, std::span<const StateId> ends);
+
+  const GraphData& data_;
+  Automaton automaton_;
+  std::uint32_t source_;
+  std::uint32_t target_;
+  bool simple_;
+  std::size_t budget_;
+  std::size_t table_bytes_ = 0;
+  std::size_t graph_bytes_ = 0;
+  std::vector<bool> hides_;  // By layer.
+  Hops departures_;
+  Distances remaining_;
+  Distances shortcuts_;
+};
+
+}  // namespace probpath

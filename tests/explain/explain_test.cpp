@@ -1,0 +1,295 @@
+#include "probpath/explain.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
+#include <random>
+#include <set>
+#include <tuple>
+
+#include "explain/likeliest_paths.hpp"
+#include "probpath/error.hpp"
+#include "probpath/learn.hpp"
+#include "support/oracle.hpp"
+#include "support/random_case.hpp"
+
+namespace probpath {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+using Crossings = std::vector<oracle::Crossing>;
+
+Crossings crossings_of(const MatchingPath& path) {
+  Crossings crossings;
+  for (const PathStep& step : path.steps)
+    crossings.push_back({static_cast<std::size_t>(step.node), step.edge, step.backward});
+  return crossings;
+}
+
+// Sorts as paths should.
+using Ranked = std::tuple<double, std::size_t, Crossings>;
+
+Ranked ranked(const Graph& graph, const Crossings& path) {
+  std::set<std::size_t> edges;
+  for (const oracle::Crossing& crossing : path) edges.insert(crossing.edge);
+  double product = 1;
+  for (const std::size_t edge : edges) product *= graph.probabilities()[edge];
+  return {-product, path.size(), path};
+}
+
+// Powers of two make many ties, and exact ones.
+Graph with_ties(const Graph& graph) {
+  std::vector<double> probabilities;
+  for (const double p : graph.probabilities()) probabilities.push_back(p == 0 ? 0 : p < 0.3 ? 0.25 : p < 0.8 ? 0.5 : 1);
+  return graph.with_probabilities(probabilities);
+}
+
+// Walks have no end, so the oracle lists the short ones, and checks any longer one that was found. Returns how many
+// paths were found.
+std::size_t expect_first_paths(const oracle::Case& asked, const oracle::Expression& pattern, Pair pair,
+                               std::size_t count) {
+  const oracle::Rules rules{asked.options.paths, asked.options.hide_direct, asked.hidden_labels};
+  const std::size_t longest = rules.paths == Paths::walk ? 4 : asked.graph.node_count();
+  std::set<Ranked> all;
+  for (const Crossings& path : oracle::all_paths(asked.graph, pattern, pair, rules, longest))
+    all.insert(ranked(asked.graph, path));
+  std::vector<Ranked> found;
+  for (const MatchingPath& path :
+       likeliest_paths(asked.graph, Pattern(pattern.text()), asked.options, {pair, count, asked.hidden_labels})) {
+    const Crossings crossings = crossings_of(path);
+    found.emplace_back(-path.probability, crossings.size(), crossings);
+    if (crossings.size() > longest && oracle::is_matching_path(asked.graph, pattern, pair, rules, crossings))
+      all.insert(ranked(asked.graph, crossings));
+  }
+  std::vector<Ranked> first(all.begin(), all.end());
+  first.resize(std::min(count, first.size()));
+  EXPECT_EQ(found, first) << pattern.text() << " from " << static_cast<int>(pair.source) << " to "
+                          << static_cast<int>(pair.target);
+  return found.size();
+}
+
+TEST(LikeliestPaths, AreTheFirstOfAllThereAre) {
+  std::array<std::size_t, 2> compared{};
+  for (std::uint64_t seed = 0; seed < 900 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    oracle::Case asked = oracle::random_case(seed);
+    if (seed % 2 == 0) asked.graph = with_ties(asked.graph);
+    for (const oracle::Expression& pattern : asked.patterns) {
+      for (const std::size_t count : {1, 2, 5, 40})
+        compared[asked.options.paths == Paths::walk] +=
+            expect_first_paths(asked, pattern, asked.pairs[count % asked.pairs.size()], count);
+    }
+  }
+  EXPECT_THAT(compared, ::testing::Each(::testing::Gt(2000)));
+}
+
+// Undirected edges labelled "a" between numbered nodes.
+class Network {
+ public:
+  void join(int one, int other, double probability) {
+    edges_.push_back({{name(one)}, "a", {name(other)}, probability, true});
+  }
+  std::vector<MatchingPath> paths(const std::string& pattern, int from, int to, std::size_t count,
+                                  const QueryOptions& options, std::size_t memory = 0) const {
+    const Graph graph = Graph::from_edges(edges_);
+    const Pair pair{graph.find(std::to_string(from)), graph.find(std::to_string(to))};
+    return likeliest_paths(graph, Pattern(pattern), options, {pair, count, {}, memory});
+  }
+
+ private:
+  std::string_view name(int node) { return names_.emplace_back(std::to_string(node)); }
+
+  std::deque<std::string> names_;
+  std::vector<Edge> edges_;
+};
+
+// The one simple path from 100 to 101 passes a clique that leads nowhere.
+Network dead_end() {
+  Network network;
+  network.join(100, 0, 0.5);
+  network.join(0, 101, 0.5);
+  for (int one = 0; one < 30; ++one) {
+    for (int other = 0; other < one; ++other) network.join(one, other, 0.99);
+  }
+  return network;
+}
+
+TEST(LikeliestPaths, ADeadEndIsNotSearchedPathByPath) {
+  const auto paths = dead_end().paths("a+", 100, 101, 5, {.max_steps = 5000});
+  ASSERT_EQ(paths.size(), 1);
+  EXPECT_EQ(paths[0].probability, 0.25);
+}
+
+TEST(LikeliestPaths, CountlessTiesTakeFewSteps) {
+  constexpr int kSide = 30;
+  for (const double probability : {0.5, 1.0}) {
+    Network grid;
+    for (int node = 0; node < kSide * kSide; ++node) {
+      if (node % kSide != 0) grid.join(node - 1, node, probability);
+      if (node >= kSide) grid.join(node - kSide, node, probability);
+    }
+    for (const Paths mode : {Paths::simple, Paths::walk}) {
+      const auto paths = grid.paths("a+", 0, kSide * kSide - 1, 10, {.paths = mode, .max_steps = 50000});
+      ASSERT_EQ(paths.size(), 10);
+      EXPECT_EQ(paths.back().probability, std::pow(probability, 2 * kSide - 2));
+      EXPECT_EQ(paths.back().steps.size(), 2 * kSide - 2);
+      EXPECT_TRUE(std::ranges::is_sorted(paths, {}, &MatchingPath::steps));
+    }
+  }
+}
+
+TEST(LikeliestPaths, AWalkPaysForAnEdgeOnce) {
+  Network network;
+  network.join(0, 1, 0.5);
+  network.join(0, 2, 0.75);
+  network.join(2, 3, 0.75);
+  network.join(3, 1, 0.75);
+  const auto paths = network.paths("a{3}", 0, 1, 2, {.paths = Paths::walk});
+  ASSERT_EQ(paths.size(), 2);
+  EXPECT_EQ(paths[0].probability, 0.5);
+  EXPECT_EQ(paths[1].probability, 0.75 * 0.75 * 0.75);
+}
+
+TEST(LikeliestPaths, KeepToTheirBudgets) {
+  EXPECT_THAT([] { dead_end().paths("a{2}|a{12}", 100, 101, 2, {.max_steps = 100}); },
+              ThrowsMessage<LimitError>(AllOf(HasSubstr("from '100' to '101'"), HasSubstr("--max-steps"))));
+  EXPECT_THAT([] { dead_end().paths("a+", 100, 101, 2, {.max_steps = 300}); },
+              ThrowsMessage<LimitError>(HasSubstr("--top 1")));
+  EXPECT_THAT([] { dead_end().paths("a+", 100, 101, 100000, {.paths = Paths::walk}, 1 << 20); },
+              ThrowsMessage<LimitError>(HasSubstr("--memory")));
+}
+
+TEST(ExplainQuery, ALossIsWhatRemovingTheEdgeCosts) {
+  constexpr std::uint32_t kWorlds = 16384;
+  const double error = 5 * 0.5 / std::sqrt(kWorlds);
+  std::size_t large = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    oracle::Case asked = oracle::random_case(seed);
+    const Graph& graph = asked.graph;
+    if (graph.edge_count() > 12) continue;
+    asked.options.worlds = kWorlds;
+    const Pair pair{NodeId{0}, NodeId{1}};
+    const auto exact = [&](const Graph& of) {
+      return oracle::exact_probability(of, asked.patterns[0], pair, {asked.options.paths, asked.options.hide_direct});
+    };
+    const auto got = explain(graph, Pattern(asked.patterns[0].text()), pair, {.edges = SIZE_MAX}, asked.options);
+    EXPECT_NEAR(got.evidence.estimate.probability, exact(graph), error) << seed;
+    EXPECT_EQ(got.evidence.paths.empty(), exact(graph) == 0) << seed;
+    EXPECT_TRUE(std::ranges::is_sorted(got.edges, std::greater(), &EdgeLoss::loss)) << seed;
+    for (std::size_t edge = 0; edge < graph.edge_count(); ++edge) {
+      std::vector<double> without(graph.probabilities().begin(), graph.probabilities().end());
+      without[edge] = 0;
+      const auto listed = std::ranges::find(got.edges, edge, &EdgeLoss::edge);
+      const double loss = listed == got.edges.end() ? 0 : listed->loss;
+      EXPECT_NEAR(loss, exact(graph) - exact(graph.with_probabilities(without)), error) << seed;
+      large += loss > 4 * error ? 1 : 0;
+    }
+  }
+  EXPECT_GT(large, 20);
+}
+
+// A third of all pairs of 24 nodes. Sources 0 to 3 always give class "c", and the others go by the sum of the ends.
+Links planted_links() {
+  Links links{.classes = {"a", "b", "c"}};
+  std::mt19937 random(3);
+  for (std::uint32_t source = 0; source < 24; ++source) {
+    links.names.push_back(fmt::format("n{}", source));
+    for (std::uint32_t target = 0; target < 24; ++target) {
+      if (random() % 3 == 0) links.rows.push_back({source, target, source < 4 ? 2 : (source + target) % 2});
+    }
+  }
+  return links;
+}
+
+Pair ends_of(const Classifier& classifier, const Links& links, const Link& link) {
+  return {classifier.graph().find(links.names[link.source], classifier.layout().source_type),
+          classifier.graph().find(links.names[link.target], classifier.layout().target_type)};
+}
+
+const Share& share_of(const PredictionExplanation& explanation, Share::Kind kind) {
+  return *std::ranges::find(explanation.shares, kind, &Share::kind);
+}
+
+double sum_of_shares(const PredictionExplanation& explanation) {
+  double sum = 0;
+  for (const Share& share : explanation.shares) sum += share.value;
+  EXPECT_EQ(sum, explanation.score);
+  return sum;
+}
+
+TEST(ExplainPrediction, TheSharesGiveThePredictedProbabilities) {
+  const Links links = planted_links();
+  for (const bool bipartite : {false, true}) {
+    const Classifier classifier = Classifier::train(links, {.bipartite = bipartite});
+    for (const Pair pair : {ends_of(classifier, links, links.rows[40]), ends_of(classifier, links, {5, 9}),
+                            Pair{NodeId{2}, kUnknownNode}}) {
+      const Predictions predicted = classifier.predict({&pair, 1});
+      std::vector<double> alone;
+      for (const std::string& name : links.classes)
+        alone.push_back(1 / (1 + std::exp(-sum_of_shares(explain(classifier, pair, {.class_name = name})))));
+      for (std::size_t own = 0; own < alone.size(); ++own)
+        EXPECT_NEAR(alone[own] / (alone[0] + alone[1] + alone[2]), predicted.probabilities[own], 1e-12);
+      EXPECT_EQ(explain(classifier, pair).class_index, predicted.classes[0]);
+    }
+  }
+}
+
+TEST(ExplainPrediction, EachShareGoesToWhatEarnedIt) {
+  const Links links = planted_links();
+  const Classifier classifier = Classifier::train(
+      links,
+      {.bipartite = true, .patterns = {Pattern("^a"), Pattern("$class"), Pattern("sim_source $class", "alike")}});
+  const auto by_paths = explain(classifier, ends_of(classifier, links, links.rows.back()));
+  EXPECT_EQ(by_paths.shares[0].name, "alike");
+  EXPECT_GT(by_paths.shares[0].value, 0);
+  EXPECT_EQ(by_paths.shares[0].evidence.at(0).pattern, "sim_source " + links.class_of(links.rows.back()));
+  EXPECT_EQ(by_paths.shares[1].value, 0);
+  EXPECT_EQ(by_paths.shares[2].value, 0);
+
+  const auto rival = explain(classifier, by_paths.pair, {.class_name = by_paths.class_index == 0 ? "b" : "a"});
+  EXPECT_LT(rival.shares[0].value, 0);
+  EXPECT_EQ(rival.shares[0].evidence.at(1).pattern, by_paths.shares[0].evidence[0].pattern);
+
+  const auto by_source = explain(classifier, {ends_of(classifier, links, {0, 0}).source, kUnknownNode});
+  EXPECT_EQ(by_source.class_index, 2);
+  EXPECT_GT(share_of(by_source, Share::Kind::source).value, 0);
+  EXPECT_EQ(by_source.shares[0].value, 0);
+  EXPECT_EQ(share_of(by_source, Share::Kind::target).value, 0);
+  const auto by_nothing = explain(classifier, {kUnknownNode, kUnknownNode}, {.class_name = "c"});
+  EXPECT_EQ(by_nothing.score, share_of(by_source, Share::Kind::bias).value);
+}
+
+TEST(ExplainPrediction, ALinkDoesNotExplainItself) {
+  const Links links = planted_links();
+  const Pattern pattern("sim_source? $class");
+  const Link link = links.rows.back();
+  for (const Classifier& classifier : {Classifier::train(links, {.bipartite = true, .patterns = {pattern}}),
+                                       learn(links, pattern, {.bipartite = true}, {.epochs = 1}).result}) {
+    const auto got = explain(classifier, ends_of(classifier, links, link), {.class_name = links.class_of(link)});
+    const Evidence& evidence = got.shares[0].evidence.at(0);
+    ASSERT_FALSE(evidence.paths.empty());
+    for (const MatchingPath& path : evidence.paths) EXPECT_EQ(path.steps.size(), 2);
+    EXPECT_EQ(evidence.estimate.probability,
+              query(classifier.graph(), Pattern("sim_source " + links.class_of(link)), {&got.pair, 1})[0].probability);
+  }
+}
+
+TEST(ExplainPrediction, ALearnedModelsSharesAddUpToItsProbability) {
+  const Links links = planted_links();
+  const Classifier classifier = learn(links, Pattern("sim_source $class"), {.bipartite = true}, {.epochs = 1}).result;
+  for (const Pair pair : {ends_of(classifier, links, {5, 9}), Pair{kUnknownNode, kUnknownNode}}) {
+    for (std::size_t own = 0; own < links.classes.size(); ++own) {
+      EXPECT_NEAR(sum_of_shares(explain(classifier, pair, {.class_name = links.classes[own]})),
+                  classifier.predict({&pair, 1}).probabilities[own], 1e-12);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace probpath
