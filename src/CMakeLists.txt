@@ -1,4 +1,4 @@
 # Each folder depends only on those before it.
-foreach(stage support sampling graph pattern io plan circuit cpu engine gradient classify learn explain cli)
+foreach(stage support sampling graph pattern io plan circuit cpu engine gradient classify learn explain report cli)
   add_subdirectory(${stage})
 endforeach()

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <utility>
+
+#include "classify/link_graph.hpp"
 
 namespace probpath {
 namespace {
@@ -116,6 +119,29 @@ Scores score_baseline(const Model& model, const Links& links) {
   Predictions predictions{.classes = std::vector(links.rows.size(), choose_class(model.optimize, priors, priors))};
   for (std::size_t row = 0; row < links.rows.size(); ++row) {
     predictions.probabilities.insert(predictions.probabilities.end(), priors.begin(), priors.end());
+  }
+  return score(model.recipe.classes, links, predictions);
+}
+
+Scores score_end_baseline(const Model& model, const Links& links, std::span<const Pair> pairs, End end) {
+  constexpr double kPriorLinks = 3;  // How many links the priors are worth.
+  const std::vector<double>& priors = model.recipe.priors;
+  const auto first_cell = [&](Pair pair) {
+    return static_cast<std::size_t>(end == End::source ? pair.source : pair.target) * priors.size();
+  };
+  std::vector<std::uint32_t> counts(model.graph.node_count() * priors.size());
+  for (const Observation& link : model.links) ++counts[first_cell(link.pair()) + link.class_index];
+
+  Predictions predictions;
+  for (const Pair pair : pairs) {
+    std::vector<double> shares(priors.size());
+    if (first_cell(pair) < counts.size()) std::copy_n(&counts[first_cell(pair)], shares.size(), shares.begin());
+    for (const Observation& link : links_between(model.links, pair)) --shares[link.class_index];
+    const double total = std::accumulate(shares.begin(), shares.end(), kPriorLinks);
+    for (std::size_t own = 0; own < shares.size(); ++own)
+      shares[own] = shares[own] / total + priors[own] * (kPriorLinks / total);
+    predictions.classes.push_back(choose_class(model.optimize, shares, priors));
+    predictions.probabilities.insert(predictions.probabilities.end(), shares.begin(), shares.end());
   }
   return score(model.recipe.classes, links, predictions);
 }

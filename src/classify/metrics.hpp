@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,9 @@ std::vector<ClassScores> score_classes(const Classes& classes, const Links& link
 
 // The scores of a model that looks at no node: it gives every link the class frequencies of the training links.
 Scores score_baseline(const Model& model, const Links& links);
+
+// The same with the class frequencies of one end's training links, less the pair's own. `pairs` are the links' ends.
+Scores score_end_baseline(const Model& model, const Links& links, std::span<const Pair> pairs, End end);
 
 struct Metric {
   std::string_view name;

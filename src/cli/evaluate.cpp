@@ -1,14 +1,27 @@
+#include <filesystem>
+#include <optional>
+
 #include "classify/metrics.hpp"
 #include "cli/command.hpp"
 #include "cli/model_flags.hpp"
 #include "cli/score_tables.hpp"
 #include "cli/shared_flags.hpp"
 #include "io/result_writer.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+#include "report/report.hpp"
 
 namespace probpath::cli {
 namespace {
 
 enum class Table : std::uint8_t { scores, classes, confusion };
+
+// The same for any spelling of one file, whether or not it exists.
+std::filesystem::path file_named(const std::string& path) {
+  std::error_code error;
+  const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  return error ? std::filesystem::path(path) : real;
+}
 
 class Evaluate : public Command {
   void declare(Flags& flags) override {
@@ -16,6 +29,8 @@ class Evaluate : public Command {
     flags.positional("LINKS", "A table of source, target and true class, not used in training", table_);
     flags.choice("--table", "What to print, where classes is a row of scores for each", shown_,
                  {{"scores", Table::scores}, {"classes", Table::classes}, {"confusion", Table::confusion}});
+    flags.custom("--report", "FILE.html", "Also write a page with baselines, confusion, calibration and weights",
+                 [this](const std::string& path) { report_path_ = path; });
     declare_max_classes(flags, max_classes_);
     declare_result_output(flags, output_path_);
     declare_execution(flags, execution);
@@ -28,13 +43,26 @@ class Evaluate : public Command {
     const Classes& classes = model.recipe.classes;
     OutputFile output(output_path_);
     check_result_file(output);
+    std::optional<OutputFile> report;
+    if (report_path_) report.emplace(checked_report_path(*report_path_));
     // A model with more classes than the limit has shown that so many are meant.
     const std::size_t limit = classes.binned() || classes.size() > max_classes_ ? 0 : max_classes_;
     const Links links =
         read_links(table_, {.layout = classifier.layout(), .max_classes = limit, .on_note = execution.on_note});
 
     console.start("predicting");
-    const Predictions predictions = classifier.predict(review_links(model, links, execution), execution);
+    std::vector<std::string> warnings;
+    const auto warn = [&](std::string_view text) { console.note(warnings.emplace_back(text)); };
+    const std::vector<Pair> pairs = review_links(model, links, {.on_note = warn});
+    const Predictions predictions = classifier.predict(pairs, execution);
+    const std::vector<Metric> metrics = list_metrics(score(classes, links, predictions));
+    if (report) {
+      console.start("reporting");
+      Execution again = execution;
+      again.on_note = nullptr;  // The device has been named.
+      report->write(make_report({model, model_flags_.path(), links, pairs, predictions, metrics, warnings}, again));
+      report->commit();
+    }
     console.clear();
 
     if (shown_ == Table::classes) {
@@ -42,14 +70,28 @@ class Evaluate : public Command {
     } else if (shown_ == Table::confusion) {
       write_confusion(output, classes, score_classes(classes, links, predictions));
     } else {
-      write_metrics(output, list_metrics(score(classes, links, predictions)));
+      write_metrics(output, metrics);
     }
     return 0;
+  }
+
+  std::string checked_report_path(const std::string& path) const {
+    check_not_input(path, {model_flags_.path(), table_}, "--report");
+    const std::string ending = lower_case(std::filesystem::path(path).extension().string());
+    if (ending != ".html" && ending != ".htm")
+      throw InputError(
+          {.file = path, .cause = "a report is a web page", .remedy = "give --report a name that ends in .html"});
+    if (!output_path_.empty() && file_named(path) == file_named(output_path_)) {
+      throw InputError({.cause = "the report and the scores would go to the same place",
+                        .remedy = "give --report a file of its own"});
+    }
+    return path;
   }
 
   ModelFlags model_flags_;
   std::string table_;
   std::string output_path_;
+  std::optional<std::string> report_path_;
   Table shown_ = Table::scores;
   std::size_t max_classes_ = ReadOptions{}.max_classes;
 };
@@ -61,7 +103,9 @@ const Registration<Evaluate> kEvaluate({.name = "evaluate",
 # The same model, choosing classes so that the rare ones count as much as the common ones
 probpath evaluate films.model held_out.csv --optimize macro_mae
 # Which classes it mistakes for which
-probpath evaluate films.model held_out.csv --table confusion)"});
+probpath evaluate films.model held_out.csv --table confusion
+# That and more, as a page for a browser
+probpath evaluate films.model held_out.csv --report films.html)"});
 
 }  // namespace
 }  // namespace probpath::cli

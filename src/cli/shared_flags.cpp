@@ -51,13 +51,13 @@ void declare_max_classes(Flags& flags, std::size_t& max_classes) {
   flags.whole("--max-classes", "N", "Refuse links with more classes, as a sign of wrong columns", max_classes, 1);
 }
 
-void check_not_input(const std::string& output, const std::vector<std::string>& tables) {
+void check_not_input(const std::string& output, const std::vector<std::string>& tables, const std::string& flag) {
   for (const std::string& table : tables) {
     std::error_code error;
     if (std::filesystem::is_regular_file(output, error) &&
         std::filesystem::equivalent(output, table_path(table), error)) {
       throw InputError(
-          {.file = output, .cause = "the output would replace an input", .remedy = "give -o another name"});
+          {.file = output, .cause = "the output would replace an input", .remedy = "give " + flag + " another name"});
     }
   }
 }

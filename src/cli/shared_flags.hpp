@@ -29,7 +29,7 @@ void declare_result_output(Flags& flags, std::string& path);
 void declare_max_classes(Flags& flags, std::size_t& max_classes);
 
 // Throws InputError if `output` is the file of one of the tables.
-void check_not_input(const std::string& output, const std::vector<std::string>& tables);
+void check_not_input(const std::string& output, const std::vector<std::string>& tables, const std::string& flag = "-o");
 
 // --graph, --undirected, --duplicates.
 struct GraphFlags {

@@ -1,0 +1,1 @@
+target_sources(probpath PRIVATE calibration.cpp edges_section.cpp html.cpp report.cpp weights_section.cpp)

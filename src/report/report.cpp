@@ -1,0 +1,179 @@
+#include "report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "classify/link_graph.hpp"
+#include "io/text.hpp"
+#include "probpath/version.hpp"
+#include "report/calibration.hpp"
+#include "report/edges_section.hpp"
+#include "report/html.hpp"
+#include "report/weights_section.hpp"
+
+namespace probpath {
+namespace {
+
+std::string_view example_word(const Model& model) { return classifies_nodes(model.recipe.layout) ? "node" : "link"; }
+
+std::string_view describe_rule(Optimize rule) {
+  if (rule == Optimize::accuracy) return "the likeliest class, for accuracy";
+  return rule == Optimize::mae ? "the median class, for mae" : "the median after dividing by the priors, for macro_mae";
+}
+
+std::string describe_bins(const Classes& classes) {
+  std::string text;
+  for (std::size_t bin = 0; bin < classes.cuts.size(); ++bin) {
+    text += fmt::format("{} is up to {}, ", html::name(classes.names[bin]), classes.cuts[bin]);
+  }
+  return text + fmt::format("{} is above that; errors are counted in bins", html::name(classes.names.back()));
+}
+
+std::string heading(const Evaluation& evaluation) {
+  const Model& model = evaluation.model;
+  const Recipe& recipe = model.recipe;
+  std::string facts;
+  const auto add = [&](std::string_view term, std::string_view text) {
+    facts += fmt::format("<dt>{}</dt><dd>{}</dd>\n", term, text);
+  };
+  add("Scored on", fmt::format("{} of {}", counted(evaluation.links.rows.size(), example_word(model)),
+                               html::name(evaluation.links.file)));
+  add(model.learned() ? "Learned from" : "Trained on",
+      fmt::format("{} in {}", counted(model.links.size(), example_word(model)),
+                  counted(recipe.classes.size(), "class", "classes")));
+  if (recipe.classes.binned()) add("Bins", describe_bins(recipe.classes));
+  add("Graph",
+      fmt::format("{} and {}, sampled in {} with seed {}", counted(model.graph.node_count(), "node"),
+                  counted(model.graph.edge_count(), "edge"), counted(recipe.query.worlds, "world"), recipe.query.seed));
+  add("Chooses", describe_rule(model.optimize));
+
+  std::string warnings;
+  for (const std::string& warning : evaluation.warnings)
+    warnings += fmt::format("<li>{}</li>\n", html::escape(warning));
+  return fmt::format("<h1>Evaluation of {}</h1>\n<dl>\n{}</dl>\n{}", html::name(evaluation.model_file), facts,
+                     warnings.empty() ? "" : fmt::format("<ul>\n{}</ul>\n", warnings));
+}
+
+struct MetricNote {
+  std::string_view name;
+  bool lower_is_better;
+  std::string_view meaning;
+};
+
+constexpr std::array<MetricNote, 9> kMetricNotes = {{
+    {"mae", true, "mean absolute error of the chosen class"},
+    {"macro_mae", true, "the same, with all classes counting alike"},
+    {"rmse", true, "root mean square error of the expected class"},
+    {"accuracy", false, "share right"},
+    {"macro_recall", false, "the same, with all classes counting alike"},
+    {"macro_f1", false, "mean of the classes' F1"},
+    {"log_loss", true, "mean of &minus;ln of the true class's probability"},
+    {"auc_roc", false, "chance that a true class outranks a false one"},
+    {"auc_pr", false, "average precision of that ranking"},
+}};
+
+// The model's score comes first. Scores that print alike are equally good.
+std::string score_row(const Metric& metric, std::span<const std::vector<Metric>> baselines) {
+  std::vector<double> values = {metric.value};
+  for (const std::vector<Metric>& baseline : baselines) {
+    const auto found = std::ranges::find(baseline, metric.name, &Metric::name);
+    values.push_back(found == baseline.end() ? std::numeric_limits<double>::quiet_NaN() : found->value);
+  }
+  const auto* note = std::ranges::find(kMetricNotes, metric.name, &MetricNote::name);
+  const bool is_known = note != kMetricNotes.end();
+  const std::string best =
+      !is_known ? "" : html::number(note->lower_is_better ? std::ranges::min(values) : std::ranges::max(values));
+  std::string cells = html::row_head(metric.name);
+  for (const double value : values) cells += html::cell(html::number(value), html::number(value) == best ? "best" : "");
+  const std::string words =
+      is_known ? fmt::format("{} {}", note->lower_is_better ? "&darr;" : "&uarr;", note->meaning) : "";
+  return html::row(cells + html::cell(words, "words"));
+}
+
+std::string scores_section(const Evaluation& evaluation) {
+  const Model& model = evaluation.model;
+  std::vector<std::string> heads = {"Metric", "Model", "Priors"};
+  std::vector<std::vector<Metric>> baselines = {list_metrics(score_baseline(model, evaluation.links))};
+  std::string caption =
+      fmt::format("<i>Priors</i> gives every {} the classes' shares in training. ", example_word(model));
+  if (!classifies_nodes(model.recipe.layout)) {
+    for (const End end : {End::source, End::target}) {
+      heads.emplace_back(end == End::source ? "By source" : "By target");
+      baselines.push_back(list_metrics(score_end_baseline(model, evaluation.links, evaluation.pairs, end)));
+    }
+    caption += "<i>By source</i> and <i>by target</i> give it their shares among the training links of that end. ";
+  }
+  caption +=
+      "All choose a class by the model's rule. The best of each row is bold, and the arrow shows which way is better.";
+  heads.emplace_back("");
+  std::string rows;
+  for (const Metric& metric : evaluation.metrics) rows += score_row(metric, baselines);
+  return html::section("Scores", caption, html::table("scores", html::row(html::column_heads(heads)), rows));
+}
+
+std::string class_head(std::span<const ClassScores> scores, std::size_t index, const Classes& classes) {
+  return html::row_head(html::name(scores[index].name) +
+                        (index < classes.size() ? "" : "<small>not in training</small>"));
+}
+
+std::string classes_section(const Model& model, std::span<const ClassScores> scores) {
+  const Classes& classes = model.recipe.classes;
+  std::vector<std::string> heads = {"Class", "True", "Predicted", "Precision", "Recall", "F1", ""};
+  if (classes.numeric()) heads.insert(heads.end(), {"MAE", ""});
+  double worst = 0;
+  for (const ClassScores& one : scores) worst = std::fmax(worst, one.mae());
+  std::string rows;
+  for (std::size_t index = 0; index < scores.size(); ++index) {
+    const ClassScores& one = scores[index];
+    std::string cells = class_head(scores, index, classes) + html::cell(html::count(one.links)) +
+                        html::cell(html::count(one.predicted));
+    for (const double value : {one.precision(), one.recall(), one.f1()}) cells += html::cell(html::number(value));
+    cells += html::cell(html::bar(one.f1()));
+    if (classes.numeric()) cells += html::cell(html::number(one.mae())) + html::cell(html::bar(one.mae() / worst));
+    rows += html::row(cells);
+  }
+  return html::section("By class",
+                       fmt::format("How many {}s have each class, and how many were given it. Precision is the share "
+                                   "right of those given it, and recall of those that have it.",
+                                   example_word(model)),
+                       html::table("classes", html::row(html::column_heads(heads)), rows));
+}
+
+std::string confusion_section(const Classes& classes, std::span<const ClassScores> scores) {
+  std::string rows;
+  for (std::size_t truth = 0; truth < scores.size(); ++truth) {
+    std::string cells = class_head(scores, truth, classes);
+    for (std::size_t given = 0; given < classes.size(); ++given) {
+      const std::size_t links = scores[truth].given[given];
+      const double share = links == 0 ? 0 : static_cast<double>(links) / static_cast<double>(scores[truth].links);
+      const std::string_view look = given == truth ? "right" : links == 0 ? "zero" : "";
+      cells += html::shaded_cell(look == "zero" ? "&middot;" : html::count(links), share, look);
+    }
+    rows += html::row(cells);
+  }
+  const std::string heads = html::row(fmt::format("<td></td><th colspan=\"{}\">Predicted</th>", classes.size())) +
+                            html::row(html::column_heads({{"True"}}) + html::name_heads(classes.names));
+  return html::section("Confusion",
+                       "Right answers are framed. The deeper a cell's colour, the larger its share of its row.",
+                       html::table("confusion", heads, rows, html::grid_class(classes.size())));
+}
+
+}  // namespace
+
+std::string make_report(const Evaluation& evaluation, const Execution& execution) {
+  const Model& model = evaluation.model;
+  const Classes& classes = model.recipe.classes;
+  const std::vector<ClassScores> scores = score_classes(classes, evaluation.links, evaluation.predictions);
+  return html::page("Evaluation of " + html::escape(evaluation.model_file),
+                    heading(evaluation) + scores_section(evaluation) + classes_section(model, scores) +
+                        confusion_section(classes, scores) +
+                        calibration_section(classes, evaluation.links, evaluation.predictions) +
+                        (model.learned() ? edges_section(model) : weights_section(evaluation, execution)) +
+                        fmt::format("<footer>Made by probpath {}</footer>\n", version()));
+}
+
+}  // namespace probpath
