@@ -1,1 +1,2 @@
-target_sources(probpath PRIVATE calibration.cpp edges_section.cpp html.cpp report.cpp weights_section.cpp)
+target_sources(probpath PRIVATE
+  calibration.cpp edges_section.cpp html.cpp report.cpp scores_section.cpp weights_section.cpp)

@@ -86,8 +86,10 @@ std::string panel(std::string_view id, std::string_view title, const Ranges& ran
                       html::cell(html::number(range.observed())));
   }
   const std::string heads = html::column_heads({{"Probability", "Cases", "Mean given", "Share true"}});
-  return fmt::format("<figure>\n<figcaption>{}: mean gap {}</figcaption>\n{}{}</figure>\n", title,
-                     html::number(mean_gap(ranges)), chart(ranges), html::table(id, html::row(heads), rows));
+  return fmt::format(
+      "<figure>\n<figcaption>{}: mean gap {}</figcaption>\n{}"
+      "<details><summary>The numbers</summary>\n{}</details></figure>\n",
+      title, html::number(mean_gap(ranges)), chart(ranges), html::table(id, html::row(heads), rows));
 }
 
 }  // namespace

@@ -11,47 +11,56 @@ namespace probpath::html {
 namespace {
 
 constexpr std::string_view kStyle = R"(
-:root { color-scheme: light dark; --ink: #1c2126; --faint: #5d6770; --rule: #d9dee3; --paper: #fff;
+:root { color-scheme: light dark; --ink: #1c2126; --faint: #59636c; --rule: #e0e4e9; --paper: #fff; --desk: #f3f5f8;
   --blue: 38, 120, 214; --orange: 226, 114, 22 }
 @media screen and (prefers-color-scheme: dark) {
-  :root { --ink: #e6e9ec; --faint: #a0a9b2; --rule: #394149; --paper: #15181c } }
-body { max-width: 74rem; margin: 2rem auto; padding: 0 1.25rem; font: 15px/1.45 system-ui, sans-serif;
-  color: var(--ink); background: var(--paper); print-color-adjust: exact; -webkit-print-color-adjust: exact }
-h1 { font-size: 1.6rem; margin: 0 0 .75rem }
-h2 { font-size: 1.2rem; margin: 2.5rem 0 .25rem; break-after: avoid }
+  :root { --ink: #e6e9ec; --faint: #a0a9b2; --rule: #333b43; --paper: #1b1f24; --desk: #111417 } }
+body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.45 system-ui, sans-serif;
+  color: var(--ink); background: var(--desk); print-color-adjust: exact; -webkit-print-color-adjust: exact }
+h1 { font-size: 1.7rem; margin: 0 0 .75rem }
+h2 { font-size: 1.15rem; margin: 0; break-after: avoid }
 h1, p, dd, li { overflow-wrap: anywhere }
-p, ul { max-width: 50rem; margin: .25rem 0 .9rem }
-section > p, footer, dt, .words, .zero, summary { color: var(--faint) }
-footer { margin-top: 3rem; font-size: .85rem }
+section, .tiles div { box-sizing: border-box; margin-top: 1rem; padding: 1rem 1.25rem; background: var(--paper);
+  border: 1px solid var(--rule); border-radius: .5rem }
+section > p { margin: .25rem 0 .9rem; font-size: .9rem; contain: inline-size }
+section > p, footer, dt, .words, .zero, summary, .tiles { color: var(--faint) }
+.beside, .tiles { display: flex; flex-wrap: wrap; gap: 0 1rem }
+.beside section { flex: 1 1 auto; min-width: 0 }
+.tiles div { flex: 1 1 13rem; padding: .75rem 1rem; font-size: .85rem; border-top: 3px solid rgb(var(--blue)) }
+.tiles .fails { border-top-color: rgb(var(--orange)) }
+.tiles b { display: block; font-size: 1.9rem; line-height: 1.25; color: var(--ink) }
+footer { margin-top: 1.5rem; font-size: .85rem }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1.25rem; margin: 0 0 1rem }
 dd { margin: 0 }
-ul { padding: .5rem .75rem .5rem 1.75rem; background: rgba(var(--orange), .13) }
+ul { margin: 0; padding: .5rem 1rem; list-style: none; border-radius: .5rem; background: rgba(var(--orange), .14) }
 bdi { white-space: pre-wrap }
 .scroll { overflow-x: auto }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid var(--rule) }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .3rem .55rem; text-align: right; border-bottom: 1px solid var(--rule) }
 td { white-space: nowrap }
 thead th { vertical-align: bottom; font-weight: 600 }
 tbody th { font-weight: 400 }
 tbody th, thead tr:last-child th:first-child { text-align: left; padding-left: 0 }
 tbody th bdi { display: block; width: max-content; max-width: min(22rem, 45vw); overflow-wrap: anywhere }
 th small { display: block; color: var(--faint) }
-td.words { text-align: left }
+td.words { text-align: left; padding-left: 2rem }
 .best { font-weight: 700 }
+th[colspan] { font-weight: 400; color: var(--faint) }
 .grid td, .grid thead th { text-align: center; min-width: 2.2rem }
 .dense { font-size: .78rem }
-.dense td, .dense thead th { min-width: 1.6rem; padding: .2rem .2rem }
+.dense td, .dense thead th { min-width: 1.4rem; padding: .2rem .15rem }
 .turned bdi { display: inline-block; max-height: 12rem; writing-mode: vertical-rl; transform: rotate(180deg);
   overflow: hidden; text-overflow: ellipsis; white-space: pre; text-align: left; vertical-align: bottom }
 .right { outline: 1px solid var(--ink); outline-offset: -1px }
-.bar { display: inline-block; width: 6rem; height: .6rem; background: rgba(var(--blue), .13) }
+td:has(.bar) { width: 1%; padding-left: 0 }
+.bar { display: inline-block; width: 3.5rem; height: .55rem; background: rgba(var(--blue), .13) }
 .bar i { display: block; height: 100%; background: rgb(var(--blue)) }
 summary { margin: .75rem 0; cursor: pointer }
-.panels { display: flex; flex-wrap: wrap; gap: 1rem 4rem }
+.panels { display: flex; flex-wrap: wrap; justify-content: space-evenly; gap: 1rem 4rem }
 figure { margin: 0; max-width: 100%; break-inside: avoid }
-figcaption { font-weight: 600 }
+figcaption { font-weight: 600; text-align: center }
 figure table { font-size: .85rem }
-svg { display: block; max-width: 100%; height: auto; font-size: 12px }
+svg { display: block; margin: auto; max-width: 100%; height: auto; font-size: 12px }
 svg text { fill: var(--faint); text-anchor: middle }
 svg path { fill: none; stroke: var(--rule) }
 svg .ideal { stroke: var(--faint); stroke-dasharray: 4 4 }

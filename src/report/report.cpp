@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 
 #include "classify/link_graph.hpp"
 #include "io/text.hpp"
@@ -13,6 +10,7 @@
 #include "report/calibration.hpp"
 #include "report/edges_section.hpp"
 #include "report/html.hpp"
+#include "report/scores_section.hpp"
 #include "report/weights_section.hpp"
 
 namespace probpath {
@@ -54,65 +52,9 @@ std::string heading(const Evaluation& evaluation) {
   std::string warnings;
   for (const std::string& warning : evaluation.warnings)
     warnings += fmt::format("<li>{}</li>\n", html::escape(warning));
-  return fmt::format("<h1>Evaluation of {}</h1>\n<dl>\n{}</dl>\n{}", html::name(evaluation.model_file), facts,
+  return fmt::format("<header>\n<h1>Evaluation of {}</h1>\n<dl>\n{}</dl>\n{}</header>\n",
+                     html::name(evaluation.model_file), facts,
                      warnings.empty() ? "" : fmt::format("<ul>\n{}</ul>\n", warnings));
-}
-
-struct MetricNote {
-  std::string_view name;
-  bool lower_is_better;
-  std::string_view meaning;
-};
-
-constexpr std::array<MetricNote, 9> kMetricNotes = {{
-    {"mae", true, "mean absolute error of the chosen class"},
-    {"macro_mae", true, "the same, with all classes counting alike"},
-    {"rmse", true, "root mean square error of the expected class"},
-    {"accuracy", false, "share right"},
-    {"macro_recall", false, "the same, with all classes counting alike"},
-    {"macro_f1", false, "mean of the classes' F1"},
-    {"log_loss", true, "mean of &minus;ln of the true class's probability"},
-    {"auc_roc", false, "chance that a true class outranks a false one"},
-    {"auc_pr", false, "average precision of that ranking"},
-}};
-
-// The model's score comes first. Scores that print alike are equally good.
-std::string score_row(const Metric& metric, std::span<const std::vector<Metric>> baselines) {
-  std::vector<double> values = {metric.value};
-  for (const std::vector<Metric>& baseline : baselines) {
-    const auto found = std::ranges::find(baseline, metric.name, &Metric::name);
-    values.push_back(found == baseline.end() ? std::numeric_limits<double>::quiet_NaN() : found->value);
-  }
-  const auto* note = std::ranges::find(kMetricNotes, metric.name, &MetricNote::name);
-  const bool is_known = note != kMetricNotes.end();
-  const std::string best =
-      !is_known ? "" : html::number(note->lower_is_better ? std::ranges::min(values) : std::ranges::max(values));
-  std::string cells = html::row_head(metric.name);
-  for (const double value : values) cells += html::cell(html::number(value), html::number(value) == best ? "best" : "");
-  const std::string words =
-      is_known ? fmt::format("{} {}", note->lower_is_better ? "&darr;" : "&uarr;", note->meaning) : "";
-  return html::row(cells + html::cell(words, "words"));
-}
-
-std::string scores_section(const Evaluation& evaluation) {
-  const Model& model = evaluation.model;
-  std::vector<std::string> heads = {"Metric", "Model", "Priors"};
-  std::vector<std::vector<Metric>> baselines = {list_metrics(score_baseline(model, evaluation.links))};
-  std::string caption =
-      fmt::format("<i>Priors</i> gives every {} the classes' shares in training. ", example_word(model));
-  if (!classifies_nodes(model.recipe.layout)) {
-    for (const End end : {End::source, End::target}) {
-      heads.emplace_back(end == End::source ? "By source" : "By target");
-      baselines.push_back(list_metrics(score_end_baseline(model, evaluation.links, evaluation.pairs, end)));
-    }
-    caption += "<i>By source</i> and <i>by target</i> give it their shares among the training links of that end. ";
-  }
-  caption +=
-      "All choose a class by the model's rule. The best of each row is bold, and the arrow shows which way is better.";
-  heads.emplace_back("");
-  std::string rows;
-  for (const Metric& metric : evaluation.metrics) rows += score_row(metric, baselines);
-  return html::section("Scores", caption, html::table("scores", html::row(html::column_heads(heads)), rows));
 }
 
 std::string class_head(std::span<const ClassScores> scores, std::size_t index, const Classes& classes) {
@@ -168,9 +110,10 @@ std::string make_report(const Evaluation& evaluation, const Execution& execution
   const Model& model = evaluation.model;
   const Classes& classes = model.recipe.classes;
   const std::vector<ClassScores> scores = score_classes(classes, evaluation.links, evaluation.predictions);
+  const std::string by_class = classes_section(model, scores) + confusion_section(classes, scores);
   return html::page("Evaluation of " + html::escape(evaluation.model_file),
-                    heading(evaluation) + scores_section(evaluation) + classes_section(model, scores) +
-                        confusion_section(classes, scores) +
+                    heading(evaluation) + scores_section(evaluation) +
+                        fmt::format("<div class=\"beside\">\n{}</div>\n", by_class) +
                         calibration_section(classes, evaluation.links, evaluation.predictions) +
                         (model.learned() ? edges_section(model) : weights_section(evaluation, execution)) +
                         fmt::format("<footer>Made by probpath {}</footer>\n", version()));

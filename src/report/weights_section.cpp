@@ -86,7 +86,7 @@ std::string weights_section(const Evaluation& evaluation, const Execution& execu
     std::string cells =
         term_head(term) + html::cell(html::number(size)) + html::cell(html::bar(size / influence[order[0]]));
     for (const double weight : weights_of(model, term))
-      cells += html::shaded_cell(html::number(weight, 2), weight / heaviest);
+      cells += html::shaded_cell(html::number(weight, classes.size() > 12 ? 1 : 2), weight / heaviest);
     if (term.pattern == nullptr) cells += fmt::format("<td colspan=\"{}\"></td>", classes.size());
     (place < kShownAtFirst ? first_rows : other_rows) += html::row(cells);
   }

@@ -17,6 +17,7 @@ namespace probpath::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -142,6 +143,20 @@ TEST_F(Report, SetsTheScoresBesideBaselines) {
     EXPECT_NEAR(std::stod(row("scores", "mae").at(column)), error / links, kRounding) << column;
   }
   EXPECT_THAT(page, HasSubstr("<li>warning"));
+}
+
+// Where the class is the film's, no model can choose better than the baseline that looks at the film.
+TEST_F(Report, SaysWhenTheModelDoesNotBeatABaseline) {
+  for (std::vector<Rating>* ratings : {&training, &held_out}) {
+    for (Rating& rating : *ratings) rating.stars = 1 + static_cast<unsigned>(rating.ends[1].back() % 4);
+  }
+  write("train.tsv", training);
+  write("test.tsv", held_out);
+  report();
+  EXPECT_THAT(page, AllOf(HasSubstr("\"fails\">accuracy<b>1.000</b>ties with the best baseline, 1.000"),
+                          ContainsRegex("\"wins\">log_loss<b>[0-9.]+</b>beats")));
+  report("learn --pattern 'sim_source $class' --neighbours 1 --epochs 1");
+  EXPECT_THAT(page, ContainsRegex("\"fails\">accuracy<b>0[0-9.]+</b>loses to the best baseline, 1.000"));
 }
 
 TEST_F(Report, ConfusionAndCalibrationCountWhatPredictGives) {

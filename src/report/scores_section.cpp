@@ -1,0 +1,111 @@
+#include "report/scores_section.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <vector>
+
+#include "classify/link_graph.hpp"
+#include "report/html.hpp"
+
+namespace probpath {
+namespace {
+
+struct MetricNote {
+  std::string_view name;
+  bool lower_is_better;
+  std::string_view meaning;
+};
+
+constexpr std::array<MetricNote, 9> kMetricNotes = {{
+    {"mae", true, "mean absolute error of the chosen class"},
+    {"macro_mae", true, "the same, with all classes counting alike"},
+    {"rmse", true, "root mean square error of the expected class"},
+    {"accuracy", false, "share right"},
+    {"macro_recall", false, "the same, with all classes counting alike"},
+    {"macro_f1", false, "mean of the classes' F1"},
+    {"log_loss", true, "mean of &minus;ln of the true class's probability"},
+    {"auc_roc", false, "chance that a true class outranks a false one"},
+    {"auc_pr", false, "average precision of that ranking"},
+}};
+
+// One metric. Scores that print alike are equally good.
+struct Comparison {
+  MetricNote note;
+  double model = 0;
+  std::vector<double> baselines;
+
+  double better(double one, double other) const {
+    return note.lower_is_better ? std::min(one, other) : std::max(one, other);
+  }
+  double best_baseline() const {
+    return note.lower_is_better ? std::ranges::min(baselines) : std::ranges::max(baselines);
+  }
+  bool is_best(double value) const { return html::number(value) == html::number(better(model, best_baseline())); }
+};
+
+std::vector<Comparison> compare(std::span<const Metric> metrics, std::span<const Scores> baselines) {
+  std::vector<Comparison> comparisons;
+  for (const Metric& metric : metrics) {
+    const auto* note = std::ranges::find(kMetricNotes, metric.name, &MetricNote::name);
+    if (note == kMetricNotes.end()) throw std::logic_error(fmt::format("the report has no note on {}", metric.name));
+    comparisons.push_back({*note, metric.value});
+  }
+  for (const Scores& baseline : baselines) {
+    const std::vector<Metric> listed = list_metrics(baseline);
+    for (std::size_t index = 0; index < comparisons.size(); ++index)
+      comparisons[index].baselines.push_back(listed.at(index).value);
+  }
+  return comparisons;
+}
+
+std::string tile(const Comparison& metric) {
+  const bool wins = !metric.is_best(metric.best_baseline());
+  const std::string_view verdict = wins ? "beats" : metric.is_best(metric.model) ? "ties with" : "loses to";
+  return fmt::format("<div class=\"{}\">{}<b>{}</b>{} the best baseline, {}</div>\n", wins ? "wins" : "fails",
+                     metric.note.name, html::number(metric.model), verdict, html::number(metric.best_baseline()));
+}
+
+std::string score_row(const Comparison& metric) {
+  const auto cell = [&](double value) { return html::cell(html::number(value), metric.is_best(value) ? "best" : ""); };
+  std::string cells = html::row_head(metric.note.name) + cell(metric.model);
+  for (const double value : metric.baselines) cells += cell(value);
+  const std::string words =
+      fmt::format("{} {}", metric.note.lower_is_better ? "&darr;" : "&uarr;", metric.note.meaning);
+  return html::row(cells + html::cell(words, "words"));
+}
+
+}  // namespace
+
+std::string scores_section(const Evaluation& evaluation) {
+  const Model& model = evaluation.model;
+  std::vector<std::string> heads = {"Metric", "Model", "Priors"};
+  std::vector<Scores> baselines = {score_baseline(model, evaluation.links)};
+  std::string caption = "<i>Priors</i> always answers with the classes' shares in training. ";
+  if (!classifies_nodes(model.recipe.layout)) {
+    for (const End end : {End::source, End::target}) {
+      heads.emplace_back(end == End::source ? "By source" : "By target");
+      baselines.push_back(score_end_baseline(model, evaluation.links, evaluation.pairs, end));
+    }
+    caption += "<i>By source</i> and <i>by target</i> use their shares among the training links of that end. ";
+  }
+  caption +=
+      "All choose a class by the model's rule. The best of each row is bold, and the arrow shows which way is better.";
+  heads.emplace_back("");
+
+  const std::array<std::string_view, 4> headlines = {model.recipe.classes.numeric() ? "mae" : "macro_recall",
+                                                     model.recipe.classes.numeric() ? "macro_mae" : "macro_f1",
+                                                     "accuracy", "log_loss"};
+  std::string tiles;
+  std::string rows;
+  for (const Comparison& metric : compare(evaluation.metrics, baselines)) {
+    if (std::ranges::count(headlines, metric.note.name) != 0) tiles += tile(metric);
+    rows += score_row(metric);
+  }
+  return fmt::format("<div class=\"tiles\">\n{}</div>\n", tiles) +
+         html::section("Scores", caption, html::table("scores", html::row(html::column_heads(heads)), rows));
+}
+
+}  // namespace probpath
