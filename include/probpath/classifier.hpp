@@ -31,10 +31,17 @@ enum class Similarity {
   jaccard,    ///< 1: classes play no part.
 };
 
+/// What a link is described by.
+enum class Method {
+  standard,     ///< Paths and each end's class frequencies, cross-fitted.
+  frequencies,  ///< Each end's class frequencies alone: a baseline that shows what paths add.
+  paper,        ///< Plain path probabilities alone, in one graph of all the links. Nothing is discovered.
+};
+
 struct TrainOptions {
   /// Gives ends that have no type the types "source" and "target", and builds the edges sim_source and sim_target.
   bool bipartite = false;
-  /// Empty: chosen to suit the links and `graph`.
+  /// Empty: a few that suit the links and `graph`, and those that discovery adds.
   std::vector<Pattern> patterns;
   /// More edges for the patterns to cross.
   std::optional<Graph> graph;
@@ -45,10 +52,15 @@ struct TrainOptions {
   Similarity target_similarity = Similarity::automatic;
   /// How many of the nodes most like it each node is joined to.
   std::uint32_t neighbours = 30;
-  /// The weight of the data against the L2 penalty.
-  double cost = 0.3;
+  /// The weight of the data against the L2 penalty. None: chosen on held-out training links.
+  std::optional<double> cost;
   /// The model keeps these, and predicts with them.
   QueryOptions query;
+  Method method = Method::standard;
+  /// How many steps discovery may take to list paths. 0: nothing is discovered.
+  std::uint64_t discovery_steps = 100'000'000;
+  /// The probability of each link's edge. Below 1, many paths count for more than one.
+  double link_probability = 1;
 };
 
 struct Predictions {

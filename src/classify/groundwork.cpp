@@ -20,9 +20,18 @@ void check_options(const TrainOptions& options, const Classes& classes) {
     throw InputError(
         {.cause = "a model's features have a fixed number of worlds", .remedy = "set worlds, not tolerance"});
   }
-  if (!(options.cost >= 1e-6 && options.cost <= 1e6)) {
-    throw InputError({.cause = fmt::format("the cost {} is not between 1e-6 and 1e6", options.cost),
+  if (options.cost && !(*options.cost >= 1e-6 && *options.cost <= 1e6)) {
+    throw InputError({.cause = fmt::format("the cost {} is not between 1e-6 and 1e6", *options.cost),
                       .remedy = "leave it at its default"});
+  }
+  if (!(options.link_probability > 0 && options.link_probability <= 1)) {
+    throw InputError(
+        {.cause = fmt::format("the links' probability {} is not above 0 and at most 1", options.link_probability),
+         .remedy = "leave it at its default"});
+  }
+  if (options.method == Method::frequencies && !options.patterns.empty()) {
+    throw InputError(
+        {.cause = "the method frequencies uses no patterns", .remedy = "leave out --patterns or --method"});
   }
   if (!classes.numeric() &&
       (options.source_similarity == Similarity::pearson || options.target_similarity == Similarity::pearson)) {
@@ -87,7 +96,7 @@ std::vector<double> class_priors(std::span<const Observation> links, const Class
 std::vector<SimilarityOptions> wanted_similarities(const Recipe& recipe, const TrainOptions& options,
                                                    const Execution& execution) {
   std::vector<SimilarityOptions> wanted;
-  if (classifies_nodes(recipe.layout)) return wanted;
+  if (classifies_nodes(recipe.layout) || recipe.patterns.empty()) return wanted;
   for (const End end : {End::source, End::target}) {
     const std::string_view label = similarity_label(end);
     const auto names_it = [&](const Pattern& pattern) { return pattern.text().find(label) != std::string::npos; };
@@ -143,7 +152,9 @@ Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const
   Recipe recipe{.layout = settle_layout(links.layout, options.bipartite),
                 .classes = make_classes(links, options.bins),
                 .patterns = options.patterns,
-                .query = options.query};
+                .query = options.query,
+                .link_probability = options.link_probability,
+                .raw = options.method == Method::paper};
   const Layout& layout = recipe.layout;
   check_options(options, recipe.classes);
   if (options.graph) check_graph_meets_links(*options.graph, links, layout);
@@ -153,7 +164,9 @@ Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const
 
   Graph base = make_base_graph(links, layout, options.graph, recipe.classes);
   std::vector<Observation> observations = observe(links, recipe, base);
-  if (recipe.patterns.empty()) recipe.patterns = default_patterns(base, observations, recipe.one_sided(), execution);
+  if (recipe.patterns.empty() && options.method != Method::frequencies) {
+    recipe.patterns = default_patterns(base, observations, recipe.one_sided(), execution);
+  }
   recipe.priors = class_priors(observations, recipe.classes);
   std::vector<SimilarityOptions> similarities = wanted_similarities(recipe, options, execution);
   return {std::move(recipe), std::move(base), std::move(observations), std::move(similarities)};

@@ -15,8 +15,7 @@
 namespace probpath {
 namespace {
 
-// How much evidence the priors are worth.
-constexpr double kPathSmoothing = 1.5;
+// How many links the priors are worth.
 constexpr double kCountSmoothing = 3;
 
 double total_of(std::span<const double> evidence) { return std::accumulate(evidence.begin(), evidence.end(), 0.0); }
@@ -66,12 +65,39 @@ class LinkFeatures::RowWriter {
   float* next_ = nullptr;
 };
 
+std::size_t feature_count(const Recipe& recipe, const Pattern& pattern) {
+  return pattern.has_class() ? recipe.classes.size() + (recipe.raw ? 0 : 1) : 1;
+}
+
+std::size_t first_end_feature(const Recipe& recipe) {
+  std::size_t count = 1;
+  for (const Pattern& pattern : recipe.patterns) count += feature_count(recipe, pattern);
+  return count;
+}
+
 std::size_t feature_count(const Recipe& recipe) {
   const std::size_t classes = recipe.classes.size();
   const std::size_t an_end = 3 * classes + 1 + (recipe.one_sided() ? classes + 1 : 0);
-  std::size_t count = 1 + 2 * an_end;
-  for (const Pattern& pattern : recipe.patterns) count += pattern.has_class() ? classes + 1 : 1;
-  return count;
+  return first_end_feature(recipe) + (recipe.raw ? 0 : 2 * an_end);
+}
+
+std::vector<std::size_t> class_groups(const Recipe& recipe) {
+  std::vector<std::size_t> starts;
+  std::size_t next = 1;
+  for (const Pattern& pattern : recipe.patterns) {
+    if (pattern.has_class()) starts.push_back(next);
+    next += feature_count(recipe, pattern);
+  }
+  const auto add_group = [&](std::size_t amounts) {
+    starts.push_back(std::exchange(next, next + recipe.classes.size() + amounts));
+  };
+  while (next < feature_count(recipe)) {  // An end, in the order of `add_ends`.
+    add_group(0);
+    add_group(1);
+    add_group(0);
+    if (recipe.one_sided()) add_group(1);
+  }
+  return starts;
 }
 
 LinkFeatures::LinkFeatures(const Recipe& recipe, const Graph& graph, std::span<const Observation> links,
@@ -105,7 +131,7 @@ void LinkFeatures::fill(std::span<const Pair> pairs, FeatureMatrix& features, st
       row.start(features.row(first_row + index));
       row.add(1);
       add_paths(std::span(counts.hits).subspan(index * width, width), row);
-      add_ends(pairs[index], row);
+      if (!recipe_.raw) add_ends(pairs[index], row);
     }
   });
 }
@@ -114,12 +140,11 @@ void LinkFeatures::add_paths(std::span<const std::uint32_t> hits, RowWriter& row
   const double worlds = recipe_.query.worlds;
   const std::uint32_t* next = hits.data();
   for (const Pattern& pattern : recipe_.patterns) {
-    if (!pattern.has_class()) {
-      row.add(*next++ / worlds);
+    if (!pattern.has_class() || recipe_.raw) {
+      for (std::size_t left = feature_count(recipe_, pattern); left != 0; --left) row.add(*next++ / worlds);
       continue;
     }
-    // The cap keeps a certain path finite, and its worth the same for any number of worlds.
-    for (double& evidence : row.evidence) evidence = -std::log(1 - 0.999 * *next++ / worlds);
+    for (double& evidence : row.evidence) evidence = -std::log(1 - kMostCertain * *next++ / worlds);
     row.add_log_ratios(kPathSmoothing);
     row.add_amount();
   }

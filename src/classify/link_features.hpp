@@ -11,7 +11,18 @@
 
 namespace probpath {
 
+// How much evidence the priors are worth beside a pattern's paths.
+inline constexpr double kPathSmoothing = 1.5;
+// What a path's probability is multiplied by. It keeps a certain path's evidence finite, and its worth the same for any
+// number of worlds.
+inline constexpr double kMostCertain = 0.999;
+
+// A row is the bias, then the features of each pattern in turn, and then those of the two ends.
 std::size_t feature_count(const Recipe& recipe);
+std::size_t feature_count(const Recipe& recipe, const Pattern& pattern);
+std::size_t first_end_feature(const Recipe& recipe);
+// Where each run of features with one for each class starts.
+std::vector<std::size_t> class_groups(const Recipe& recipe);
 
 // Describes pairs by the paths between their ends, and by the classes of each end's links. A pair's own links are left
 // out of both. Stored weights rest on these features: to change them is to change the model's format.

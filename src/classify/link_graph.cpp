@@ -48,7 +48,7 @@ std::span<const Observation> links_between(std::span<const Observation> links, P
 }
 
 Graph make_link_graph(const Graph& base, std::span<const Observation> links, const Classes& classes,
-                      std::span<const SimilarityOptions> similarities) {
+                      std::span<const SimilarityOptions> similarities, double link_probability) {
   GraphBuilder builder;
   builder.add_graph(base);
   std::vector<GraphBuilder::NodeHandle> nodes(base.node_count());
@@ -61,7 +61,7 @@ Graph make_link_graph(const Graph& base, std::span<const Observation> links, con
   std::ranges::transform(classes.names, labels.begin(),
                          [&](const std::string& name) { return builder.add_label(name); });
   for (const Observation& link : links) {
-    builder.add_edge(nodes[link.source], labels[link.class_index], nodes[link.target], 1);
+    builder.add_edge(nodes[link.source], labels[link.class_index], nodes[link.target], link_probability);
   }
 
   for (const SimilarityOptions& options : similarities) {

@@ -32,6 +32,6 @@ std::span<const Observation> links_between(std::span<const Observation> links, P
 
 // Has the label of every class and of every similarity asked for, even those with no edge.
 Graph make_link_graph(const Graph& base, std::span<const Observation> links, const Classes& classes,
-                      std::span<const SimilarityOptions> similarities);
+                      std::span<const SimilarityOptions> similarities, double link_probability = 1);
 
 }  // namespace probpath

@@ -78,8 +78,12 @@ Eigen::MatrixXf sampled_hessian(const FeatureMatrix& features, const Eigen::Arra
 }  // namespace
 
 LogisticLoss::LogisticLoss(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
-                           std::uint32_t positive, double cost)
-    : features_(features), cost_(cost), signs_(static_cast<Index>(features.rows())), trial_curvatures_(signs_.size()) {
+                           std::uint32_t positive, double cost, Eigen::VectorXd centre)
+    : features_(features),
+      cost_(cost),
+      centre_(std::move(centre)),
+      signs_(static_cast<Index>(features.rows())),
+      trial_curvatures_(signs_.size()) {
   std::ranges::transform(classes, signs_.data(), [&](std::uint32_t own) { return own == positive ? 1.0F : -1.0F; });
 }
 
@@ -95,7 +99,8 @@ Objective::Slope LogisticLoss::evaluate(const Eigen::VectorXd& point) {
     const BlockColumn losses = odds.log1p() - margins.min(0.0F);
     return losses.cast<double>().sum();
   });
-  return {.value = 0.5 * point.squaredNorm() + cost_ * data.value, .gradient = point + cost_ * data.gradient};
+  const Eigen::VectorXd offset = point - centre_;
+  return {.value = 0.5 * offset.squaredNorm() + cost_ * data.value, .gradient = offset + cost_ * data.gradient};
 }
 
 void LogisticLoss::settle() {

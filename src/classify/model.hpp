@@ -21,6 +21,8 @@ struct Recipe {
   std::vector<double> priors;     // Each class's share of the training links; none is 0.
   std::vector<Pattern> patterns;  // With `$class` still in them.
   QueryOptions query;
+  double link_probability = 1;
+  bool raw = false;  // The features are the bias and the plain path probabilities, as in the paper.
 
   // Whether a node may be both a source and a target.
   bool one_sided() const { return layout.source_type == layout.target_type; }

@@ -32,6 +32,11 @@ struct StoredSettings {
   std::uint8_t optimize;
 };
 
+struct StoredMethod {
+  double link_probability;
+  std::uint64_t raw;
+};
+
 struct StoredSimilarity {
   std::uint32_t end;
   std::uint32_t measure;
@@ -77,11 +82,15 @@ class ModelReader {
     require(settings.size() == 1, "settings");
     const std::vector<std::string> layout = texts("layout");
     require(layout.size() == 3, "layout");
-    Model model{.recipe = {.layout = {layout[0], layout[1], layout[2]},
-                           .classes = classes(),
-                           .priors = finite_numbers("priors"),
-                           .patterns = patterns(),
-                           .query = query_options(settings[0])},
+    const Layout columns_and_types{layout[0], layout[1], layout[2]};
+    // Not nested in the model's braces: there g++ 12 destroys its members twice when a later one throws.
+    Recipe recipe{.layout = columns_and_types,
+                  .classes = classes(),
+                  .priors = finite_numbers("priors"),
+                  .patterns = patterns(),
+                  .query = query_options(settings[0])};
+    read_method(recipe);
+    Model model{.recipe = std::move(recipe),
                 .graph = graph(),
                 .links = copy<Observation>("links"),
                 .weights = finite_numbers("weights"),
@@ -143,6 +152,14 @@ class ModelReader {
             .max_steps = settings.max_steps};
   }
 
+  void read_method(Recipe& recipe) const {
+    if (!file_.has("method")) return;
+    const auto method = file_.array<StoredMethod>("method");
+    require(method.size() == 1 && method[0].link_probability > 0 && method[0].link_probability <= 1, "method");
+    recipe.link_probability = method[0].link_probability;
+    recipe.raw = method[0].raw != 0;
+  }
+
   std::vector<SimilarityOptions> similarities() const {
     std::vector<SimilarityOptions> list;
     for (const StoredSimilarity& stored : file_.array<StoredSimilarity>("similarities")) {
@@ -165,7 +182,7 @@ class ModelReader {
   std::vector<Pattern> patterns() const {
     const std::vector<std::string> sources = texts("patterns");
     const std::vector<std::string> names = texts("pattern_names");
-    require(!sources.empty() && names.size() == sources.size(), "patterns");
+    require(names.size() == sources.size(), "patterns");
     std::vector<Pattern> list;
     try {
       for (std::size_t index = 0; index < sources.size(); ++index) list.emplace_back(sources[index], names[index]);
@@ -248,6 +265,7 @@ void write_model(const Model& model, OutputFile& output) {
                                               number<std::uint8_t>(query.paths), number<std::uint8_t>(query.sampling),
                                               number<std::uint8_t>(query.hide_direct),
                                               number<std::uint8_t>(model.optimize)}};
+  const std::array method = {StoredMethod{recipe.link_probability, number<std::uint64_t>(recipe.raw)}};
   std::vector<StoredSimilarity> similarities(model.similarities.size());
   std::ranges::transform(model.similarities, similarities.begin(), [](const SimilarityOptions& made) {
     return StoredSimilarity{number<std::uint32_t>(made.end), number<std::uint32_t>(made.measure), made.neighbours,
@@ -262,6 +280,7 @@ void write_model(const Model& model, OutputFile& output) {
 
   std::vector<StoredArray> arrays = {
       {"settings", settings},
+      {"method", method},
       {"similarities", similarities},
       {"class_values", recipe.classes.values},
       {"cuts", recipe.classes.cuts},

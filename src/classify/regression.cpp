@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "classify/logistic_loss.hpp"
 #include "support/parallel.hpp"
@@ -12,21 +13,29 @@ namespace {
 
 // Just above the rounding error of the loss.
 constexpr double kTolerance = 1e-6;
+constexpr double kRoughTolerance = 1e-3;
 
 }  // namespace
 
 std::vector<double> fit_regression(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
-                                   std::size_t class_count, double cost, const OnProgress& on_progress) {
+                                   std::size_t class_count, const Penalty& penalty, const FitOptions& options) {
   const std::size_t size = features.columns();
   std::vector<double> weights(class_count * size);
-  ProgressCounter progress(on_progress, class_count);
+  ProgressCounter progress(options.on_progress, class_count);
   parallel_workers(thread_count(), class_count, [&](unsigned, std::size_t positive) {
-    LogisticLoss loss(features, classes, static_cast<std::uint32_t>(positive), cost);
-    // The best bias alone, which for a rare class is several Newton steps from 0.
-    const auto members = static_cast<double>(std::ranges::count(classes, positive));
-    const double log_odds = std::log((members + 1) / (static_cast<double>(classes.size()) - members + 1));
-    const Eigen::VectorXd best =
-        minimize(loss, log_odds * Eigen::VectorXd::Unit(static_cast<Eigen::Index>(size), 0), kTolerance);
+    const auto own_row = [&](std::span<const double> all) {
+      Eigen::VectorXd row = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(size));
+      if (!all.empty()) std::copy_n(&all[positive * size], size, row.data());
+      return row;
+    };
+    LogisticLoss loss(features, classes, static_cast<std::uint32_t>(positive), penalty.cost, own_row(penalty.centre));
+    Eigen::VectorXd start = own_row(options.start);
+    if (options.start.empty()) {
+      // The best bias alone, which for a rare class is several Newton steps from 0.
+      const auto members = static_cast<double>(std::ranges::count(classes, positive));
+      start[0] = std::log((members + 1) / (static_cast<double>(classes.size()) - members + 1));
+    }
+    const Eigen::VectorXd best = minimize(loss, std::move(start), options.rough ? kRoughTolerance : kTolerance);
     std::copy_n(best.data(), size, &weights[positive * size]);
     progress.add(1);
   });

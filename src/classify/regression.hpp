@@ -11,9 +11,21 @@
 
 namespace probpath {
 
+// The objective is |w - centre|^2 / 2 + cost * the log loss.
+struct Penalty {
+  double cost = 1;
+  std::vector<double> centre;  // A row a class. None: all 0.
+};
+
+struct FitOptions {
+  std::span<const double> start;  // Weights near the answer, if any are known.
+  bool rough = false;             // Stops when the weights are good enough to compare models.
+  OnProgress on_progress;
+};
+
 // Returns a row of weights a class.
 std::vector<double> fit_regression(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
-                                   std::size_t class_count, double cost, const OnProgress& on_progress = {});
+                                   std::size_t class_count, const Penalty& penalty, const FitOptions& options = {});
 
 // Each class's probability against the rest, scaled so that they sum to 1.
 void class_probabilities(std::span<const double> weights, std::span<const float> features,

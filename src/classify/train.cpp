@@ -1,20 +1,16 @@
-// A link's class shapes the similarity edges and its ends' class frequencies, so hiding its edge is not enough to keep
-// it out of its own features. The links are therefore split into parts, and each part is described by the others.
+// Describes the links, looks for patterns that would add to that description, and fits the regression.
 #include <fmt/core.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
-#include <array>
 #include <set>
 
-#include "classify/batch_progress.hpp"
+#include "classify/cross_fitting.hpp"
+#include "classify/discovery.hpp"
 #include "classify/groundwork.hpp"
 #include "classify/link_features.hpp"
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
-#include "classify/regression.hpp"
+#include "classify/regularisation.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
 #include "support/progress.hpp"
@@ -22,69 +18,120 @@
 namespace probpath {
 namespace {
 
-constexpr std::size_t kParts = 10;
-constexpr double kFeatureShare = 0.8;  // Of the progress bar; the regression has the rest.
+// Places on the progress bar: the first patterns' features end at one, those of discovered ones at the other.
+constexpr double kDescribed = 0.45;
+constexpr double kDiscovered = 0.8;
 // The solver's preconditioner is a square matrix of this many rows.
 constexpr std::size_t kMaxFeatures = 5000;
+constexpr std::size_t kMaxDiscoveredFeatures = 128;
 
-// Returns the memory that training holds beside the search.
-std::size_t check_size(const Recipe& recipe, std::size_t links, std::size_t nodes, const Execution& execution) {
+void check_feature_count(const Recipe& recipe) {
   const std::size_t features = feature_count(recipe);
-  if (features > kMaxFeatures) {
-    throw LimitError(
-        fmt::format("{} patterns and {} classes make {} features, more than the limit of {}; use fewer "
-                    "patterns, or --bins",
-                    recipe.patterns.size(), recipe.classes.size(), features, kMaxFeatures));
-  }
-  const std::size_t held = links * features * sizeof(float) + 4 * nodes * recipe.classes.size() * sizeof(double);
-  const std::size_t budget = memory_budget(execution.memory);
-  if (held >= budget) {
-    throw LimitError(
-        fmt::format("{} features of {} links need {}, and the budget is {}; raise --memory, or use fewer "
-                    "patterns or classes",
-                    features, links, format_bytes(held), format_bytes(budget)));
-  }
-  return held;
+  if (features <= kMaxFeatures) return;
+  throw LimitError(
+      fmt::format("{} patterns and {} classes make {} features, more than the limit of {}; use fewer "
+                  "patterns, or --bins",
+                  recipe.patterns.size(), recipe.classes.size(), features, kMaxFeatures));
 }
 
-// All the links of a pair fall in one part.
-std::size_t part_number(const Observation& link) {
-  const std::array ends = {link.source, link.target};
-  return XXH3_64bits(ends.data(), sizeof(ends)) % kParts;
-}
+class Trainer {
+ public:
+  // `examples` are the rows of the regression.
+  Trainer(Groundwork& ground, std::vector<Observation> examples, const TrainOptions& options,
+          const Execution& execution)
+      : ground_(ground),
+        recipe_(ground.recipe),
+        examples_(sort_by_part(std::move(examples))),
+        options_(options),
+        execution_(execution) {
+    for (const Observation& example : examples_) classes_.push_back(example.class_index);
+  }
 
-struct Examples {
-  FeatureMatrix features;
-  std::vector<std::uint32_t> classes;
-};
-
-Examples cross_fit(const Recipe& recipe, const Graph& base, std::span<const Observation> links,
-                   std::span<const SimilarityOptions> similarities, const Execution& execution) {
-  Examples examples{.features = FeatureMatrix(links.size(), feature_count(recipe))};
-  for (std::size_t part = 0; part < kParts; ++part) {
-    const std::size_t first_row = examples.classes.size();
-    std::vector<Observation> others;
-    std::vector<Pair> pairs;
-    for (const Observation& link : links) {
-      if (part_number(link) == part) {
-        pairs.push_back(link.pair());
-        examples.classes.push_back(link.class_index);
-      } else {
-        others.push_back(link);
+  // Adds what it discovers to the recipe. Returns the weights.
+  std::vector<double> run() {
+    check_feature_count(recipe_);
+    const bool discovers = options_.method == Method::standard && options_.patterns.empty();
+    PathCensus census(discovers ? options_.discovery_steps : 0, examples_.size());
+    FeatureMatrix features = describe(recipe_, feature_count(recipe_), 0, kDescribed, &census);
+    Tuning tuning = tune_penalty(recipe_, features, examples_, options_.cost);
+    if (census.rows() != 0) {
+      const std::size_t room = std::min(kMaxDiscoveredFeatures, kMaxFeatures - features.columns());
+      const std::vector<Pattern> found =
+          discover_patterns(recipe_, census, forecast(features, tuning.weights, census.rows()), room);
+      census = PathCensus(0, 0);
+      if (!found.empty()) {
+        features = add_patterns(features, found);
+        tuning = tune_penalty(recipe_, features, examples_, options_.cost);
       }
     }
-    BatchProgress progress(execution, links.size());
-    LinkFeatures describer(recipe, make_link_graph(base, others, recipe.classes, similarities), others,
-                           progress.execution());
-    const std::size_t batch = describer.batch_size(0);
-    for (std::size_t done = 0; done < pairs.size(); done += batch) {
-      const auto some = std::span(pairs).subspan(done, std::min(batch, pairs.size() - done));
-      progress.start(first_row + done, some.size());
-      describer.fill(some, examples.features, first_row + done);
+    if (!options_.cost && execution_.on_note) execution_.on_note(fmt::format("chose --cost {}", tuning.penalty.cost));
+    return fit_regression(features, classes_, recipe_.classes.size(), tuning.penalty,
+                          {.start = tuning.weights, .on_progress = part_of(execution_.on_progress, kDiscovered, 1)});
+  }
+
+ private:
+  // `columns` are all that are to be held for each example, the new ones among them.
+  FeatureMatrix describe(const Recipe& recipe, std::size_t columns, double from, double to, PathCensus* census) const {
+    const std::size_t held = examples_.size() * columns * sizeof(float) +
+                             4 * ground_.base.node_count() * recipe.classes.size() * sizeof(double);
+    const std::size_t budget = memory_budget(execution_.memory);
+    if (held >= budget) {
+      throw LimitError(
+          fmt::format("{} features of {} links need {}, and the budget is {}; raise --memory, or use fewer "
+                      "patterns or classes",
+                      columns, examples_.size(), format_bytes(held), format_bytes(budget)));
+    }
+    Execution inner = execution_;
+    inner.memory = budget - held;
+    inner.on_progress = part_of(execution_.on_progress, from, to);
+    try {
+      return cross_fit(ground_, recipe, examples_, inner, census);
+    } catch (const MemoryShortfall& shortfall) {
+      throw MemoryShortfall(shortfall.needed + held, shortfall.budget + held);
     }
   }
-  return examples;
-}
+
+  // Of the first rows. Whole pairs are held out, since their links have the same features.
+  Forecast forecast(const FeatureMatrix& features, std::span<const double> weights, std::size_t rows) const {
+    const std::size_t class_count = recipe_.classes.size();
+    std::vector<double> probabilities(rows * class_count);
+    std::vector<bool> held_out(rows);
+    std::size_t pairs = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      class_probabilities(weights, features.row(row), std::span(probabilities).subspan(row * class_count, class_count));
+      const Observation& before = examples_[row == 0 ? 0 : row - 1];
+      if (before.source != examples_[row].source || before.target != examples_[row].target) ++pairs;
+      held_out[row] = pairs % 3 == 2;
+    }
+    const auto truths = std::span(classes_).first(rows);
+    return {std::move(probabilities), {truths.begin(), truths.end()}, std::move(held_out)};
+  }
+
+  // Searches only for the new patterns, whose features go between those of the old ones and those of the ends.
+  FeatureMatrix add_patterns(const FeatureMatrix& features, const std::vector<Pattern>& patterns) {
+    Recipe only_new = recipe_;
+    only_new.patterns = patterns;
+    const std::size_t before = first_end_feature(recipe_);
+    const std::size_t added = first_end_feature(only_new) - 1;
+    recipe_.patterns.insert(recipe_.patterns.end(), patterns.begin(), patterns.end());
+    const std::size_t held = features.columns() + feature_count(only_new) + feature_count(recipe_);
+    const FeatureMatrix more = describe(only_new, held, kDescribed, kDiscovered, nullptr);
+    FeatureMatrix all(features.rows(), feature_count(recipe_));
+    for (std::size_t row = 0; row < all.rows(); ++row) {
+      auto next = std::ranges::copy(features.row(row).first(before), all.row(row).begin()).out;
+      next = std::ranges::copy(more.row(row).subspan(1, added), next).out;
+      std::ranges::copy(features.row(row).subspan(before), next);
+    }
+    return all;
+  }
+
+  const Groundwork& ground_;
+  Recipe& recipe_;
+  std::vector<Observation> examples_;
+  std::vector<std::uint32_t> classes_;
+  const TrainOptions& options_;
+  const Execution& execution_;
+};
 
 }  // namespace
 
@@ -99,21 +146,10 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
   inner.on_note = [&](std::string_view text) {
     if (execution.on_note && said.emplace(text).second) execution.on_note(text);
   };
-  inner.on_progress = part_of(execution.on_progress, 0, kFeatureShare);
   Groundwork ground = lay_groundwork(links, options, inner);
-  const std::size_t held = check_size(ground.recipe, ground.links.size(), ground.base.node_count(), execution);
-  inner.memory = memory_budget(execution.memory) - held;
-
-  const Examples examples = [&] {
-    try {
-      return cross_fit(ground.recipe, ground.base, ground.links, ground.similarities, inner);
-    } catch (const MemoryShortfall& shortfall) {
-      throw MemoryShortfall(shortfall.needed + held, shortfall.budget + held);
-    }
-  }();
-  std::vector<double> weights = fit_regression(examples.features, examples.classes, ground.recipe.classes.size(),
-                                               options.cost, part_of(execution.on_progress, kFeatureShare, 1));
-  Graph graph = make_link_graph(ground.base, ground.links, ground.recipe.classes, ground.similarities);
+  std::vector<double> weights = Trainer(ground, ground.links, options, inner).run();
+  Graph graph = make_link_graph(ground.base, ground.links, ground.recipe.classes, ground.similarities,
+                                ground.recipe.link_probability);
   return {std::move(ground.recipe), std::move(graph), std::move(ground.links),
           std::move(weights),       options.optimize, std::move(ground.similarities)};
 }

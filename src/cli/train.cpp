@@ -25,8 +25,16 @@ class Train : public Command {
     flags.whole("--cv", "K", "Print the scores of cross-validation on the K folds that split makes", folds_, 2,
                 kMostFolds);
     link_flags_.declare(flags);
-    flags.text("--patterns", "FILE", "Lines of `name = pattern`, in place of the default ones", patterns_path_);
-    flags.real("--cost", "C", "The weight of the data against the L2 penalty", cost_, 1e-6, 1e6);
+    flags.text("--patterns", "FILE", "Lines of `name = pattern`, in place of the default and discovered ones",
+               patterns_path_);
+    flags.whole("--discovery-steps", "N", "The budget for finding patterns; 0 keeps to the default ones",
+                discovery_steps_, 0);
+    flags.choice("--method", "Features: all, class frequencies alone, or the paper's", method_,
+                 {{"standard", Method::standard}, {"frequencies", Method::frequencies}, {"paper", Method::paper}});
+    flags.real("--link-probability", "P", "Of each link's edge; below 1, many paths count for more than one",
+               link_probability_, 0.001, 1);
+    flags.real("--cost", "C", "The weight of the data against the L2 penalty", cost_, 1e-6, 1e6)
+        .show_default("chosen on held-out links");
     declare_query_options(flags, query_);
     declare_execution(flags, execution);
   }
@@ -41,7 +49,10 @@ class Train : public Command {
     const Links links = link_flags_.read_links(table_, execution);
     TrainOptions options = as_train_options(link_flags_.read_options(execution));
     options.patterns = std::move(patterns);
-    options.cost = cost_;
+    if (cost_ != 0) options.cost = cost_;
+    options.method = method_;
+    options.discovery_steps = discovery_steps_;
+    options.link_probability = link_probability_;
     options.query = query_;
 
     if (folds_ != 0) {
@@ -78,7 +89,10 @@ class Train : public Command {
   std::string model_path_;
   std::string patterns_path_;
   LinkFlags link_flags_;
-  double cost_ = TrainOptions{}.cost;
+  double cost_ = 0;
+  Method method_ = Method::standard;
+  std::uint64_t discovery_steps_ = TrainOptions{}.discovery_steps;
+  double link_probability_ = TrainOptions{}.link_probability;
   QueryOptions query_;
 };
 

@@ -15,7 +15,7 @@ std::vector<ScoreTerm> terms_of(const Recipe& recipe) {
     next += width;
   };
   for (const Pattern& pattern : recipe.patterns)
-    add(Share::Kind::pattern, pattern.name(), &pattern, pattern.has_class() ? recipe.classes.size() + 1 : 1);
+    add(Share::Kind::pattern, pattern.name(), &pattern, feature_count(recipe, pattern));
   if (const std::size_t an_end = (feature_count(recipe) - next) / 2; an_end != 0) {
     add(Share::Kind::source, "class frequencies of the source", nullptr, an_end);
     add(Share::Kind::target, "class frequencies of the target", nullptr, an_end);

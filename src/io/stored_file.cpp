@@ -192,6 +192,14 @@ void StoredFile::report_damage(std::string_view detail) const {
                     .remedy = "copy it again, or " + remedy_});
 }
 
+bool StoredFile::has(std::string_view name) const {
+  for (std::size_t index = 0; index < array_count_; ++index) {
+    const auto entry = read_at<Entry>(bytes_, sizeof(Preamble) + index * sizeof(Entry));
+    if (from_name(entry.name) == name) return true;
+  }
+  return false;
+}
+
 std::span<const std::byte> StoredFile::find(std::string_view name, std::size_t element_size) const {
   for (std::size_t index = 0; index < array_count_; ++index) {
     const auto entry = read_at<Entry>(bytes_, sizeof(Preamble) + index * sizeof(Entry));

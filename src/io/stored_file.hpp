@@ -52,6 +52,8 @@ class StoredFile {
 
   std::uint32_t version() const { return version_; }
 
+  bool has(std::string_view name) const;
+
   template <class T>
   SharedArray<T> array(std::string_view name) const {
     static_assert(std::is_trivially_copyable_v<T>);

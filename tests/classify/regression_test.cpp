@@ -70,7 +70,7 @@ Reference fit_with_liblinear(const Examples& examples, double cost) {
 
 void expect_liblinear_result(const Examples& examples, std::uint32_t class_count, double cost) {
   const Reference reference = fit_with_liblinear(examples, cost);
-  const std::vector<double> weights = fit_regression(examples.features, examples.classes, class_count, cost);
+  const std::vector<double> weights = fit_regression(examples.features, examples.classes, class_count, {cost});
   EXPECT_THAT(weights, Pointwise(DoubleNear(1e-3), reference.weights));
   std::vector<double> probabilities(class_count);
   class_probabilities(weights, examples.features.row(0), probabilities);
@@ -91,8 +91,8 @@ TEST(Regression, GivesTheSameBitsOnOneThreadAndTwo) {
   const Examples examples = make_examples(20'000, 6, 3, 1);
   std::vector<double> one;
   std::vector<double> two;
-  with_threads(1, [&] { one = fit_regression(examples.features, examples.classes, 3, 1); });
-  with_threads(2, [&] { two = fit_regression(examples.features, examples.classes, 3, 1); });
+  with_threads(1, [&] { one = fit_regression(examples.features, examples.classes, 3, {}); });
+  with_threads(2, [&] { two = fit_regression(examples.features, examples.classes, 3, {}); });
   EXPECT_EQ(one, two);
 }
 
@@ -104,7 +104,8 @@ TEST(Regression, ProbabilitiesSumToOneWhenEveryClassIsRuledOut) {
 
 TEST(LogisticLoss, DerivativesMatchFiniteDifferences) {
   const Examples examples = make_examples(300, 6, 3, 1);
-  LogisticLoss loss(examples.features, examples.classes, 1, 0.7);
+  LogisticLoss loss(examples.features, examples.classes, 1, 0.7,
+                    Eigen::VectorXd::Constant(static_cast<Eigen::Index>(examples.features.columns()), 0.2));
   const Eigen::VectorXd point = Eigen::VectorXd::LinSpaced(6, -0.5, 0.4);
   const Eigen::VectorXd gradient = loss.evaluate(point).gradient;
   loss.settle();

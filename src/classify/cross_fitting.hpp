@@ -1,0 +1,33 @@
+// A link's class shapes the similarity edges and its ends' class frequencies, so hiding its edge is not enough to keep
+// it out of its own features. The links are therefore split into parts, and each part is described by the others.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "classify/feature_matrix.hpp"
+#include "classify/groundwork.hpp"
+#include "classify/path_census.hpp"
+
+namespace probpath {
+
+inline constexpr std::size_t kParts = 10;
+
+// All the links of a pair fall in one part.
+std::size_t part_number(Pair pair);
+
+// `examples` by part, and otherwise in the same order.
+std::vector<Observation> sort_by_part(std::vector<Observation> examples);
+
+// The links that describe the pairs of one part.
+std::vector<Observation> links_outside(std::span<const Observation> links, std::size_t part);
+
+// A row for each of `examples`, which are sorted by part and need not be links of the graph. `recipe` stands in for
+// that of `ground`. A census is offered the same rows. With `Recipe::raw`, all are described by one graph of all the
+// links.
+FeatureMatrix cross_fit(const Groundwork& ground, const Recipe& recipe, std::span<const Observation> examples,
+                        const Execution& execution, PathCensus* census = nullptr);
+
+}  // namespace probpath

@@ -1,0 +1,55 @@
+// Lists the short simple paths between pairs by the labels that they spell, for pattern discovery.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "probpath/graph.hpp"
+
+namespace probpath {
+
+// One edge of a path: 1 + 2 * its label's number, and 1 more if it is directed and crossed backwards. 0 is no edge.
+using Hop = std::uint32_t;
+constexpr Hop hop_of(std::uint32_t label, bool backward) { return 1 + 2 * label + (backward ? 1 : 0); }
+constexpr std::uint32_t label_of(Hop hop) { return (hop - 1) / 2; }
+constexpr bool is_backward(Hop hop) { return hop % 2 == 0; }
+
+// Up to three hops, since the engine answers such patterns without a depth-first search. Unused places come last.
+using Word = std::array<Hop, 3>;
+
+struct Sighting {
+  std::uint32_t row = 0;  // The pair's place among all that were listed.
+  float evidence = 0;     // The sum of -log(1 - p) over the word's paths.
+};
+
+class PathCensus {
+ public:
+  // `pairs` is how many will be offered in all. A step is an arc looked at or a path found, and to keep a sighting
+  // takes ten, so no more bytes are held than about twice the steps.
+  PathCensus(std::uint64_t steps, std::size_t pairs) : steps_left_(steps), pairs_(pairs) {}
+
+  // Lists pairs until the steps run out. Every graph must have the same labels, and lack the links of its pairs. The
+  // first call decides whether the steps afford paths of three edges, or only two.
+  void add(const Graph& graph, std::span<const Pair> pairs);
+
+  // How many pairs were listed: the first that were offered.
+  std::size_t rows() const { return rows_; }
+  std::span<const std::string> labels() const { return labels_; }
+  // Each list is in the order of the rows.
+  const std::map<Word, std::vector<Sighting>>& sightings() const { return sightings_; }
+
+ private:
+  std::uint64_t steps_left_;
+  std::size_t pairs_;
+  std::size_t rows_ = 0;
+  bool three_edges_ = false;
+  std::vector<std::string> labels_;
+  std::map<Word, std::vector<Sighting>> sightings_;
+};
+
+}  // namespace probpath
