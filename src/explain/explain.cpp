@@ -144,6 +144,9 @@ QueryExplanation explain(const Graph& graph, const Pattern& pattern, Pair pair, 
     evidence.paths = likeliest_paths(graph, pattern, query_options, {pair, options.paths, {}, execution.memory});
   });
   auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, without_notes(execution));
+  const bool is_sampled = evidence.estimate.low != evidence.estimate.high;
+  if (edges.empty() && options.edges != 0 && is_sampled && !evidence.paths.empty() && execution.on_note)
+    execution.on_note("no edge's loss is large enough to show in so few worlds; raise --worlds");
   return {graph, std::move(evidence), std::move(edges)};
 }
 

@@ -52,6 +52,14 @@ TEST_F(ExplainCommand, ListsThePathsAndEdgesOfAQuery) {
               HasSubstr("  0.5       s -[a 0.5]- m -[a 0.5]- s -[a 0.5]- m\n"));
 }
 
+TEST_F(ExplainCommand, SaysWhyItListsNoEdges) {
+  scratch.write("rare", "s m 1e-7\nm t 1e-7\n");
+  const Outcome outcome = run("probpath explain rare --pattern edge+ --from s --to t");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("  1e-14 "), Not(HasSubstr("Edges"))));
+  EXPECT_THAT(outcome.err, HasSubstr("raise --worlds"));
+  EXPECT_THAT(run(of_query).err, Not(HasSubstr("raise --worlds")));
+}
+
 TEST_F(ExplainCommand, DrawsWhenTheEndingAsks) {
   EXPECT_EQ(output(of_query + "-o why.txt; cat why.txt"), output(of_query));
   EXPECT_THAT(output(of_query + "-o why.dot; cat why.dot"),

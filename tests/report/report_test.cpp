@@ -205,6 +205,22 @@ TEST_F(Report, InfluenceIsTheMeanSizeOfTheSharesThatExplainPrints) {
       std::ranges::is_sorted(table("weights"), std::greater(), [](const Row& one) { return std::stod(one[1]); }));
 }
 
+TEST_F(Report, ShowsTheWeightsThatPatternsPrints) {
+  for (const std::string method : {"standard", "paper"}) {
+    report("train --patterns patterns --method " + method);
+    EXPECT_EQ(table("weights").size(), method == "paper" ? 3 : 5);
+    for (const std::string name : {"users", "films", "tops"}) {
+      const Row printed =
+          parse(output("probpath patterns m | grep -A1 ^" + name + " | grep -oE '[-+][0-9.]+' | paste -s")).at(0);
+      ASSERT_EQ(printed.size(), 4);
+      for (std::size_t own = 0; own < printed.size(); ++own)
+        EXPECT_EQ(std::stod(row("weights", name).at(3 + own)), std::stod(printed[own])) << method << ' ' << name;
+    }
+  }
+  report("train --method frequencies");
+  EXPECT_EQ(table("weights").size(), 2);
+}
+
 TEST_F(Report, DependsOnNeitherRowOrderNorThreads) {
   report();
   std::ranges::reverse(held_out);
@@ -222,6 +238,17 @@ TEST_F(Report, CountsALearnedModelsEdges) {
   EXPECT_GT(in_tenths, 0);
   EXPECT_EQ(in_tenths, std::stoi(edges[1]));
   EXPECT_THAT(page, Not(HasSubstr("id=\"weights\"")));
+}
+
+TEST_F(Report, AModelOfNodesHasOnlyThePriorsForABaseline) {
+  scratch.write("known", "page\tclass\np1\tcourse\np2\tstaff\np4\tcourse\n");
+  scratch.write("new", "page\tclass\np3\tstaff\n");
+  scratch.write("words", "p1 exam\np2 office\np3 office\np4 exam\n");
+  page = output(
+      "probpath learn known,columns=source:class --graph words,label=has,to=word,header=no --connect marks=word:class "
+      "--pattern 'has marks' -o m >&2 && probpath evaluate m new --report page.html >&2 && cat page.html");
+  EXPECT_THAT(row("scores", "accuracy"), ::testing::ElementsAre("accuracy", "1.000", "0.000", HasSubstr("right")));
+  EXPECT_THAT(page, HasSubstr("1 node of"));
 }
 
 TEST_F(Report, NamesStayTextAndNothingIsFetched) {
