@@ -176,6 +176,10 @@ class Descent {
         cells.push_back(static_cast<std::uint32_t>(cell));
       }
     }
+    // Neighbours in this order cross the same edges, whose masks are then in the cache.
+    std::ranges::sort(cells, {}, [&](std::uint32_t cell) {
+      return std::pair(task_.training.pairs[cell / task_.patterns.size()].target, cell);
+    });
     const std::vector<double> probabilities = differentiator.probabilities(cells, 2 * step + 1);
     std::vector<double> slopes(cells.size());
     double loss = 0;
