@@ -23,7 +23,7 @@ namespace probpath {
 namespace {
 
 // AdaGrad needs many steps, and a device large ones.
-constexpr std::size_t kDefaultSteps = 64;
+constexpr std::size_t kDefaultSteps = 32;
 constexpr std::size_t kMostDefaultBatch = 65536;
 constexpr std::size_t kPointsInEpoch = 20;
 
