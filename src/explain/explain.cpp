@@ -67,8 +67,8 @@ class Explainer {
     LinkFeatures(recipe_, model_.graph, model_.links, execution_).fill({&pair_, 1}, features, 0);
     const auto value = [&](const ScoreTerm& term) { return share_of(model_, term, class_index_, features.row(0)); };
     std::vector<ScoreTerm> terms = terms_of(recipe_);
-    std::ranges::stable_sort(std::span(terms).first(recipe_.patterns.size()), {},
-                             [&](const ScoreTerm& term) { return -std::abs(value(term)); });
+    std::ranges::sort(std::span(terms).first(recipe_.patterns.size()), {},
+                      [&](const ScoreTerm& term) { return std::pair(-std::abs(value(term)), term.begin); });
 
     std::vector<Share> shares;
     for (const ScoreTerm& term : terms) {

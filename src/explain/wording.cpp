@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
@@ -40,7 +41,7 @@ std::string list_classes(const PredictionExplanation& explanation) {
   const std::vector<double>& probabilities = explanation.prediction.probabilities;
   std::vector<std::size_t> order(probabilities.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t own) { return -probabilities[own]; });
+  std::ranges::sort(order, {}, [&](std::size_t own) { return std::pair(-probabilities[own], own); });
   std::string text;
   for (std::size_t place = 0; place < order.size(); ++place) {
     if (place >= kMostShown && order[place] != explanation.class_index) continue;

@@ -43,7 +43,7 @@ tbody th { font-weight: 400 }
 tbody th, thead tr:last-child th:first-child { text-align: left; padding-left: 0 }
 tbody th bdi { display: block; width: max-content; max-width: min(22rem, 45vw); overflow-wrap: anywhere }
 th small { display: block; color: var(--faint) }
-td.words { text-align: left; padding-left: 2rem }
+td.words { text-align: left; padding-left: 2rem; min-width: 10rem; white-space: normal }
 .best { font-weight: 700 }
 th[colspan] { font-weight: 400; color: var(--faint) }
 .grid td, .grid thead th { text-align: center; min-width: 2.2rem }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "classify/batch_progress.hpp"
@@ -72,7 +73,7 @@ std::string weights_section(const Evaluation& evaluation, const Execution& execu
   with_threads(execution.threads, [&] { influence = influences(evaluation, terms, execution); });
   std::vector<std::size_t> order(terms.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return -influence[index]; });
+  std::ranges::sort(order, {}, [&](std::size_t index) { return std::pair(-influence[index], index); });
 
   double heaviest = 0;
   for (const ScoreTerm& term : terms) {

@@ -54,6 +54,7 @@ TEST(ExplainPrediction, TheSharesGiveThePredictedProbabilities) {
                             Pair{NodeId{2}, kUnknownNode}}) {
       const Predictions predicted = classifier.predict({&pair, 1});
       std::vector<double> alone;
+      alone.reserve(links.classes.size());
       for (const std::string& name : links.classes)
         alone.push_back(1 / (1 + std::exp(-sum_of_shares(explain(classifier, pair, {.class_name = name})))));
       for (std::size_t own = 0; own < alone.size(); ++own)
