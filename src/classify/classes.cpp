@@ -99,8 +99,9 @@ Classes make_classes(const Links& links, std::uint32_t bins) {
   Classes classes = bins == 0 ? Classes{.names = links.classes, .values = links.class_values} : make_bins(links, bins);
   if (classes.size() < 2) {
     throw InputError({.file = links.file,
-                      .cause = "all the links fall in one class, so there is nothing to learn",
-                      .remedy = "give links of two or more classes, or name the columns with columns="});
+                      .cause = "all the links fall in one class, so there are none to tell apart",
+                      .remedy = "give links of two or more classes, or name the columns with columns=; to learn which "
+                                "pairs are linked, use train --rank"});
   }
   return classes;
 }

@@ -146,7 +146,7 @@ std::vector<Role> ColumnNames::parse_option(std::string_view columns, const std:
     if (!has(found, role)) fail(fmt::format("names no {}", role_name(role, kind_)));
   };
   need(Role::source);
-  if (kind_ == TableKind::links) need(Role::label);
+  if (kind_ == TableKind::links && !has(found, Role::target)) need(Role::label);
   if (kind_ == TableKind::wanted_pairs) need(Role::probability);
   const bool may_lack_target = kind_ == TableKind::links || kind_ == TableKind::nodes || kind_ == TableKind::any;
   if (!may_lack_target && !keeps_class_as_target(found)) need(Role::target);

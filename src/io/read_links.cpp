@@ -14,6 +14,9 @@
 namespace probpath {
 namespace {
 
+// That of every link in a table with no class column.
+constexpr std::string_view kOnlyClass = "link";
+
 // Numbers strings in the order of their first appearance.
 class Dictionary {
  public:
@@ -108,10 +111,11 @@ Links read_links(const std::string& table, const ReadOptions& options) {
   Links links{.file = reader.file(), .layout = reader.layout()};
   Dictionary names;
   Dictionary classes;
+  const bool has_classes = reader.has(Role::label);
   while (reader.next()) {
     links.rows.push_back({.source = names.add(reader[Role::source]),
                           .target = names.add(reader[Role::target]),
-                          .class_index = classes.add(reader[Role::label]),
+                          .class_index = classes.add(has_classes ? reader[Role::label] : kOnlyClass),
                           .line = reader.line()});
   }
   if (links.rows.empty())

@@ -91,14 +91,23 @@ class ColumnChooser {
     }
     Roles roles = !context_.spec.columns.empty() ? from_option() : header_ != nullptr ? from_header() : by_position();
     roles.resize(width_, Role::skipped);
-    if (kind_ == TableKind::links && !has(roles, Role::label)) {
-      fail("has no class column", "links are source, target and class; name them with the table option columns=");
-    }
+    if (kind_ == TableKind::links) match_class_column(roles);
     if (kind_ == TableKind::wanted_pairs && !has(roles, Role::probability)) {
       fail("has no probability column",
            "each pair needs the probability that it should have; name the columns with the table option columns=");
     }
     return roles;
+  }
+
+  // Links need no class, but those for a model have one just if its training links had.
+  void match_class_column(Roles& roles) const {
+    const Roles& earlier = context_.names.earlier();
+    if (earlier.empty()) return;
+    if (!has(earlier, Role::label) && context_.spec.columns.empty())
+      std::ranges::replace(roles, Role::label, Role::skipped);
+    if (has(earlier, Role::label) && !has(roles, Role::label)) {
+      fail("has no class column", "links are source, target and class; name them with the table option columns=");
+    }
   }
 
   static bool has(const Roles& roles, Role role) { return std::ranges::count(roles, role) != 0; }

@@ -130,12 +130,12 @@ TEST_F(Tables, LinksAreTriplesOnlyWhenTheMiddleIsTheFewLabels) {
   EXPECT_EQ(links("u f good\nu g bad\nv h good\n"), "u>f=good u>g=bad v>h=good");
   EXPECT_EQ(links("u f 5\nv f 3\nw f 4\n"), "u>f=5 v>f=3 w>f=4");
   EXPECT_EQ(links("1::2::5::97\n"), "1>2=5");
+  EXPECT_EQ(links("1 2\n"), "1>2=link");
 }
 
 TEST_F(Tables, FaultyLinksAreRefused) {
   EXPECT_THAT(links("1 2 5\n1 3 4\n1 4 NA\n"), HasSubstr("l:3: the class 'NA' is not a number"));
   EXPECT_THAT(links("1;2;1,250\n"), HasSubstr("decimals or thousands"));
-  EXPECT_THAT(links("1 2\n"), HasSubstr("has no class column"));
   std::string many;
   for (int row = 0; row <= 100; ++row) many += fmt::format("1 2 {}\n", row);
   EXPECT_THAT(links(many), HasSubstr("101 classes, more than 100"));
