@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "probpath/graph.hpp"
@@ -61,12 +62,14 @@ struct TrainOptions {
   std::uint64_t discovery_steps = 100'000'000;
   /// The probability of each link's edge. Below 1, many paths count for more than one.
   double link_probability = 1;
+  /// Learns which pairs have a link of each class, against sampled pairs that have none. One class is enough.
+  bool rank = false;
 };
 
 struct Predictions {
   /// For each pair, a place in `Classifier::classes`.
   std::vector<std::uint32_t> classes;
-  /// A row a pair and a column a class, row by row.
+  /// A row a pair and a column a class, row by row. A row sums to 1, unless the model was trained to `rank`.
   std::vector<double> probabilities;
 };
 
@@ -85,6 +88,25 @@ struct Scores {
   double auc_roc = 0;
   /// The average precision of that ranking. Tied probabilities share one threshold.
   double auc_pr = 0;
+};
+
+struct RankedPair {
+  Pair pair;
+  double score = 0;
+};
+
+/// Means over both ends of each link, each ranked among the nodes of its type that are not also known to be right.
+/// An end that `top` would never offer scores 0. Nodes that tie have the mean of their ranks, and share their hits.
+struct RankingScores {
+  /// The mean of 1 / rank.
+  double mrr = 0;
+  double hits_at_1 = 0;
+  double hits_at_3 = 0;
+  double hits_at_10 = 0;
+  /// The share of ends that some pattern reaches.
+  double reached = 0;
+  /// A baseline: the `mrr` of ranking nodes by how many training links of the class they have at that end.
+  double frequency_mrr = 0;
 };
 
 struct Model;
@@ -106,11 +128,21 @@ class Classifier {
 
   /// The same model with another rule for choosing a class.
   Classifier optimizing(Optimize optimize) const;
+  /// The same weights on a graph that also has these links, so its nodes have other numbers. Not for a learned model.
+  Classifier with_links(const Links& links, const Execution& execution = {}) const;
 
   /// Pairs are of `graph()`. One with kUnknownNode is judged by the class frequencies of its other end, or in a learned
   /// model by those of all links. A model of nodes looks only at the sources.
   Predictions predict(std::span<const Pair> pairs, const Execution& execution = {}) const;
   Scores evaluate(const Links& links, const Execution& execution = {}) const;
+
+  /// For each source in turn, its best `count` targets among those that a pattern reaches and it has no link to. The
+  /// score is the probability of the named class; with no name, the expected class or the probability of any link.
+  std::vector<RankedPair> top(std::span<const NodeId> sources, std::size_t count, std::string_view class_name = {},
+                              const Execution& execution = {}) const;
+  /// In place of `evaluate`, for a model trained to `rank`. Known to be right are its own links, these and `known`.
+  RankingScores evaluate_ranking(const Links& links, std::span<const Links> known = {},
+                                 const Execution& execution = {}) const;
 
  private:
   friend struct Model;

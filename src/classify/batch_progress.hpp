@@ -1,10 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <set>
+#include <string>
 
 #include "probpath/query.hpp"
 
 namespace probpath {
+
+// For work with many engines, which all have the same things to say.
+inline Execution without_repeated_notes(Execution execution) {
+  if (!execution.on_note) return execution;
+  execution.on_note = [say = execution.on_note,
+                       said = std::make_shared<std::set<std::string>>()](std::string_view text) {
+    if (said->emplace(text).second) say(text);
+  };
+  return execution;
+}
 
 // Turns an engine's progress through one batch into progress through `total` pairs.
 class BatchProgress {

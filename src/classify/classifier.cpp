@@ -39,9 +39,8 @@ std::vector<std::string> Recipe::class_labels() const {
   return classifies_nodes(layout) ? std::vector{std::string(kClassWord)} : classes.names;
 }
 
-std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution) {
-  check_links(links);
-  const Layout& layout = model.recipe.layout;
+Layout layout_for(const Recipe& recipe, const Links& links) {
+  const Layout& layout = recipe.layout;
   if (classifies_nodes(links.layout) != classifies_nodes(layout)) {
     throw InputError({.file = links.file,
                       .cause = classifies_nodes(layout) ? "the model classifies nodes, and these are links"
@@ -51,7 +50,16 @@ std::vector<Pair> review_links(const Model& model, const Links& links, const Exe
   Layout ends = links.layout;
   if (ends.source_type.empty()) ends.source_type = layout.source_type;
   if (ends.target_type.empty()) ends.target_type = layout.target_type;
-  std::vector<Pair> pairs = find_ends(links, ends, model.graph);
+  return ends;
+}
+
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution) {
+  if (model.recipe.ranks) {
+    throw InputError({.cause = "a model trained with --rank is scored by its ranks, not by the classes that it chooses",
+                      .remedy = "use evaluate with no other table or report, or Classifier::evaluate_ranking"});
+  }
+  check_links(links);
+  std::vector<Pair> pairs = find_ends(links, layout_for(model.recipe, links), model.graph);
   const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
   std::size_t unknown = 0;
   std::size_t unseen = 0;

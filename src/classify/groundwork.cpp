@@ -150,11 +150,12 @@ TrainOptions as_train_options(const LinkOptions& options) {
 Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const Execution& execution) {
   check_links(links);
   Recipe recipe{.layout = settle_layout(links.layout, options.bipartite),
-                .classes = make_classes(links, options.bins),
+                .classes = options.rank ? Classes{.names = links.classes} : make_classes(links, options.bins),
                 .patterns = options.patterns,
                 .query = options.query,
                 .link_probability = options.link_probability,
-                .raw = options.method == Method::paper};
+                .raw = options.method == Method::paper,
+                .ranks = options.rank};
   const Layout& layout = recipe.layout;
   check_options(options, recipe.classes);
   if (options.graph) check_graph_meets_links(*options.graph, links, layout);

@@ -23,6 +23,8 @@ struct Recipe {
   QueryOptions query;
   double link_probability = 1;
   bool raw = false;  // The features are the bias and the plain path probabilities, as in the paper.
+  // Each class has its own probability, against there being no such link. No pattern has `$class`.
+  bool ranks = false;
 
   // Whether a node may be both a source and a target.
   bool one_sided() const { return layout.source_type == layout.target_type; }
@@ -39,7 +41,7 @@ struct Model {
   std::vector<Observation> links;
   std::vector<double> weights;  // A row a class. None if the edges were learned.
   Optimize optimize = Optimize::accuracy;
-  // How the similarity edges were made. Prediction does not need these, but adding links would.
+  // How the similarity edges were made. New links need them made again.
   std::vector<SimilarityOptions> similarities;
 
   // A learned model has one pattern, and no regression: the path probabilities are its answer.
@@ -53,6 +55,9 @@ struct Model {
 Layout settle_layout(Layout layout, bool bipartite);
 
 Model train_model(const Links& links, const TrainOptions& options, const Execution& execution);
+
+// The layout of links that come after training: their ends have the model's types, unless they name others.
+Layout layout_for(const Recipe& recipe, const Links& links);
 
 // The ends of links that are to be scored. Warns of those that make a score mean less than it seems to, and refuses a
 // file whose columns look wrong.

@@ -34,7 +34,8 @@ struct StoredSettings {
 
 struct StoredMethod {
   double link_probability;
-  std::uint64_t raw;
+  std::uint32_t raw;
+  std::uint32_t ranks;
 };
 
 struct StoredSimilarity {
@@ -157,6 +158,7 @@ class ModelReader {
     const auto method = file_.array<StoredMethod>("method");
     require(method.size() == 1 && method[0].link_probability > 0 && method[0].link_probability <= 1, "method");
     recipe.link_probability = method[0].link_probability;
+    recipe.ranks = method[0].ranks != 0;
     recipe.raw = method[0].raw != 0;
   }
 
@@ -171,7 +173,6 @@ class ModelReader {
 
   Classes classes() const {
     Classes read{.names = texts("classes"), .values = finite_numbers("class_values"), .cuts = finite_numbers("cuts")};
-    require(read.size() >= 2, "classes");
     require(!read.numeric() || (read.values.size() == read.size() && std::ranges::is_sorted(read.values)),
             "class_values");
     require(!read.binned() || (read.cuts.size() + 1 == read.values.size() && std::ranges::is_sorted(read.cuts)),
@@ -237,13 +238,17 @@ class ModelReader {
   void check_agreement(const Model& model) const {
     const Recipe& recipe = model.recipe;
     const std::size_t class_count = recipe.classes.size();
+    require(class_count >= (recipe.ranks ? 1 : 2), "classes");
+    require(!recipe.ranks ||
+                (!recipe.raw && !model.learned() && std::ranges::none_of(recipe.patterns, &Pattern::has_class)),
+            "method");
     const auto in_range = [&](const Observation& link) {
       return std::max(link.source, link.target) < model.graph.node_count() && link.class_index < class_count;
     };
     require(std::ranges::all_of(model.links, in_range) && std::is_sorted(model.links.begin(), model.links.end()),
             "links");
     require(recipe.priors.size() == class_count && std::ranges::min(recipe.priors) > 1e-12 &&
-                std::ranges::max(recipe.priors) < 1,
+                std::ranges::max(recipe.priors) <= 1,
             "priors");
     const auto modest = [](double weight) { return std::abs(weight) < 1e30; };
     require(model.learned() ? recipe.patterns.size() == 1 : model.weights.size() == class_count * feature_count(recipe),
@@ -265,7 +270,8 @@ void write_model(const Model& model, OutputFile& output) {
                                               number<std::uint8_t>(query.paths), number<std::uint8_t>(query.sampling),
                                               number<std::uint8_t>(query.hide_direct),
                                               number<std::uint8_t>(model.optimize)}};
-  const std::array method = {StoredMethod{recipe.link_probability, number<std::uint64_t>(recipe.raw)}};
+  const std::array method = {
+      StoredMethod{recipe.link_probability, number<std::uint32_t>(recipe.raw), number<std::uint32_t>(recipe.ranks)}};
   std::vector<StoredSimilarity> similarities(model.similarities.size());
   std::ranges::transform(model.similarities, similarities.begin(), [](const SimilarityOptions& made) {
     return StoredSimilarity{number<std::uint32_t>(made.end), number<std::uint32_t>(made.measure), made.neighbours,

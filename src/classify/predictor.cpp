@@ -1,6 +1,7 @@
 #include "classify/predictor.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -9,6 +10,18 @@
 #include "support/parallel.hpp"
 
 namespace probpath {
+namespace {
+
+// Each class against no link, so they need not sum to 1.
+void link_probabilities(std::span<const double> weights, std::span<const float> features,
+                        std::span<double> probabilities) {
+  for (std::size_t own = 0; own < probabilities.size(); ++own) {
+    const double score = std::inner_product(features.begin(), features.end(), &weights[own * features.size()], 0.0);
+    probabilities[own] = 1 / (1 + std::exp(-score));
+  }
+}
+
+}  // namespace
 
 std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pairs) {
   if (!classifies_nodes(model.recipe.layout)) return {pairs.begin(), pairs.end()};
@@ -75,7 +88,8 @@ Predictions Predictor::regress(LinkFeatures& describer, std::span<const Pair> pa
   parallel_for(pairs.size(), 1024, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       const auto probabilities = std::span(predictions.probabilities).subspan(row * class_count, class_count);
-      class_probabilities(model_.weights, features.row(row), probabilities);
+      (model_.recipe.ranks ? link_probabilities : class_probabilities)(model_.weights, features.row(row),
+                                                                       probabilities);
       predictions.classes[row] = choose_class(model_.optimize, probabilities, model_.recipe.priors);
     }
   });

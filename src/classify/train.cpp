@@ -11,6 +11,7 @@
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
 #include "classify/regularisation.hpp"
+#include "classify/train_ranking.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
 #include "support/progress.hpp"
@@ -140,6 +141,7 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
     throw InputError(
         {.file = links.file, .cause = "train classifies links, and these are nodes", .remedy = "use learn"});
   }
+  if (options.rank) return train_ranking_model(links, options, execution);
   // Each part has an engine of its own, and they all have the same things to say.
   Execution inner = execution;
   std::set<std::string> said;

@@ -31,6 +31,8 @@ class Evaluate : public Command {
                  {{"scores", Table::scores}, {"classes", Table::classes}, {"confusion", Table::confusion}});
     flags.custom("--report", "FILE.html", "Also write a page with baselines, confusion, calibration and weights",
                  [this](const std::string& path) { report_path_ = path; });
+    flags.texts("--known", "FILE", "For a --rank model: more true links, which are no rivals of those in LINKS",
+                known_);
     declare_max_classes(flags, max_classes_);
     declare_result_output(flags, output_path_);
     declare_execution(flags, execution);
@@ -38,6 +40,7 @@ class Evaluate : public Command {
 
   int run(Console& console) override {
     check_not_input(output_path_, {model_flags_.path(), table_});
+    check_not_input(output_path_, known_);
     const Classifier classifier = model_flags_.load();
     const Model& model = Model::of(classifier);
     const Classes& classes = model.recipe.classes;
@@ -50,6 +53,8 @@ class Evaluate : public Command {
     const Links links =
         read_links(table_, {.layout = classifier.layout(), .max_classes = limit, .on_note = execution.on_note});
 
+    if (model.recipe.ranks ? shown_ == Table::scores && !report : !known_.empty())
+      return rank(classifier, links, output, console);
     console.start("predicting");
     std::vector<std::string> warnings;
     const auto warn = [&](std::string_view text) { console.note(warnings.emplace_back(text)); };
@@ -88,7 +93,26 @@ class Evaluate : public Command {
     return path;
   }
 
+  int rank(const Classifier& classifier, const Links& links, OutputFile& output, Console& console) const {
+    std::vector<Links> known;
+    for (const std::string& table : known_) {
+      known.push_back(
+          read_links(table, {.layout = classifier.layout(), .max_classes = 0, .on_note = execution.on_note}));
+    }
+    console.start("ranking");
+    const RankingScores scores = classifier.evaluate_ranking(links, known, execution);
+    console.clear();
+    write_metrics(output, std::vector<Metric>{{"mrr", scores.mrr},
+                                              {"hits@1", scores.hits_at_1},
+                                              {"hits@3", scores.hits_at_3},
+                                              {"hits@10", scores.hits_at_10},
+                                              {"reached", scores.reached},
+                                              {"frequency_mrr", scores.frequency_mrr}});
+    return 0;
+  }
+
   ModelFlags model_flags_;
+  std::vector<std::string> known_;
   std::string table_;
   std::string output_path_;
   std::optional<std::string> report_path_;
@@ -105,7 +129,9 @@ probpath evaluate films.model held_out.csv --optimize macro_mae
 # Which classes it mistakes for which
 probpath evaluate films.model held_out.csv --table confusion
 # That and more, as a page for a browser
-probpath evaluate films.model held_out.csv --report films.html)"});
+probpath evaluate films.model held_out.csv --report films.html
+# Filtered MRR and hits@k of a model trained with --rank
+probpath evaluate facts.model test.txt --known valid.txt)"});
 
 }  // namespace
 }  // namespace probpath::cli

@@ -25,6 +25,7 @@ class Train : public Command {
     flags.whole("--cv", "K", "Print the scores of cross-validation on the K folds that split makes", folds_, 2,
                 kMostFolds);
     link_flags_.declare(flags);
+    flags.toggle("--rank", "Learn which pairs are linked, from these links alone; they need no class", rank_);
     flags.text("--patterns", "FILE", "Lines of `name = pattern`, in place of the default and discovered ones",
                patterns_path_);
     flags.whole("--discovery-steps", "N", "The budget for finding patterns; 0 keeps to the default ones",
@@ -53,6 +54,7 @@ class Train : public Command {
     options.method = method_;
     options.discovery_steps = discovery_steps_;
     options.link_probability = link_probability_;
+    options.rank = rank_;
     options.query = query_;
 
     if (folds_ != 0) {
@@ -68,8 +70,9 @@ class Train : public Command {
     console.clear();
     write_model(model, output);
     output.commit();
-    console.note(fmt::format("wrote {}: {} classes, {} from {}, a graph of {} and {}", model_path_,
-                             model.recipe.classes.size(), counted(feature_count(model.recipe), "feature"),
+    console.note(fmt::format("wrote {}: {}, {} from {}, a graph of {} and {}", model_path_,
+                             counted(model.recipe.classes.size(), "class", "classes"),
+                             counted(feature_count(model.recipe), "feature"),
                              counted(model.recipe.patterns.size(), "pattern"),
                              counted(model.graph.node_count(), "node"), counted(model.graph.edge_count(), "edge")));
     return 0;
@@ -78,6 +81,10 @@ class Train : public Command {
   void check_outputs() const {
     if (folds_ == 0 && model_path_.empty()) {
       throw InputError({.cause = "--output is missing", .remedy = "give -o MODEL, or --cv K for scores alone"});
+    }
+    if (folds_ != 0 && rank_) {
+      throw InputError(
+          {.cause = "--cv scores classes, not ranks", .remedy = "hold out links with split, and evaluate them"});
     }
     if (folds_ != 0 && model_path_ == "-") {
       throw InputError({.cause = "the scores of --cv take standard output", .remedy = "give -o the name of a file"});
@@ -93,6 +100,7 @@ class Train : public Command {
   Method method_ = Method::standard;
   std::uint64_t discovery_steps_ = TrainOptions{}.discovery_steps;
   double link_probability_ = TrainOptions{}.link_probability;
+  bool rank_ = false;
   QueryOptions query_;
 };
 
@@ -105,6 +113,8 @@ probpath train ratings.csv --bipartite --optimize mae -o films.model
 probpath train ratings.csv --bipartite --optimize mae --cv 5
 # Play counts in three bins, with friendships between the users
 probpath train plays.tsv --bipartite --bins 3 --graph friends.tsv,label=friend,from=source,to=source -o music.model
+# Who will follow whom, from a file of two columns
+probpath train follows.tsv --rank -o follows.model
 # The relations of a knowledge graph, with patterns of your own
 probpath train triples.tsv --patterns rules.patterns -o relations.model)"});
 

@@ -56,7 +56,7 @@ TEST_F(Classify, EvaluatePrintsEveryMetric) {
 }
 
 TEST_F(Classify, PredictAnswersAPairAloneAsInABatch) {
-  const std::string header = "source\ttarget\tclass\t1\t5\n";
+  const std::string header = "source\ttarget\tclass\t1\t5\texpected\n";
   const std::string alone = output("probpath predict m --from 1 --to 4");
   ASSERT_THAT(alone, StartsWith(header + "1\t4\t1\t0.9"));
   EXPECT_THAT(output("probpath predict m --pairs test.tsv"), HasSubstr('\n' + alone.substr(header.size())));

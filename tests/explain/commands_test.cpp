@@ -69,7 +69,7 @@ TEST_F(ExplainCommand, DrawsWhenTheEndingAsks) {
 TEST_F(ExplainCommand, AgreesWithPredict) {
   output(train);
   const std::string flags = " m --from 3 --to 4 --worlds 100 --seed 5";
-  std::string probability = output("probpath predict" + flags + " | tail -1 | awk '{print $NF}'");
+  std::string probability = output("probpath predict" + flags + " | tail -1 | awk '{print $(NF - 1)}'");
   probability.pop_back();
   EXPECT_THAT(output("probpath explain" + flags),
               AllOf(StartsWith("source:3 to target:4: predicted class 5\n"), HasSubstr(probability + "  5\n"),

@@ -85,7 +85,8 @@ TEST_F(LearnCommand, ItsGraphServesQueryAndTrain) {
   output(learn_films + "-o m --validation ratings --curves curves.csv");
   EXPECT_THAT(scratch.read("curves.csv"), StartsWith("epoch,examples,metric,value\n0,0,validation_loss,"));
   EXPECT_THAT(scratch.read("curves.csv"), HasSubstr("\n10,4800,validation_mae,0.000000\n"));
-  EXPECT_THAT(output("probpath predict m --from 3 --to 4"), StartsWith("source\ttarget\tclass\t1\t5\n3\t4\t5\t"));
+  EXPECT_THAT(output("probpath predict m --from 3 --to 4"),
+              StartsWith("source\ttarget\tclass\t1\t5\texpected\n3\t4\t5\t"));
 
   expect_refusal("probpath export m -o all.tsv", ".pack");
   output("probpath export m -o all.pack");

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "classify/model.hpp"
+#include "classify/predictor.hpp"
+#include "classify/reach.hpp"
+#include "support/progress.hpp"
+
+namespace probpath {
+
+// The place of a class that the user named; nothing for no name. Throws InputError if the model cannot rank by it.
+std::optional<std::uint32_t> class_to_rank_by(const Model& model, std::string_view name);
+
+// For each column of the features of the patterns `kept`, which ascend, its place among those of the whole recipe.
+std::vector<std::size_t> columns_of(const Recipe& recipe, std::span<const std::size_t> kept);
+
+// Scores the *candidates* of anchors: the nodes that some pattern reaches, and that no training link joins to them.
+class Ranker {
+ public:
+  struct Candidate {
+    std::uint32_t node = 0;
+    double score = 0;
+  };
+  // Hears an anchor's place, and its candidates in the order of their names. It may reorder them.
+  using Visit = std::function<void(std::size_t, std::span<Candidate>)>;
+
+  // The score is the probability of `wanted`; without that, the expected class or the probability of any link.
+  Ranker(const Model& model, std::optional<std::uint32_t> wanted, End sought, Execution execution);
+
+  // Visits the anchors in order. One that is not a node of the graph has no candidates.
+  void score(std::span<const NodeId> anchors, const Visit& visit, const OnProgress& on_progress);
+  // The best `count` for each anchor in turn. Ties go by name.
+  std::vector<RankedPair> top(std::span<const NodeId> anchors, std::size_t count, const OnProgress& on_progress);
+
+ private:
+  using Candidates = std::vector<Candidate>;
+
+  Candidates candidates_of(NodeId anchor, Reach& reach) const;
+  void fill_scores(std::span<const NodeId> anchors, std::span<Candidates> lists);
+  double score_of(std::span<const double> probabilities) const;
+
+  Model model_;  // Without the patterns that the wanted class gives no weight.
+  std::optional<std::uint32_t> wanted_;
+  End sought_;
+  Predictor predictor_;
+  std::vector<Route> routes_;
+  std::vector<Reach> reaches_;  // One a thread.
+};
+
+}  // namespace probpath

@@ -1,0 +1,242 @@
+// Filtered ranks. Each link poses two questions, one for each end: given the class and the other end, where does the
+// true node stand among all nodes of its type, once those that are also known to be right have been taken out?
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "classify/batch_progress.hpp"
+#include "classify/ranker.hpp"
+#include "io/text.hpp"
+#include "probpath/error.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+// With fewer rows, that none is known may be chance.
+constexpr std::size_t kRowsToSuspect = 10;
+
+// Numbers the nodes and classes of links as the model does, and those that it lacks on from its last.
+class Numbering {
+ public:
+  explicit Numbering(const Model& model) : model_(model) {}
+
+  std::vector<Observation> observe(const Links& links) {
+    check_links(links);
+    const Layout layout = layout_for(model_.recipe, links);
+    std::vector<Observation> observed;
+    for (const Link& link : links.rows) {
+      observed.push_back({node(links.names[link.source], layout.source_type),
+                          node(links.names[link.target], layout.target_type), class_index(links.class_of(link))});
+    }
+    const auto has_ends = [&](const Observation& link) { return knows_ends(link); };
+    const auto has_class = [&](const Observation& link) { return knows_class(link); };
+    const bool some_have_ends = std::ranges::any_of(observed, has_ends);
+    if (observed.size() >= kRowsToSuspect && !(some_have_ends && std::ranges::any_of(observed, has_class))) {
+      throw InputError({.file = links.file,
+                        .cause = fmt::format("none of the {} links has {} that the model knows", observed.size(),
+                                             some_have_ends ? "a class" : "two ends"),
+                        .remedy = "the columns are probably wrong: name them, as in FILE,columns=target:source:class"});
+    }
+    return observed;
+  }
+
+  bool knows_ends(const Observation& link) const {
+    return std::max(link.source, link.target) < model_.graph.node_count();
+  }
+  bool knows_class(const Observation& link) const { return link.class_index < model_.recipe.classes.size(); }
+
+ private:
+  std::uint32_t node(const std::string& name, const std::string& type) {
+    if (const NodeId id = model_.graph.find(name, type); id != kUnknownNode) return static_cast<std::uint32_t>(id);
+    return new_nodes_.emplace(std::pair(type, name), model_.graph.node_count() + new_nodes_.size()).first->second;
+  }
+
+  std::uint32_t class_index(const std::string& name) {
+    const std::vector<std::string>& names = model_.recipe.classes.names;
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end()) return static_cast<std::uint32_t>(found - names.begin());
+    return new_classes_.emplace(name, names.size() + new_classes_.size()).first->second;
+  }
+
+  const Model& model_;
+  std::map<std::pair<std::string, std::string>, std::uint32_t> new_nodes_;
+  std::map<std::string, std::uint32_t> new_classes_;
+};
+
+// The sought ends of links.
+using Answers = std::vector<std::uint32_t>;
+using ByAnchor = std::map<std::uint32_t, Answers>;
+using ByClass = std::map<std::uint32_t, ByAnchor>;
+
+ByClass group(std::span<const Observation> links, End sought) {
+  ByClass groups;
+  for (auto [anchor, node, class_index] : links) {
+    if (sought == End::source) std::swap(anchor, node);
+    groups[class_index][anchor].push_back(node);
+  }
+  return groups;
+}
+
+// How many of a node's rivals stand above it, and how many tie with it.
+struct Standing {
+  double above = 0;
+  double tied = 0;
+
+  // Of its mean rank over all orders of the tied nodes, which is never more than the mean of the reciprocals.
+  double reciprocal_rank() const { return 1 / (1 + above + tied / 2); }
+  // The share of those orders that put it among the first `places`.
+  double hit(double places) const { return std::clamp((places - above) / (tied + 1), 0.0, 1.0); }
+};
+
+template <class T>
+Standing standing_among(const std::vector<T>& sorted, T value) {
+  const auto tied = std::ranges::equal_range(sorted, value);
+  return {static_cast<double>(sorted.end() - tied.end()), static_cast<double>(tied.size())};
+}
+
+// The ranking that needs no path: by each node's training links of one class.
+class Frequencies {
+ public:
+  Frequencies(const Model& model, std::uint32_t class_index, End sought, NodeRange nodes)
+      : nodes_(nodes), counts_(nodes.size()) {
+    for (const Observation& link : model.links) {
+      if (link.class_index == class_index) ++counts_[(sought == End::source ? link.source : link.target) - nodes.begin];
+    }
+    sorted_ = counts_;
+    std::ranges::sort(sorted_);
+  }
+
+  double reciprocal_rank(std::uint32_t node, const Answers& excluded) const {
+    if (!nodes_.contains(node)) return 0;
+    const std::size_t own = counts_[node - nodes_.begin];
+    Standing standing = standing_among(sorted_, own);
+    for (const std::uint32_t other : excluded) {
+      if (counts_[other - nodes_.begin] > own) --standing.above;
+      if (counts_[other - nodes_.begin] == own) --standing.tied;
+    }
+    return standing.reciprocal_rank();
+  }
+
+ private:
+  NodeRange nodes_;
+  std::vector<std::size_t> counts_;
+  std::vector<std::size_t> sorted_;
+};
+
+// Questions are asked in the order of classes and nodes, so that the order of the rows cannot show in the sums.
+class Tally {
+ public:
+  Tally(const Model& model, std::size_t links, const Execution& execution)
+      : model_(model), questions_(2 * static_cast<double>(links)), execution_(execution) {}
+
+  // `known` has all the right answers, those of `asked` among them.
+  void ask(End sought, std::uint32_t class_index, const ByAnchor& asked, const ByAnchor& known) {
+    if (class_index >= model_.recipe.classes.size()) return;
+    const NodeRange nodes = nodes_at(sought, model_.graph, model_.recipe.layout);
+    const Frequencies frequencies(model_, class_index, sought, nodes);
+    std::vector<NodeId> anchors;
+    anchors.reserve(asked.size());
+    for (const auto& [anchor, answers] : asked) anchors.push_back(NodeId{anchor});
+    const auto visit = [&](std::size_t index, std::span<Ranker::Candidate> candidates) {
+      const auto anchor = static_cast<std::uint32_t>(anchors[index]);
+      Answers excluded = known.at(anchor);
+      excluded.push_back(anchor);
+      std::erase_if(excluded, [&](std::uint32_t node) { return !nodes.contains(node); });
+      std::ranges::sort(excluded);
+      excluded.erase(std::unique(excluded.begin(), excluded.end()), excluded.end());
+      add_ranks(asked.at(anchor), candidates, excluded);
+      for (const std::uint32_t node : asked.at(anchor)) {
+        sums_.frequency_mrr += frequencies.reciprocal_rank(node, excluded);
+      }
+      answered_ += static_cast<double>(asked.at(anchor).size());
+      if (execution_.on_progress) execution_.on_progress(answered_ / questions_);
+    };
+    Ranker(model_, class_index, sought, execution_).score(anchors, visit, {});
+  }
+
+  RankingScores means() const {
+    return {.mrr = sums_.mrr / questions_,
+            .hits_at_1 = sums_.hits_at_1 / questions_,
+            .hits_at_3 = sums_.hits_at_3 / questions_,
+            .hits_at_10 = sums_.hits_at_10 / questions_,
+            .reached = sums_.reached / questions_,
+            .frequency_mrr = sums_.frequency_mrr / questions_};
+  }
+
+ private:
+  void add_ranks(const Answers& answers, std::span<const Ranker::Candidate> candidates, const Answers& excluded) {
+    std::vector<double> rivals;
+    for (const auto& [node, score] : candidates) {
+      if (!std::ranges::binary_search(excluded, node)) rivals.push_back(score);
+    }
+    std::ranges::sort(rivals);
+    for (const std::uint32_t node : answers) {
+      const auto found = std::ranges::lower_bound(candidates, node, {}, &Ranker::Candidate::node);
+      if (found == candidates.end() || found->node != node) continue;
+      const Standing standing = standing_among(rivals, found->score);
+      sums_.mrr += standing.reciprocal_rank();
+      sums_.hits_at_1 += standing.hit(1);
+      sums_.hits_at_3 += standing.hit(3);
+      sums_.hits_at_10 += standing.hit(10);
+      ++sums_.reached;
+    }
+  }
+
+  const Model& model_;
+  double questions_;
+  const Execution& execution_;
+  double answered_ = 0;
+  RankingScores sums_;
+};
+
+void warn_of_lost_links(const Model& model, const Numbering& numbering, std::span<const Observation> links,
+                        const Execution& execution) {
+  const auto warn = [&](std::string_view what, const std::function<bool(const Observation&)>& applies) {
+    const auto count = std::ranges::count_if(links, applies);
+    if (count == 0 || !execution.on_note) return;
+    execution.on_note(
+        fmt::format("warning: in {} of {}, {}: they count as missed", count, counted(links.size(), "link"), what));
+  };
+  warn("an end is unknown", [&](const Observation& link) { return !numbering.knows_ends(link); });
+  warn("the ends are one node", [](const Observation& link) { return link.source == link.target; });
+  warn("the class is one that training never saw",
+       [&](const Observation& link) { return !numbering.knows_class(link); });
+  warn("the link was trained on, so it is never offered",
+       [&](const Observation& link) { return std::binary_search(model.links.begin(), model.links.end(), link); });
+}
+
+}  // namespace
+
+RankingScores Classifier::evaluate_ranking(const Links& links, std::span<const Links> known,
+                                           const Execution& execution) const {
+  if (!model_->recipe.ranks) {
+    throw InputError({.cause = "this model tells the class of a link, not which pairs are linked",
+                      .remedy = "train it with --rank"});
+  }
+  Numbering numbering(*model_);
+  std::vector<Observation> asked = numbering.observe(links);
+  std::sort(asked.begin(), asked.end());
+  warn_of_lost_links(*model_, numbering, asked, execution);
+  std::vector<Observation> all = model_->links;
+  all.insert(all.end(), asked.begin(), asked.end());
+  for (const Links& more : known) std::ranges::copy(numbering.observe(more), std::back_inserter(all));
+
+  const Execution inner = without_repeated_notes(execution);
+  Tally tally(*model_, asked.size(), inner);
+  with_threads(execution.threads, [&] {
+    for (const End sought : {End::source, End::target}) {
+      const ByClass right = group(all, sought);
+      for (const auto& [class_index, questions] : group(asked, sought)) {
+        tally.ask(sought, class_index, questions, right.at(class_index));
+      }
+    }
+  });
+  return tally.means();
+}
+
+}  // namespace probpath

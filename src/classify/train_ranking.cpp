@@ -1,0 +1,215 @@
+// Each class has patterns and a regression of its own. An example is a link that its graph lacks, and it is set twice
+// against sampled rivals: once for each end.
+#include "classify/train_ranking.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#include "classify/batch_progress.hpp"
+#include "classify/choice_loss.hpp"
+#include "classify/cross_fitting.hpp"
+#include "classify/groundwork.hpp"
+#include "classify/link_features.hpp"
+#include "classify/ranker.hpp"
+#include "classify/ranking_graph.hpp"
+#include "classify/rivals.hpp"
+#include "probpath/error.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath {
+namespace {
+
+constexpr std::size_t kMostExamples = 6000;  // Of each class.
+constexpr double kUsualCost = 1;
+// The parts' graphs are all held at once. No more are made once they have this many edges between them.
+constexpr std::size_t kMostHeldEdges = 4'000'000;
+
+// Evenly spaced, since neighbours in the order share a source.
+std::vector<Observation> thinned(const std::vector<Observation>& links, std::size_t most) {
+  if (links.size() <= most) return links;
+  std::vector<Observation> kept(most);
+  for (std::size_t index = 0; index < most; ++index) kept[index] = links[index * links.size() / most];
+  return kept;
+}
+
+// The part of each link. Where every link of a class has its reverse, so will those to be predicted, and neither will
+// be in the graph: such links are held out together, or the model would learn only to look for the reverse.
+std::vector<std::size_t> part_numbers(std::span<const Observation> links, std::size_t classes) {
+  std::vector<bool> mutual(classes, true);
+  for (const auto& [source, target, own] : links) {
+    if (mutual[own]) mutual[own] = std::binary_search(links.begin(), links.end(), Observation{target, source, own});
+  }
+  std::vector<std::size_t> numbers;
+  numbers.reserve(links.size());
+  for (Observation link : links) {
+    if (mutual[link.class_index] && link.source > link.target) std::swap(link.source, link.target);
+    numbers.push_back(part_number(link.pair()));
+  }
+  return numbers;
+}
+
+std::vector<HeldOutPart> hold_out_parts(const Groundwork& ground) {
+  const std::size_t classes = ground.recipe.classes.size();
+  std::vector<std::size_t> room(classes, kMostExamples);
+  std::vector<HeldOutPart> parts;
+  const std::vector<std::size_t> numbers = part_numbers(ground.links, classes);
+  std::size_t held_edges = 0;
+  for (std::size_t part = 0; part < kParts && held_edges < kMostHeldEdges; ++part) {
+    std::vector<std::vector<Observation>> examples(classes);
+    std::vector<Observation> others;
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+      const Observation& link = ground.links[index];
+      std::vector<Observation>& own = examples[link.class_index];
+      if (numbers[index] != part) {
+        others.push_back(link);
+      } else if (link.source != link.target && (own.empty() || own.back() != link)) {
+        own.push_back(link);
+      }
+    }
+    for (std::size_t own = 0; own < classes; ++own) {
+      examples[own] = thinned(examples[own], room[own]);
+      room[own] -= examples[own].size();
+    }
+    if (std::ranges::all_of(examples, &std::vector<Observation>::empty)) continue;
+
+    Graph graph = make_model_graph(ground.recipe, ground.base, others, ground.similarities);
+    held_edges += graph.edge_count();
+    parts.push_back({std::move(others), std::move(graph), std::move(examples)});
+  }
+  return parts;
+}
+
+std::vector<std::vector<Pattern>> for_each_class(std::span<const Pattern> patterns, const Classes& classes) {
+  std::vector<std::vector<Pattern>> lists(classes.size());
+  for (std::size_t own = 0; own < lists.size(); ++own) {
+    for (const Pattern& pattern : patterns) lists[own].push_back(pattern.with_class(classes.names[own]));
+  }
+  return lists;
+}
+
+// Fills `all` with each pattern once. Returns each list as places in it, which ascend.
+std::vector<std::vector<std::size_t>> merge(std::span<const std::vector<Pattern>> lists, std::vector<Pattern>& all) {
+  all.clear();
+  std::vector<std::vector<std::size_t>> places;
+  for (const std::vector<Pattern>& list : lists) {
+    std::vector<std::size_t>& own = places.emplace_back();
+    for (const Pattern& pattern : list) {
+      own.push_back(static_cast<std::size_t>(std::ranges::find(all, pattern.text(), &Pattern::text) - all.begin()));
+      if (own.back() == all.size()) all.push_back(pattern);
+    }
+    std::ranges::sort(own);
+    own.erase(std::unique(own.begin(), own.end()), own.end());
+  }
+  return places;
+}
+
+// A run of rows for each end of each example.
+std::vector<std::vector<Drawn>> draw_rivals(const Recipe& recipe, std::span<const Observation> links,
+                                            const Graph& graph, std::span<const Observation> examples) {
+  std::vector<RivalSampler> samplers(thread_count(), RivalSampler(links, recipe.query.seed));
+  std::vector<std::vector<Drawn>> runs;
+  for (const End sought : {End::source, End::target}) {
+    std::vector<Route> routes;
+    routes.reserve(recipe.patterns.size());
+    for (const Pattern& pattern : recipe.patterns) routes.emplace_back(pattern, graph, recipe.layout, sought);
+    const std::size_t first = runs.size();
+    runs.resize(first + examples.size());
+    parallel_workers(thread_count(), examples.size(), [&](unsigned worker, std::size_t index) {
+      runs[first + index] = samplers[worker].draw(examples[index], sought, routes);
+    });
+  }
+  return runs;
+}
+
+// `recipe` has only the patterns of this class.
+Choices describe_choices(const Recipe& recipe, std::span<const Observation> links, std::span<const HeldOutPart> parts,
+                         std::size_t class_index, Execution execution) {
+  std::vector<std::vector<Pair>> pairs(parts.size());
+  std::vector<std::size_t> starts{0};
+  std::vector<float> offsets;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    for (const auto& run : draw_rivals(recipe, links, parts[part].graph, parts[part].examples[class_index])) {
+      for (const Drawn& drawn : run) {
+        pairs[part].push_back(drawn.pair);
+        offsets.push_back(static_cast<float>(-std::log(drawn.chance)));
+      }
+      starts.push_back(offsets.size());
+    }
+  }
+  const std::size_t held = offsets.size() * feature_count(recipe) * sizeof(float);
+  const std::size_t budget = memory_budget(execution.memory);
+  if (held >= budget) throw MemoryShortfall(held, budget);
+  execution.memory = budget - held;
+
+  FeatureMatrix features(offsets.size(), feature_count(recipe));
+  for (std::size_t part = 0, first_row = 0; part < parts.size(); first_row += pairs[part++].size()) {
+    if (pairs[part].empty()) continue;
+    LinkFeatures describer(recipe, parts[part].graph, parts[part].others, execution);
+    const std::size_t batch = describer.batch_size(0);
+    for (std::size_t done = 0; done < pairs[part].size(); done += batch) {
+      const auto some = std::span(pairs[part]).subspan(done, std::min(batch, pairs[part].size() - done));
+      describer.fill(some, features, first_row + done);
+    }
+  }
+  return {std::move(features), std::move(starts), std::move(offsets)};
+}
+
+TrainOptions groundwork_options(const Links& links, TrainOptions options) {
+  if (options.bins != 0 || options.optimize != Optimize::accuracy) {
+    throw InputError({.cause = "with --rank a class is a kind of link, not an amount",
+                      .remedy = "leave out --bins and --optimize, or --rank"});
+  }
+  if (options.method != Method::standard) {
+    throw InputError({.cause = "--rank has one method, and evaluate shows what frequencies alone would score",
+                      .remedy = "leave out --method"});
+  }
+  // These stand in until patterns are found. Between two types, similarities shorten the paths that matter.
+  if (options.patterns.empty()) {
+    const bool two_types = links.layout.source_type != links.layout.target_type;
+    options.patterns = {Pattern(two_types ? "sim_source|sim_target" : "$class")};
+  }
+  return options;
+}
+
+}  // namespace
+
+Model train_ranking_model(const Links& links, const TrainOptions& options, const Execution& execution) {
+  Execution inner = without_repeated_notes(execution);
+  inner.on_progress = {};
+  Groundwork ground = lay_groundwork(links, groundwork_options(links, options), inner);
+  Recipe& recipe = ground.recipe;
+  if (!links.class_values.empty() && execution.on_note) {
+    execution.on_note(
+        "warning: with --rank each number is a kind of link, not an amount; to take all rows as one kind, "
+        "name only the ends, as in FILE,columns=source:target");
+  }
+  const std::vector<HeldOutPart> parts = hold_out_parts(ground);
+  const std::vector<std::vector<std::size_t>> places =
+      merge(options.patterns.empty() ? find_ranking_patterns(recipe, parts, options.discovery_steps)
+                                     : for_each_class(options.patterns, recipe.classes),
+            recipe.patterns);
+  const std::size_t width = feature_count(recipe);
+  std::vector<double> weights(recipe.classes.size() * width);
+  for (std::size_t own = 0; own < recipe.classes.size(); ++own) {
+    Recipe narrow = recipe;
+    narrow.patterns.clear();
+    for (const std::size_t place : places[own]) narrow.patterns.push_back(recipe.patterns[place]);
+    const std::vector<double> fitted =
+        fit_choices(describe_choices(narrow, ground.links, parts, own, inner), options.cost.value_or(kUsualCost));
+    const std::vector<std::size_t> columns = columns_of(recipe, places[own]);
+    for (std::size_t index = 0; index < columns.size(); ++index) weights[own * width + columns[index]] = fitted[index];
+    if (execution.on_progress) execution.on_progress(static_cast<double>(own + 1) / static_cast<double>(places.size()));
+  }
+  Graph graph = make_model_graph(recipe, ground.base, ground.links, ground.similarities);
+  return {.recipe = std::move(recipe),
+          .graph = std::move(graph),
+          .links = std::move(ground.links),
+          .weights = std::move(weights),
+          .similarities = std::move(ground.similarities)};
+}
+
+}  // namespace probpath

@@ -1,0 +1,24 @@
+// Trains on links that exist, and nothing else, to tell which others do.
+#pragma once
+
+#include <vector>
+
+#include "classify/model.hpp"
+
+namespace probpath {
+
+// One part of the cross-fitting.
+struct HeldOutPart {
+  std::vector<Observation> others;
+  Graph graph;  // Made from `others`.
+  // For each class, some links of the part: distinct, and no self-loops.
+  std::vector<std::vector<Observation>> examples;
+};
+
+// For each class, the patterns that best single out the ends of its examples; at least one.
+std::vector<std::vector<Pattern>> find_ranking_patterns(const Recipe& recipe, std::span<const HeldOutPart> parts,
+                                                        std::uint64_t steps);
+
+Model train_ranking_model(const Links& links, const TrainOptions& options, const Execution& execution);
+
+}  // namespace probpath
