@@ -10,7 +10,6 @@
 #include "io/table_spec.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
-#include "probpath/version.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath::cli {
@@ -26,7 +25,7 @@ std::string_view difference(const JobIdentity& saved, const JobIdentity& now) {
   if (saved.graph != now.graph) return "another graph";
   if (saved.patterns != now.patterns) return "other patterns";
   if (saved.pairs_file != now.pairs_file) return "other pairs";
-  return saved.options != now.options ? "other options, or another release of probpath" : "";
+  return saved.options != now.options ? "other options" : "";
 }
 
 }  // namespace
@@ -38,8 +37,8 @@ JobIdentity identify_job(const Graph& graph, std::span<const Pattern> patterns, 
   for (const Pattern& pattern : patterns) job.patterns = hash_of(pattern.text(), job.patterns);
   for (const std::string& name : columns.numbers) job.patterns = hash_of(name, job.patterns);
   // Not max_steps: a refused job may go on with more.
-  job.options = hash_of(fmt::format("{} {} {} {} {} {} {} {}/{}", version(), options.worlds, options.tolerance,
-                                    options.seed, static_cast<int>(options.paths), static_cast<int>(options.sampling),
+  job.options = hash_of(fmt::format("{} {} {} {} {} {} {}/{}", options.worlds, options.tolerance, options.seed,
+                                    static_cast<int>(options.paths), static_cast<int>(options.sampling),
                                     options.hide_direct, pairs.shard.index, pairs.shard.count));
   job.pairs_file = hash_file(table_path(pairs.table));
   return job;

@@ -44,8 +44,8 @@ struct CircuitPort {
     return load(drawn);
   }
   HWY_INLINE void prefetch(std::uint32_t arc) const {
-    constexpr std::uint32_t kAhead = 16;
-    if (tabled) HWY_NAMESPACE::prefetch(table[arcs[std::min(arc + kAhead, circuit.arcs - 1)].coin]);
+    const std::uint32_t ahead = arc + CircuitTask::kArcsAhead;
+    if (tabled && ahead < circuit.arcs) HWY_NAMESPACE::prefetch(table[arcs[ahead].coin]);
   }
   HWY_INLINE void add(std::uint32_t slot, std::uint32_t worlds) const {
     sums[slot] += weight * worlds;

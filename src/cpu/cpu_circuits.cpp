@@ -14,6 +14,28 @@ namespace {
 
 constexpr std::size_t kSumsPerFlag = CircuitTask::kSumsPerFlag;
 
+// Inlined by force, as is the next: GCC drops calls to a function that does nothing but prefetch.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_start(const T* first, std::size_t count) {
+  constexpr std::size_t kLine = 64;
+  for (std::size_t at = 0; at < std::min(count * sizeof(T), 16 * kLine); at += kLine) {
+    __builtin_prefetch(reinterpret_cast<const char*>(first) + at);
+  }
+}
+
+// Most circuits are too short for the processor to notice that they are read in order. So this fetches the first masks
+// of the next job, and the arcs of the one after it.
+[[gnu::always_inline]] inline void prefetch_jobs(std::span<const CircuitJob> coming, const Mask* table) {
+  if (coming.size() < 2) return;
+  prefetch_start(coming[1].pack->runs.data() + coming[1].circuit.first_run, coming[1].circuit.runs);
+  prefetch_start(coming[1].pack->arcs.data() + coming[1].circuit.first_arc, coming[1].circuit.arcs);
+  if (table == nullptr) return;
+  const CircuitArc* arcs = coming[0].pack->arcs.data() + coming[0].circuit.first_arc;
+  for (std::uint32_t arc = 0; arc < std::min(coming[0].circuit.arcs, CircuitTask::kArcsAhead); ++arc) {
+    prefetch_start(table + arcs[arc].coin, 1);
+  }
+}
+
 class CpuCircuits final : public CircuitBackend {
  public:
   CpuCircuits(const CircuitGraph& graph, std::uint64_t max_steps, const Kernels& kernels)
@@ -101,6 +123,7 @@ class CpuCircuits final : public CircuitBackend {
         if (job.circuit.unsafe && comes_after_refusal(job.place)) continue;
         const Block block = call.worlds.block(first_block + static_cast<std::uint32_t>(item % blocks));
         const Mask* table = drawn_ == std::pair(block, graph_.version()) ? table_.data() : nullptr;
+        prefetch_jobs(call.jobs.subspan(item / blocks + 1), table);
         try {
           std::atomic_ref(hits[item / blocks]) +=
               kernels_.search_circuit({graph_, job, call.tally, block, max_steps_, table, worker.rows.data(),

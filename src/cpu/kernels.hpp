@@ -49,6 +49,7 @@ struct Share {
 // One circuit in one block of worlds, and where its search reads and writes.
 struct CircuitTask {
   static constexpr std::uint32_t kSumsPerFlag = 64;
+  static constexpr std::uint32_t kArcsAhead = 16;  // How far masks are fetched before they are needed.
 
   const CircuitGraph& graph;
   const CircuitJob& job;

@@ -10,7 +10,6 @@
 #include "io/stored_file.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
-#include "probpath/version.hpp"
 
 namespace probpath {
 namespace {
@@ -36,7 +35,7 @@ std::uint64_t hash_of(const Range& values, std::uint64_t seed = 0) {
 
 // Empty if nothing differs.
 std::string_view difference(const JobIdentity& saved, const JobIdentity& now) {
-  if (saved.options != now.options) return "other options, or another release of probpath";
+  if (saved.options != now.options) return "other options";
   if (saved.patterns != now.patterns) return "another pattern, or other classes";
   if (saved.pairs_file != now.pairs_file) return "other examples";
   return saved.graph != now.graph ? "another graph, or other starting probabilities" : "";
@@ -52,7 +51,7 @@ JobIdentity identify_run(const Task& task, std::span<const std::string> labels, 
     job.pairs_file = hash_of(cells->wanted, hash_of(cells->pairs, job.pairs_file));
   }
   const QueryOptions& query = options.query;
-  job.options = hash_of(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", version(), query.worlds, query.seed,
+  job.options = hash_of(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", query.worlds, query.seed,
                                     static_cast<int>(query.paths), static_cast<int>(query.sampling), query.hide_direct,
                                     options.tied, static_cast<int>(options.loss), options.rate, options.batch,
                                     options.patience, task.score_settings));
