@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <ranges>
 
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
@@ -171,8 +172,8 @@ SimplePathSearch::SimplePathSearch(const GraphData& graph, const Automaton& auto
       longest_(automaton.size()) {
   PlanBuilder builder(graph, true);
   const StateGroups order(automaton);
-  for (auto group = order.groups.rbegin(); group != order.groups.rend(); ++group) {
-    for (const StateId state : group->states) {
+  for (const auto& group : std::views::reverse(order.groups)) {
+    for (const StateId state : group.states) {
       for (const auto& [to, symbols] : automaton.states[state].transitions) {
         const Automaton::State& next = automaton.states[to];
         moves_[state].push_back({builder.relation(symbols), to, next.accepting, !next.transitions.empty()});

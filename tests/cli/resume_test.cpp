@@ -93,6 +93,16 @@ TEST_F(Resume, RefusesAnotherJobAndKeepsTheSavedWork) {
   EXPECT_THAT(run(resume + "< pairs").err, HasSubstr("no saved work"));
 }
 
+// Never make these two files again: they stand for the work that users have saved.
+TEST_F(Resume, Version1StillResumes) {
+  std::filesystem::copy_file(PROBPATH_SOURCE_DIR "/tests/cli/version1.draft", scratch.path("out.probpath-part"));
+  std::filesystem::copy_file(PROBPATH_SOURCE_DIR "/tests/cli/version1.checkpoint", scratch.path("out.probpath-resume"));
+  output("seq 300 | awk '{print $1, $1+1}' > chain; seq 300 | awk '{print $1, $1+5}' > pairs");
+  const std::string job = "probpath query chain --pattern 'edge{1,9}' --pairs pairs --tolerance 0.0001";
+  EXPECT_THAT(run(job + " -o out --resume").err, HasSubstr("resuming after"));
+  EXPECT_EQ(scratch.read("out"), output(job));
+}
+
 TEST_F(Resume, APlainRunStartsAfresh) {
   interrupt("-o out", pairs, "out.probpath-resume", SIGKILL);
   EXPECT_EQ(output(fmt::format("echo c b | {} -o out && cat out", kJob)), output(fmt::format("echo c b | {}", kJob)));

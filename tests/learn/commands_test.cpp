@@ -128,6 +128,19 @@ TEST_F(LearnCommand, AKilledRunResumesToTheSameBytes) {
   EXPECT_THAT(output("ls"), Not(HasSubstr(".probpath-")));
 }
 
+// Never make this file again: it stands for the work that users have saved.
+TEST_F(LearnCommand, AVersion1CheckpointStillResumes) {
+  std::filesystem::copy_file(PROBPATH_SOURCE_DIR "/tests/learn/version1.checkpoint", scratch.path("m.probpath-resume"));
+  scratch.write("graph", "a b\nb c\n");
+  scratch.write("wanted", "a b 0.8\na c 0.2\n");
+  const Outcome outcome =
+      run("probpath learn wanted --wanted --graph graph --pattern edge+ --learn edge --init 0.5 --epochs 2 "
+          "-o m --curves curves --resume");
+  EXPECT_THAT(outcome.err, HasSubstr("resuming after 2 epochs"));
+  EXPECT_THAT(scratch.read("m"), HasSubstr("\na\tedge\tb\t0.537249\nb\tedge\tc\t0.45674\n"));
+  EXPECT_THAT(scratch.read("curves"), HasSubstr("\n2\t4\ttraining_loss\t0.020302\n"));
+}
+
 TEST_F(LearnCommand, BadInputIsRefusedAndNothingIsLost) {
   scratch.write("m", "an earlier model");
   scratch.write("empty", "source target class\n");

@@ -70,7 +70,7 @@ TEST_F(Diamond, BothLossesRecoverPlantedProbabilitiesEvenFromZeroAndOne) {
 
 TEST_F(Diamond, RecoversThemFromOutcomesOfZeroAndOne) {
   std::mt19937 random(3);
-  const auto toss = [&](double probability) { return random() < probability * 0x1p32; };
+  const auto toss = [&](double probability) { return static_cast<double>(random()) < probability * 0x1p32; };
   WantedPairs outcomes;
   for (int world = 0; world < 4000; ++world) {
     const bool sa = toss(kSa), sb = toss(kSb), at = toss(kAt), bt = toss(kBt);
