@@ -36,3 +36,17 @@ build() {
 run_tests() {
   ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
 }
+
+# set_up_python_program NAME [ARGUMENT...]. Makes build-NAME a Python environment for bench/NAME, and builds
+# build/bin/probpath unless the arguments name another with --binary.
+set_up_python_program() {
+  local venv=build-$1
+  if [[ " $* " != *" --binary"[\ =]* ]]; then
+    install_packages "${BUILD_PACKAGES[@]}"
+    configure build
+    build build --target probpath_cli
+  fi
+  install_packages python3-venv
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "bench/$1/requirements.txt"
+} >&2

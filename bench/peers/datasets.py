@@ -10,6 +10,11 @@ def lastfm(data: Path) -> tuple[Path, Path]:
     return data / "relcomp-lastfm/lastfM.txt", data / "relcomp-lastfm/lastfm_sourcetarget.txt"
 
 
+def lastfm_2k(data: Path) -> tuple[Path, Path]:
+    """The play counts and the friendships."""
+    return data / "lastfm-2k/user_artists.dat", data / "lastfm-2k/user_friends.dat"
+
+
 def movielens(data: Path, fold: int = 2) -> tuple[Path, Path]:
     """The training and test ratings of a fold. Fold 2 is the one that had no part in choosing probpath's defaults."""
     return data / f"ml-100k/u{fold}.base", data / f"ml-100k/u{fold}.test"

@@ -1,0 +1,1 @@
+"""Repeats the experiments of "Link Classification with Probabilistic Graphs". See docs/paper.md."""

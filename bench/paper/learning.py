@@ -1,0 +1,73 @@
+"""Learning the probabilities of the similarity edges: the paper's section 5.3.1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peers.harness import Floats
+
+from .classification import Models
+from .runs import Argument, Runs
+from .setting import DataSet, languages
+
+TWO_STEP_LANGUAGES = ("L3", "L4")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    start: str
+    epochs: int
+    # An example costs as much as the edges on its paths, which are many with two similarity edges in a row. These
+    # spare that cost. Their defaults are the paper's settings.
+    two_step_batch: int = 1
+    two_step_neighbours: int | None = None
+
+
+def movielens_schedule(full: bool) -> Schedule:
+    return Schedule("0.49:0.51", epochs=10, two_step_batch=1 if full else 1000)
+
+
+def lastfm_schedule(full: bool) -> Schedule:
+    return Schedule("0.01:0.1", epochs=1, two_step_neighbours=None if full else 30)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The `--curves` table of each fold. The test links are only scored: nothing is chosen by them."""
+
+    tables: list[list[dict[str, str]]]
+
+    def values(self, metric: str, column: str = "value") -> Floats:
+        """A row a fold, and a column a point in time."""
+        return np.array([[float(row[column]) for row in rows if row["metric"] == metric] for rows in self.tables])
+
+    def on_test(self, metric: str) -> Floats:
+        """A column an epoch, from 0."""
+        return self.values(f"validation_{metric}")
+
+    def last(self, metric: str) -> Floats:
+        return self.on_test(metric)[:, -1]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    learned: Curves
+    unlearned: Curves  # On the same graph, with the similarities as probabilities.
+
+
+def learn_as_in_paper(runs: Runs, data: DataSet, schedule: Schedule, language: str) -> Outcome:
+    two_steps = language in TWO_STEP_LANGUAGES
+    graph = data.similarities(schedule.two_step_neighbours if two_steps else None)
+
+    def curves(*flags: Argument) -> Curves:
+        job = (*data.reading, *graph, "--pattern", languages()[language], "--optimize", "accuracy", *flags)
+        return Curves([runs.learning_curves(fold.train, *job, "--validation", fold.test) for fold in data.folds])
+
+    batch = schedule.two_step_batch if two_steps else 1
+    descent = ("--init", schedule.start, "--loss", "squared", "--rate", "0.1", "--batch", batch)
+    return Outcome(learned=curves(*descent, "--epochs", schedule.epochs), unlearned=curves("--epochs", 0))
+
+
+def learn_by_default(runs: Runs, data: DataSet, language: str) -> Models:
+    flags = (*data.reading, "--pattern", languages()[language])
+    return Models(runs, data, [runs.learn(fold.train, *flags) for fold in data.folds])
