@@ -75,7 +75,8 @@ struct PredictionExplanation {
   Predictions prediction;
   /// The class explained, as a place in `Classifier::classes`.
   std::uint32_t class_index = 0;
-  /// The sum of the shares: the log odds of that class against the rest, or in a learned model its probability.
+  /// The sum of the shares: the log odds of that class against the rest, or in a ranking model against no such link.
+  /// In a learned model, its probability.
   double score = 0;
   /// All of them: the patterns, furthest from 0 first, and then the others.
   std::vector<Share> shares;

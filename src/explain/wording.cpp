@@ -77,18 +77,22 @@ std::string describe_prediction(const PredictionExplanation& explanation) {
   const Classifier& classifier = explanation.classifier;
   std::string text = node_name(classifier.graph(), explanation.pair.source);
   if (!classifies_nodes(classifier.layout())) text += " to " + node_name(classifier.graph(), explanation.pair.target);
-  const Optimize rule = Model::of(classifier).optimize;
-  return fmt::format("{}: predicted class {}{}", text, visible(classifier.classes()[explanation.prediction.classes[0]]),
-                     rule == Optimize::accuracy ? ""
-                     : rule == Optimize::mae    ? " (the median)"
-                                                : " (the median, with rare classes weighted up)");
+  const Model& model = Model::of(classifier);
+  const std::string chosen = visible(classifier.classes()[explanation.prediction.classes[0]]);
+  // A ranking model does not say that there is a link at all.
+  if (model.recipe.ranks) return fmt::format("{}: a link is likeliest to be of class {}", text, chosen);
+  return fmt::format("{}: predicted class {}{}", text, chosen,
+                     model.optimize == Optimize::accuracy ? ""
+                     : model.optimize == Optimize::mae    ? " (the median)"
+                                                          : " (the median, with rare classes weighted up)");
 }
 
 std::string describe_score(const PredictionExplanation& explanation) {
-  const bool learned = Model::of(explanation.classifier).learned();
-  return fmt::format("Shares of the {} of class {}{}", learned ? "probability" : "log odds",
-                     visible(explanation.classifier.classes()[explanation.class_index]),
-                     learned ? "" : " against the rest");
+  const Model& model = Model::of(explanation.classifier);
+  const std::string name = visible(explanation.classifier.classes()[explanation.class_index]);
+  if (model.learned()) return "Shares of the probability of class " + name;
+  return fmt::format("Shares of the log odds of class {} against {}", name,
+                     model.recipe.ranks ? "no such link" : "the rest");
 }
 
 std::string signed_share(double value) { return fmt::format("{:+.4f}", value); }
