@@ -167,8 +167,7 @@ TEST_F(Report, ConfusionAndCalibrationCountWhatPredictGives) {
   for (std::size_t link = 0; link < held_out.size(); ++link) {
     ++confusion[held_out[link].stars - 1][std::stoul(predicted[link][2]) - 1];
     for (unsigned stars = 1; stars <= 4; ++stars) {
-      const std::size_t columns = predicted[link].size();
-      const double probability = std::stod(predicted[link][columns - 5 + stars]);
+      const double probability = std::stod(predicted[link][2 + stars]);
       auto& [cases, given, hits] = tenths[static_cast<int>(probability * 10)];
       ++cases;
       given += probability;
