@@ -4,4 +4,5 @@ target_sources(probpath PRIVATE
   cross_fitting.cpp discovery.cpp forecast.cpp path_census.cpp regularisation.cpp)
 target_sources(probpath PRIVATE cross_validation.cpp)
 target_sources(probpath PRIVATE
-  choice_loss.cpp new_links.cpp ranker.cpp ranking_graph.cpp ranking_patterns.cpp ranking_scores.cpp reach.cpp rivals.cpp train_ranking.cpp)
+  choice_loss.cpp focus.cpp new_links.cpp ranker.cpp ranking_graph.cpp ranking_patterns.cpp
+  ranking_scores.cpp reach.cpp rivals.cpp train_ranking.cpp)

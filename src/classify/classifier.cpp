@@ -36,7 +36,10 @@ std::vector<Pattern> Recipe::patterns_by_class() const {
 }
 
 std::vector<std::string> Recipe::class_labels() const {
-  return classifies_nodes(layout) ? std::vector{std::string(kClassWord)} : classes.names;
+  if (classifies_nodes(layout)) return {std::string(kClassWord)};
+  std::vector<std::string> labels = classes.names;
+  labels.insert(labels.end(), merged_classes.begin(), merged_classes.end());
+  return labels;
 }
 
 Layout layout_for(const Recipe& recipe, const Links& links) {

@@ -25,6 +25,7 @@ struct Recipe {
   bool raw = false;  // The features are the bias and the plain path probabilities, as in the paper.
   // Each class has its own probability, against there being no such link. No pattern has `$class`.
   bool ranks = false;
+  std::vector<std::string> merged_classes;  // Only in a Focus: more classes that the last one stands for.
 
   // Whether a node may be both a source and a target.
   bool one_sided() const { return layout.source_type == layout.target_type; }

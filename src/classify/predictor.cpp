@@ -12,13 +12,16 @@
 namespace probpath {
 namespace {
 
+double link_probability(std::span<const double> weights, std::span<const float> features, std::size_t class_index) {
+  const double* const own = &weights[class_index * features.size()];
+  return 1 / (1 + std::exp(-std::inner_product(features.begin(), features.end(), own, 0.0)));
+}
+
 // Each class against no link, so they need not sum to 1.
 void link_probabilities(std::span<const double> weights, std::span<const float> features,
                         std::span<double> probabilities) {
-  for (std::size_t own = 0; own < probabilities.size(); ++own) {
-    const double score = std::inner_product(features.begin(), features.end(), &weights[own * features.size()], 0.0);
-    probabilities[own] = 1 / (1 + std::exp(-score));
-  }
+  for (std::size_t own = 0; own < probabilities.size(); ++own)
+    probabilities[own] = link_probability(weights, features, own);
 }
 
 }  // namespace
@@ -77,6 +80,18 @@ Predictions Predictor::predict(std::span<const Pair> pairs) {
   std::vector<double> probabilities(counts.hits.size());
   for (std::size_t cell = 0; cell < probabilities.size(); ++cell) probabilities[cell] = counts.probability(cell);
   return predict_from_paths(model_, std::move(probabilities));
+}
+
+std::vector<double> Predictor::predict_links(std::span<const Pair> pairs, std::size_t class_index) {
+  FeatureMatrix features(pairs.size(), feature_count(model_.recipe));
+  std::get<LinkFeatures>(search_).fill(pairs, features, 0);
+  std::vector<double> probabilities(pairs.size());
+  parallel_for(pairs.size(), 1024, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      probabilities[row] = link_probability(model_.weights, features.row(row), class_index);
+    }
+  });
+  return probabilities;
 }
 
 Predictions Predictor::regress(LinkFeatures& describer, std::span<const Pair> pairs) const {

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "classify/focus.hpp"
 #include "classify/link_graph.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -15,27 +16,18 @@
 namespace probpath {
 namespace {
 
-// Each class of a ranking model has patterns of its own, and a weight of 0 for those of the others.
-Model narrowed(Model model, std::optional<std::uint32_t> wanted) {
+// Changes `wanted` to its place in the result, where it alone has weights.
+Model focused(const Model& model, std::optional<std::uint32_t>& wanted) {
   if (!model.recipe.ranks || !wanted) return model;
-  const Recipe& recipe = model.recipe;
-  const std::size_t width = feature_count(recipe);
-  std::vector<std::size_t> kept;
-  std::vector<Pattern> patterns;
-  for (std::size_t index = 0; index < recipe.patterns.size(); ++index) {
-    if (model.weights[*wanted * width + 1 + index] == 0) continue;
-    kept.push_back(index);
-    patterns.push_back(recipe.patterns[index]);
+  const Focus focus(model, *wanted);
+  const auto columns = focus.columns();
+  const double* const own = &model.weights[*wanted * feature_count(model.recipe)];
+  wanted = focus.class_of(*wanted);
+  std::vector<double> weights(focus.recipe().classes.size() * columns.size());
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (const auto column = columns[index]) weights[*wanted * columns.size() + index] = own[*column];
   }
-  if (kept.empty()) return model;
-  const std::vector<std::size_t> columns = columns_of(recipe, kept);
-  std::vector<double> weights;
-  for (std::size_t own = 0; own < recipe.classes.size(); ++own) {
-    for (const std::size_t column : columns) weights.push_back(model.weights[own * width + column]);
-  }
-  model.weights = std::move(weights);
-  model.recipe.patterns = std::move(patterns);
-  return model;
+  return {focus.recipe(), model.graph, focus.links_of(model.links), std::move(weights)};
 }
 
 Execution without_progress(Execution execution) {
@@ -72,24 +64,13 @@ std::optional<std::uint32_t> class_to_rank_by(const Model& model, std::string_vi
                     .remedy = fmt::format("use one of {}", some_names(classes))});
 }
 
-std::vector<std::size_t> columns_of(const Recipe& recipe, std::span<const std::size_t> kept) {
-  std::vector<std::size_t> columns{0};
-  for (const std::size_t index : kept) columns.push_back(1 + index);
-  const std::size_t width = feature_count(recipe);
-  for (std::size_t column = first_end_feature(recipe); column < width; ++column) columns.push_back(column);
-  return columns;
-}
-
 Ranker::Ranker(const Model& model, std::optional<std::uint32_t> wanted, End sought, Execution execution)
-    : model_(narrowed(model, wanted)),
-      wanted_(wanted),
+    : wanted_(wanted),
+      model_(focused(model, wanted_)),
       sought_(sought),
       predictor_(model_, without_progress(std::move(execution))),
-      reaches_(thread_count()) {
-  for (const Pattern& pattern : model_.recipe.patterns_by_class()) {
-    routes_.emplace_back(pattern, model_.graph, model_.recipe.layout, sought);
-  }
-}
+      routes_(routes_of(model_.recipe, model_.graph, sought)),
+      reaches_(thread_count()) {}
 
 void Ranker::score(std::span<const NodeId> anchors, const Visit& visit, const OnProgress& on_progress) {
   const std::size_t batch = predictor_.batch_size(sizeof(Candidate) + sizeof(Pair));
@@ -151,14 +132,11 @@ Ranker::Candidates Ranker::candidates_of(NodeId anchor, Reach& reach) const {
 
 void Ranker::fill_scores(std::span<const NodeId> anchors, std::span<Candidates> lists) {
   const std::size_t batch = predictor_.batch_size(sizeof(Candidate) + sizeof(Pair));
-  const std::size_t classes = model_.recipe.classes.size();
   std::vector<Pair> pairs;
   std::vector<double*> scores;
   const auto flush = [&] {
-    const std::vector<double> probabilities = predictor_.predict(pairs).probabilities;
-    for (std::size_t row = 0; row < pairs.size(); ++row) {
-      *scores[row] = score_of(std::span(probabilities).subspan(row * classes, classes));
-    }
+    const std::vector<double> found = scores_of(pairs);
+    for (std::size_t row = 0; row < pairs.size(); ++row) *scores[row] = found[row];
     pairs.clear();
     scores.clear();
   };
@@ -170,6 +148,17 @@ void Ranker::fill_scores(std::span<const NodeId> anchors, std::span<Candidates> 
     }
   }
   if (!pairs.empty()) flush();
+}
+
+std::vector<double> Ranker::scores_of(std::span<const Pair> pairs) {
+  if (model_.recipe.ranks && wanted_) return predictor_.predict_links(pairs, *wanted_);
+  const std::size_t classes = model_.recipe.classes.size();
+  const std::vector<double> probabilities = predictor_.predict(pairs).probabilities;
+  std::vector<double> scores(pairs.size());
+  for (std::size_t row = 0; row < pairs.size(); ++row) {
+    scores[row] = score_of(std::span(probabilities).subspan(row * classes, classes));
+  }
+  return scores;
 }
 
 double Ranker::score_of(std::span<const double> probabilities) const {

@@ -18,9 +18,6 @@ namespace probpath {
 // The place of a class that the user named; nothing for no name. Throws InputError if the model cannot rank by it.
 std::optional<std::uint32_t> class_to_rank_by(const Model& model, std::string_view name);
 
-// For each column of the features of the patterns `kept`, which ascend, its place among those of the whole recipe.
-std::vector<std::size_t> columns_of(const Recipe& recipe, std::span<const std::size_t> kept);
-
 // Scores the *candidates* of anchors: the nodes that some pattern reaches, and that no training link joins to them.
 class Ranker {
  public:
@@ -44,10 +41,11 @@ class Ranker {
 
   Candidates candidates_of(NodeId anchor, Reach& reach) const;
   void fill_scores(std::span<const NodeId> anchors, std::span<Candidates> lists);
+  std::vector<double> scores_of(std::span<const Pair> pairs);
   double score_of(std::span<const double> probabilities) const;
 
-  Model model_;  // Without the patterns that the wanted class gives no weight.
-  std::optional<std::uint32_t> wanted_;
+  std::optional<std::uint32_t> wanted_;  // A class of `model_`.
+  Model model_;                          // A ranking model is focused on the wanted class.
   End sought_;
   Predictor predictor_;
   std::vector<Route> routes_;

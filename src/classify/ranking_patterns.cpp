@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kLeastSupport = 2;
 constexpr std::size_t kWordsTried = 400;  // For each class: those that join the most examples.
 constexpr std::size_t kMostPerClass = 48;
-constexpr std::size_t kMostInAll = 1200;
+constexpr std::size_t kMostInAll = 2400;
 constexpr double kLeastGain = 0.1;
 
 struct Example {
@@ -61,18 +61,25 @@ std::vector<Contender> commonest_words(const PathCensus& census, std::span<const
   return contenders;
 }
 
+// Once the steps run out, the other examples get the mean chances of those that were swept.
 void measure(Contender& contender, const Layout& layout, std::span<const HeldOutPart> parts,
-             std::span<const Example> examples, Reach& reach) {
-  for (std::size_t next = 0; next < contender.rows.size();) {
+             std::span<const Example> examples, std::uint64_t steps, Reach& reach) {
+  const std::uint64_t start = reach.steps();
+  std::size_t next = 0;
+  const auto goes_on = [&] { return next < contender.rows.size() && reach.steps() - start <= steps; };
+  std::vector<double>& chances = contender.chances;
+  while (goes_on()) {
     const std::size_t part = examples[contender.rows[next]].part;
     const Route to_targets(contender.pattern, parts[part].graph, layout, End::target);
     const Route to_sources(contender.pattern, parts[part].graph, layout, End::source);
-    for (; next < contender.rows.size() && examples[contender.rows[next]].part == part; ++next) {
+    for (; goes_on() && examples[contender.rows[next]].part == part; ++next) {
       const Observation& link = examples[contender.rows[next]].link;
-      contender.chances.push_back(1 / static_cast<double>(reach.sweep(to_targets, link.source).size()));
-      contender.chances.push_back(1 / static_cast<double>(reach.sweep(to_sources, link.target).size()));
+      chances.push_back(1 / static_cast<double>(reach.sweep(to_targets, link.source).size()));
+      chances.push_back(1 / static_cast<double>(reach.sweep(to_sources, link.target).size()));
     }
   }
+  const double mean = std::accumulate(chances.begin(), chances.end(), 0.0) / static_cast<double>(chances.size());
+  chances.resize(2 * contender.rows.size(), mean);
 }
 
 std::vector<Pattern> choose(std::vector<Contender> contenders, std::size_t example_count, std::size_t most) {
@@ -132,7 +139,7 @@ std::vector<std::vector<Pattern>> find_ranking_patterns(const Recipe& recipe, st
   for (std::uint32_t own = 0; own < recipe.classes.size(); ++own) {
     std::vector<Contender> contenders = commonest_words(census, examples, own);
     parallel_workers(thread_count(), contenders.size(), [&](unsigned worker, std::size_t index) {
-      measure(contenders[index], recipe.layout, parts, examples, reaches[worker]);
+      measure(contenders[index], recipe.layout, parts, examples, steps / contenders.size(), reaches[worker]);
     });
     patterns.push_back(choose(std::move(contenders), census.rows(), most));
     // What those who link like the source link to: the one guess that suits any graph.

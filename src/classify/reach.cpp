@@ -36,6 +36,14 @@ Route::Route(const Pattern& pattern, const Graph& graph, const Layout& layout, E
   }
 }
 
+std::vector<Route> routes_of(const Recipe& recipe, const Graph& graph, End sought) {
+  const std::vector<Pattern> patterns = recipe.patterns_by_class();
+  std::vector<Route> routes;
+  routes.reserve(patterns.size());
+  for (const Pattern& pattern : patterns) routes.emplace_back(pattern, graph, recipe.layout, sought);
+  return routes;
+}
+
 std::span<const std::uint32_t> Reach::sweep(const Route& route, std::uint32_t anchor) {
   const std::size_t found_state = route.states.size();
   seen_.resize(std::max(seen_.size(), (found_state + 1) * route.node_count));
@@ -57,6 +65,7 @@ std::span<const std::uint32_t> Reach::sweep(const Route& route, std::uint32_t an
       found_.push_back(node);
     }
     for (const auto& [arcs, to] : route.states[state].moves) {
+      steps_ += arcs->degree(node);
       for (std::uint32_t arc = arcs->offsets[node]; arc < arcs->offsets[node + 1]; ++arc) visit(to, arcs->heads[arc]);
     }
   }

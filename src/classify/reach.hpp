@@ -52,13 +52,20 @@ struct Route {
   std::size_t node_count;
 };
 
+// One for each of `Recipe::patterns_by_class`.
+std::vector<Route> routes_of(const Recipe& recipe, const Graph& graph, End sought);
+
 // One thread's scratch memory for sweeps.
 class Reach {
  public:
   // The route's `ends` that it reaches, but for the anchor: each once, in no order. Valid until the next call.
   std::span<const std::uint32_t> sweep(const Route& route, std::uint32_t anchor);
 
+  // The arcs that all its sweeps have looked at.
+  std::uint64_t steps() const { return steps_; }
+
  private:
+  std::uint64_t steps_ = 0;
   std::vector<bool> seen_;  // By state and node; one more state stands for having been found. All false between calls.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> queue_;
   std::vector<std::uint32_t> found_;

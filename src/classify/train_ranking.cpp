@@ -6,15 +6,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "classify/batch_progress.hpp"
 #include "classify/choice_loss.hpp"
 #include "classify/cross_fitting.hpp"
+#include "classify/focus.hpp"
 #include "classify/groundwork.hpp"
 #include "classify/link_features.hpp"
-#include "classify/ranker.hpp"
 #include "classify/ranking_graph.hpp"
 #include "classify/rivals.hpp"
 #include "probpath/error.hpp"
@@ -24,6 +24,10 @@ namespace probpath {
 namespace {
 
 constexpr std::size_t kMostExamples = 6000;  // Of each class.
+constexpr std::size_t kFewestExamples = 300;
+// Where patterns reach far, there are fewer examples: as many as this many steps, shared among the classes, can sweep.
+constexpr double kSweepSteps = 1e9;
+constexpr std::size_t kMostRelatedClasses = 16;
 constexpr double kUsualCost = 1;
 // The parts' graphs are all held at once. No more are made once they have this many edges between them.
 constexpr std::size_t kMostHeldEdges = 4'000'000;
@@ -107,15 +111,53 @@ std::vector<std::vector<std::size_t>> merge(std::span<const std::vector<Pattern>
   return places;
 }
 
+// The class itself, and those with the most links at the ends of its links.
+std::vector<std::uint32_t> related_classes(const Groundwork& ground, std::uint32_t own) {
+  std::vector<std::uint8_t> is_end(ground.base.node_count());
+  for (const Observation& link : ground.links) {
+    if (link.class_index == own) is_end[link.source] = is_end[link.target] = 1;
+  }
+  std::vector<std::size_t> counts(ground.recipe.classes.size());
+  for (const Observation& link : ground.links) counts[link.class_index] += is_end[link.source] + is_end[link.target];
+  counts[own] = SIZE_MAX;
+  std::vector<std::uint32_t> classes(counts.size());
+  std::iota(classes.begin(), classes.end(), 0);
+  std::ranges::sort(classes, std::greater{}, [&](std::uint32_t one) { return std::pair(counts[one], one); });
+  classes.resize(std::min(classes.size(), kMostRelatedClasses));
+  std::ranges::sort(classes);
+  return classes;
+}
+
+// Thins the examples of one class until `steps` can sweep them, by what a few of them take.
+void afford_examples(const Recipe& recipe, std::span<HeldOutPart> parts, std::size_t own, double steps) {
+  constexpr std::size_t kProbes = 32;
+  std::size_t total = 0;
+  for (const HeldOutPart& part : parts) total += part.examples[own].size();
+  if (total <= kFewestExamples) return;
+  const HeldOutPart& probed =
+      *std::ranges::max_element(parts, {}, [&](const HeldOutPart& part) { return part.examples[own].size(); });
+  const std::vector<Observation> probes = thinned(probed.examples[own], kProbes);
+  Reach reach;
+  for (const End sought : {End::source, End::target}) {
+    for (const Route& route : routes_of(recipe, probed.graph, sought)) {
+      for (const Observation& link : probes) reach.sweep(route, sought == End::target ? link.source : link.target);
+    }
+  }
+  const double each = static_cast<double>(reach.steps() + 1) / static_cast<double>(probes.size());
+  std::size_t room = std::max(kFewestExamples, static_cast<std::size_t>(steps / each));
+  for (HeldOutPart& part : parts) {
+    part.examples[own] = thinned(part.examples[own], room);
+    room -= part.examples[own].size();
+  }
+}
+
 // A run of rows for each end of each example.
 std::vector<std::vector<Drawn>> draw_rivals(const Recipe& recipe, std::span<const Observation> links,
                                             const Graph& graph, std::span<const Observation> examples) {
   std::vector<RivalSampler> samplers(thread_count(), RivalSampler(links, recipe.query.seed));
   std::vector<std::vector<Drawn>> runs;
   for (const End sought : {End::source, End::target}) {
-    std::vector<Route> routes;
-    routes.reserve(recipe.patterns.size());
-    for (const Pattern& pattern : recipe.patterns) routes.emplace_back(pattern, graph, recipe.layout, sought);
+    const std::vector<Route> routes = routes_of(recipe, graph, sought);
     const std::size_t first = runs.size();
     runs.resize(first + examples.size());
     parallel_workers(thread_count(), examples.size(), [&](unsigned worker, std::size_t index) {
@@ -125,13 +167,14 @@ std::vector<std::vector<Drawn>> draw_rivals(const Recipe& recipe, std::span<cons
   return runs;
 }
 
-// `recipe` has only the patterns of this class.
-Choices describe_choices(const Recipe& recipe, std::span<const Observation> links, std::span<const HeldOutPart> parts,
+Choices describe_choices(const Focus& focus, std::span<const Observation> links, std::span<const HeldOutPart> parts,
                          std::size_t class_index, Execution execution) {
+  const Recipe& recipe = focus.recipe();
   std::vector<std::vector<Pair>> pairs(parts.size());
   std::vector<std::size_t> starts{0};
   std::vector<float> offsets;
   for (std::size_t part = 0; part < parts.size(); ++part) {
+    if (parts[part].examples[class_index].empty()) continue;
     for (const auto& run : draw_rivals(recipe, links, parts[part].graph, parts[part].examples[class_index])) {
       for (const Drawn& drawn : run) {
         pairs[part].push_back(drawn.pair);
@@ -148,12 +191,17 @@ Choices describe_choices(const Recipe& recipe, std::span<const Observation> link
   FeatureMatrix features(offsets.size(), feature_count(recipe));
   for (std::size_t part = 0, first_row = 0; part < parts.size(); first_row += pairs[part++].size()) {
     if (pairs[part].empty()) continue;
-    LinkFeatures describer(recipe, parts[part].graph, parts[part].others, execution);
+    const std::vector<Observation> others = focus.links_of(parts[part].others);
+    LinkFeatures describer(recipe, parts[part].graph, others, execution);
     const std::size_t batch = describer.batch_size(0);
     for (std::size_t done = 0; done < pairs[part].size(); done += batch) {
       const auto some = std::span(pairs[part]).subspan(done, std::min(batch, pairs[part].size() - done));
       describer.fill(some, features, first_row + done);
     }
+  }
+  // A feature that is always 0 gets no weight.
+  for (std::size_t column = 0; column < features.columns(); ++column) {
+    for (std::size_t row = 0; row < features.rows() && !focus.columns()[column]; ++row) features.row(row)[column] = 0;
   }
   return {std::move(features), std::move(starts), std::move(offsets)};
 }
@@ -187,21 +235,21 @@ Model train_ranking_model(const Links& links, const TrainOptions& options, const
         "warning: with --rank each number is a kind of link, not an amount; to take all rows as one kind, "
         "name only the ends, as in FILE,columns=source:target");
   }
-  const std::vector<HeldOutPart> parts = hold_out_parts(ground);
+  std::vector<HeldOutPart> parts = hold_out_parts(ground);
   const std::vector<std::vector<std::size_t>> places =
       merge(options.patterns.empty() ? find_ranking_patterns(recipe, parts, options.discovery_steps)
                                      : for_each_class(options.patterns, recipe.classes),
             recipe.patterns);
   const std::size_t width = feature_count(recipe);
   std::vector<double> weights(recipe.classes.size() * width);
-  for (std::size_t own = 0; own < recipe.classes.size(); ++own) {
-    Recipe narrow = recipe;
-    narrow.patterns.clear();
-    for (const std::size_t place : places[own]) narrow.patterns.push_back(recipe.patterns[place]);
+  for (std::uint32_t own = 0; own < recipe.classes.size(); ++own) {
+    const Focus focus(recipe, places[own], related_classes(ground, own));
+    afford_examples(focus.recipe(), parts, own, kSweepSteps / static_cast<double>(places.size()));
     const std::vector<double> fitted =
-        fit_choices(describe_choices(narrow, ground.links, parts, own, inner), options.cost.value_or(kUsualCost));
-    const std::vector<std::size_t> columns = columns_of(recipe, places[own]);
-    for (std::size_t index = 0; index < columns.size(); ++index) weights[own * width + columns[index]] = fitted[index];
+        fit_choices(describe_choices(focus, ground.links, parts, own, inner), options.cost.value_or(kUsualCost));
+    for (std::size_t index = 0; index < fitted.size(); ++index) {
+      if (const auto column = focus.columns()[index]) weights[own * width + *column] = fitted[index];
+    }
     if (execution.on_progress) execution.on_progress(static_cast<double>(own + 1) / static_cast<double>(places.size()));
   }
   Graph graph = make_model_graph(recipe, ground.base, ground.links, ground.similarities);

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "classify/choice_loss.hpp"
+#include "classify/focus.hpp"
 #include "classify/model.hpp"
 #include "io/scratch.hpp"
 #include "probpath/classifier.hpp"
@@ -165,6 +166,29 @@ TEST_F(Ranking, ScoresAreThoseOfBruteForce) {
   EXPECT_THAT(as_list(filtered), Pointwise(DoubleNear(1e-12), oracle.scores(links(training), links(test), known[0])));
   EXPECT_LT(filtered.reached, 1);
   EXPECT_LT(model.evaluate_ranking(links(test)).mrr, filtered.mrr);
+}
+
+// Ranking merges the classes that a class has no weight for; `predict` does not.
+TEST_F(Ranking, ManyClassesRankAsTheyPredict) {
+  std::string rows = training;
+  for (int row = 0; row < 200; ++row) rows += fmt::format("p{} other{} p{}\n", row % 59, row % 19, row * 7 % 53);
+  const Classifier model = Classifier::train(links(rows), {.patterns = kPatterns, .rank = true});
+  const std::size_t classes = model.classes().size();
+  ASSERT_LT(Focus(Model::of(model), 1).recipe().classes.size(), classes - 2);
+  std::vector<NodeId> sources;
+  for (std::uint32_t node = 0; node < model.graph().node_count(); ++node) sources.push_back(NodeId{node});
+  for (const std::size_t own : {1, 20}) {
+    std::vector<Pair> pairs;
+    std::vector<double> scores;
+    for (const auto& [pair, score] : model.top(sources, 100, model.classes()[own])) {
+      pairs.push_back(pair);
+      scores.push_back(score);
+    }
+    ASSERT_GT(pairs.size(), 20U);
+    const std::vector<double> predicted = model.predict(pairs).probabilities;
+    for (std::size_t row = 0; row < pairs.size(); ++row)
+      ASSERT_NEAR(scores[row] / predicted[row * classes + own], 1, 1e-5);
+  }
 }
 
 TEST_F(Ranking, TopIsTheBestOfTheReachedThatAreNotLinked) {
