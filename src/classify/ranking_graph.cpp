@@ -17,20 +17,22 @@ Graph make_model_graph(const Recipe& recipe, const Graph& base, std::span<const 
   const Topology& topology = *GraphData::of(graph).topology;
   const std::vector<std::string>& names = recipe.classes.names;
   std::vector<double> probabilities(graph.probabilities().begin(), graph.probabilities().end());
-  std::vector<double> degrees(graph.node_count());
-  for (const Observation& link : links) {
-    ++degrees[link.source];
-    ++degrees[link.target];
-  }
   for (const Layer& layer : topology.layers) {
     const auto name = std::ranges::find(names, topology.labels[layer.label]);
     if (name == names.end() || layer.undirected) continue;
-    for (std::uint32_t edge = layer.first_edge; edge < layer.first_edge + layer.edge_count; ++edge) {
+    const std::uint32_t end = layer.first_edge + layer.edge_count;
+    std::vector<double> sent(graph.node_count());
+    std::vector<double> received(graph.node_count());
+    for (std::uint32_t edge = layer.first_edge; edge < end; ++edge) {
+      ++sent[topology.sources[edge]];
+      ++received[topology.targets[edge]];
+    }
+    for (std::uint32_t edge = layer.first_edge; edge < end; ++edge) {
       const Observation link{topology.sources[edge], topology.targets[edge],
                              static_cast<std::uint32_t>(name - names.begin())};
       if (!std::binary_search(links.begin(), links.end(), link)) continue;  // One of the user's own edges.
       // With a square root, paths in a dense graph would be too unlikely for a thousand worlds to tell apart.
-      probabilities[edge] = recipe.link_probability / std::sqrt(std::sqrt(degrees[link.source] * degrees[link.target]));
+      probabilities[edge] = recipe.link_probability / std::sqrt(std::sqrt(sent[link.source] * received[link.target]));
     }
   }
   return graph.with_probabilities(std::move(probabilities));

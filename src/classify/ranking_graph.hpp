@@ -1,5 +1,5 @@
 // In a ranking, many paths must count for more than one, and a path through a hub for less than one through a quiet
-// node. Both follow from making a link's edge less likely the more links its ends have.
+// node. Both follow from making a link's edge less likely the more links of its class its ends have.
 #pragma once
 
 #include <span>
