@@ -21,6 +21,18 @@ namespace {
 // With fewer rows, that none is known may be chance.
 constexpr std::size_t kRowsToSuspect = 10;
 
+// How many links share their pair with a link of another class. `places` are those of their classes.
+std::size_t count_rivalled(const Links& links, std::span<const std::uint32_t> places) {
+  std::vector<Observation> rows;
+  rows.reserve(links.rows.size());
+  for (const Link& link : links.rows) rows.push_back({link.source, link.target, places[link.class_index]});
+  std::sort(rows.begin(), rows.end());
+  return static_cast<std::size_t>(std::ranges::count_if(rows, [&](const Observation& row) {
+    const std::span<const Observation> of_pair = links_between(rows, row.pair());
+    return of_pair.front().class_index != of_pair.back().class_index;
+  }));
+}
+
 }  // namespace
 
 std::vector<Pattern> Recipe::patterns_by_class() const {
@@ -85,6 +97,8 @@ std::vector<Pair> review_links(const Model& model, const Links& links, const Exe
   };
   warn(unknown, "an end is unknown, so class frequencies alone decide");
   warn(unseen, "the class is one that training never saw: it counts as missed, and as 1e-15 in log_loss");
+  warn(count_rivalled(links, places),
+       "the pair is also listed with another class: each row counts, and one class is chosen");
   warn(trained, "the pair was trained on: its edges are hidden, but the scores may still flatter");
   return pairs;
 }

@@ -5,23 +5,32 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "classify/batch_progress.hpp"
 #include "classify/link_features.hpp"
 #include "classify/link_graph.hpp"
 
 namespace probpath {
+namespace {
 
-std::size_t part_number(Pair pair) {
+std::uint64_t hash_of(Pair pair) {
   const std::array ends = {pair.source, pair.target};
-  return XXH3_64bits(ends.data(), sizeof(ends)) % kParts;
+  return XXH3_64bits(ends.data(), sizeof(ends));
 }
 
+}  // namespace
+
+std::size_t part_number(Pair pair) { return hash_of(pair) % kParts; }
+
 std::vector<Observation> sort_by_part(std::vector<Observation> examples) {
-  std::array<std::vector<Observation>, kParts> parts;
-  for (const Observation& example : examples) parts[part_number(example.pair())].push_back(example);
+  std::array<std::vector<std::pair<std::uint64_t, Observation>>, kParts> parts;
+  for (const Observation& example : examples)
+    parts[part_number(example.pair())].emplace_back(hash_of(example.pair()), example);
   examples.clear();
-  for (const auto& part : parts) examples.insert(examples.end(), part.begin(), part.end());
+  for (auto& part : parts) {
+    std::sort(part.begin(), part.end());
+    for (const auto& [hash, example] : part) examples.push_back(example);
+  }
   return examples;
 }
 
@@ -31,6 +40,18 @@ std::vector<Observation> links_outside(std::span<const Observation> links, std::
     if (part_number(link.pair()) != part) others.push_back(link);
   }
   return others;
+}
+
+void describe_in_batches(const Recipe& recipe, const Graph& graph, std::span<const Observation> links,
+                         std::span<const Pair> pairs, BatchProgress& progress, FeatureMatrix& features,
+                         std::size_t first_row) {
+  LinkFeatures describer(recipe, graph, links, progress.execution());
+  const std::size_t batch = describer.batch_size(0);
+  for (std::size_t done = 0; done < pairs.size(); done += batch) {
+    const auto some = pairs.subspan(done, std::min(batch, pairs.size() - done));
+    progress.start(first_row + done, some.size());
+    describer.fill(some, features, first_row + done);
+  }
 }
 
 FeatureMatrix cross_fit(const Groundwork& ground, const Recipe& recipe, std::span<const Observation> examples,
@@ -49,13 +70,7 @@ FeatureMatrix cross_fit(const Groundwork& ground, const Recipe& recipe, std::spa
     if (census != nullptr) census->add(graph, pairs);
 
     BatchProgress progress(execution, examples.size());
-    LinkFeatures describer(recipe, graph, others, progress.execution());
-    const std::size_t batch = describer.batch_size(0);
-    for (std::size_t done = 0; done < pairs.size(); done += batch) {
-      const auto some = std::span(pairs).subspan(done, std::min(batch, pairs.size() - done));
-      progress.start(first_row + done, some.size());
-      describer.fill(some, features, first_row + done);
-    }
+    describe_in_batches(recipe, graph, others, pairs, progress, features, first_row);
     first_row += pairs.size();
   }
   return features;

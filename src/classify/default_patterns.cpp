@@ -6,15 +6,17 @@
 #include <array>
 #include <string>
 
+#include "classify/link_graph.hpp"
 #include "graph/graph_data.hpp"
 
 namespace probpath {
 namespace {
 
 // A third similarity edge costs several times as much, and gained next to nothing on held-out MovieLens training links.
-constexpr std::array kTwoSided = {"sim_source $class", "sim_source{1,2} $class", "$class sim_target",
-                                  "$class sim_target{1,2}"};
-constexpr std::array kOneSided = {"sim_source $class", "$class sim_target", "^$class"};
+constexpr std::array kTwoSided = {"sim_source $class",      "sim_source{1,2} $class", "$class sim_target",
+                                  "$class sim_target{1,2}", "twin_source $class",     "$class twin_target"};
+constexpr std::array kOneSided = {"sim_source $class", "$class sim_target", "twin_source $class", "$class twin_target",
+                                  "^$class"};
 
 // Each adds a feature a class for each of its patterns.
 constexpr std::size_t kMaxExtraLayers = 8;
@@ -117,6 +119,12 @@ std::vector<Pattern> default_patterns(const Graph& base, std::span<const Observa
                                       const Execution& execution) {
   std::vector<std::string> texts(kTwoSided.begin(), kTwoSided.end());
   if (one_sided) texts.assign(kOneSided.begin(), kOneSided.end());
+  // Twins are made from the similarities that are built, and none are where the user gives their own.
+  const auto has = [&](std::string_view label) { return std::ranges::binary_search(base.labels(), label); };
+  for (const End end : {End::source, End::target}) {
+    if (!has(similarity_label(end)) || has(twin_label(end))) continue;
+    std::erase_if(texts, [&](const std::string& text) { return text.find(twin_label(end)) != std::string::npos; });
+  }
   for (std::string& text : extra_patterns(*GraphData::of(base).topology, links, execution)) {
     if (std::ranges::find(texts, text) == texts.end()) texts.push_back(std::move(text));
   }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "classify/default_patterns.hpp"
+#include "classify/levels.hpp"
 #include "classify/link_graph.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -57,7 +58,7 @@ std::vector<Observation> observe(const Links& links, const Recipe& recipe, const
   std::vector<Observation> observations(ends.size());
   for (std::size_t row = 0; row < ends.size(); ++row) {
     observations[row] = {static_cast<std::uint32_t>(ends[row].source), static_cast<std::uint32_t>(ends[row].target),
-                         places[links.rows[row].class_index]};
+                         places[links.rows[row].class_index], level_of(recipe.quantiles, links, links.rows[row])};
   }
   std::sort(observations.begin(), observations.end());
   return observations;
@@ -97,21 +98,27 @@ std::vector<SimilarityOptions> wanted_similarities(const Recipe& recipe, const T
                                                    const Execution& execution) {
   std::vector<SimilarityOptions> wanted;
   if (classifies_nodes(recipe.layout) || recipe.patterns.empty()) return wanted;
-  for (const End end : {End::source, End::target}) {
-    const std::string_view label = similarity_label(end);
-    const auto names_it = [&](const Pattern& pattern) { return pattern.text().find(label) != std::string::npos; };
-    if (!options.bipartite && std::ranges::none_of(recipe.patterns, names_it)) continue;
+  const auto is_named = [&](std::string_view label) {
+    return std::ranges::any_of(recipe.patterns,
+                               [&](const Pattern& pattern) { return pattern.text().find(label) != std::string::npos; });
+  };
+  const auto may_build = [&](std::string_view label) {
     if (std::ranges::find(recipe.classes.names, label) != recipe.classes.names.end()) {
       throw InputError({.cause = fmt::format("a class is named '{}', as the similarity edges are", label),
                         .remedy = "rename the class"});
     }
-    if (options.graph && std::ranges::binary_search(options.graph->labels(), label)) {
-      if (execution.on_note) execution.on_note(fmt::format("the graph has its own {} edges, so none are built", label));
-      continue;
-    }
+    if (!options.graph || !std::ranges::binary_search(options.graph->labels(), label)) return true;
+    if (execution.on_note) execution.on_note(fmt::format("the graph has its own {} edges, so none are built", label));
+    return false;
+  };
+  for (const End end : {End::source, End::target}) {
+    const bool twins = is_named(twin_label(end)) && may_build(twin_label(end));
+    if (!options.bipartite && !twins && !is_named(similarity_label(end))) continue;
+    if (!may_build(similarity_label(end))) continue;
     wanted.push_back({.end = end,
                       .measure = end == End::source ? options.source_similarity : options.target_similarity,
-                      .neighbours = options.neighbours});
+                      .neighbours = options.neighbours,
+                      .twins = twins});
   }
   return wanted;
 }
@@ -171,6 +178,11 @@ Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const
   recipe.priors = class_priors(observations, recipe.classes);
   std::vector<SimilarityOptions> similarities = wanted_similarities(recipe, options, execution);
   return {std::move(recipe), std::move(base), std::move(observations), std::move(similarities)};
+}
+
+void keep_levels(const Links& links, Groundwork& ground) {
+  ground.recipe.quantiles = quantiles_of(links);
+  ground.links = observe(links, ground.recipe, ground.base);
 }
 
 }  // namespace probpath

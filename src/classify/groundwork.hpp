@@ -21,4 +21,7 @@ TrainOptions as_train_options(const LinkOptions& options);
 // Throws InputError for links or options that no model can use.
 Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const Execution& execution);
 
+// Gives binned links their levels. `ground` was laid with the same links.
+void keep_levels(const Links& links, Groundwork& ground);
+
 }  // namespace probpath

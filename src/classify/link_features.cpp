@@ -4,6 +4,8 @@
 // all of these are 0, so a pair that no path joins is judged by its ends, and one with unknown ends by the priors.
 #include "classify/link_features.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -77,8 +79,33 @@ std::size_t first_end_feature(const Recipe& recipe) {
 
 std::size_t feature_count(const Recipe& recipe) {
   const std::size_t classes = recipe.classes.size();
-  const std::size_t an_end = 3 * classes + 1 + (recipe.one_sided() ? classes + 1 : 0);
+  const std::size_t an_end =
+      3 * classes + 1 + (recipe.one_sided() ? classes + 1 : 0) + (recipe.quantiles.empty() ? 0 : classes + 1);
   return first_end_feature(recipe) + (recipe.raw ? 0 : 2 * an_end);
+}
+
+std::vector<std::string> feature_names(const Recipe& recipe) {
+  std::vector<std::string> names{"bias"};
+  const auto add_group = [&](const std::string& name, bool with_amount) {
+    for (const std::string& own : recipe.classes.names) names.push_back(fmt::format("{}[{}]", name, own));
+    if (with_amount) names.push_back(name + " amount");
+  };
+  for (const Pattern& pattern : recipe.patterns) {
+    if (pattern.has_class()) {
+      add_group(pattern.name(), !recipe.raw);
+    } else {
+      names.push_back(pattern.name());
+    }
+  }
+  if (recipe.raw) return names;
+  for (const std::string end : {"source", "target"}) {
+    add_group(end + " ratio", false);
+    add_group(end + " excess", true);
+    add_group(end + " partners", false);
+    if (recipe.one_sided()) add_group(end + " reversed", true);
+    if (!recipe.quantiles.empty()) add_group(end + " level", true);
+  }
+  return names;
 }
 
 std::vector<std::size_t> class_groups(const Recipe& recipe) {
@@ -96,6 +123,7 @@ std::vector<std::size_t> class_groups(const Recipe& recipe) {
     add_group(1);
     add_group(0);
     if (recipe.one_sided()) add_group(1);
+    if (!recipe.quantiles.empty()) add_group(1);
   }
   return starts;
 }
@@ -120,6 +148,7 @@ LinkFeatures::LinkFeatures(const Recipe& recipe, const Graph& graph, std::span<c
     add_shares(row(received_.counts, link.target), recipe.priors, 1, row(sent_.partners, link.source));
     add_shares(row(sent_.counts, link.source), recipe.priors, 1, row(received_.partners, link.target));
   }
+  if (!recipe.quantiles.empty()) levels_.emplace(links, graph.node_count());
 }
 
 void LinkFeatures::fill(std::span<const Pair> pairs, FeatureMatrix& features, std::size_t first_row) {
@@ -175,8 +204,17 @@ void LinkFeatures::add_ends(Pair pair, RowWriter& row) const {
     row.add_log_ratios(kCountSmoothing);
     row.add_amount();
   };
+  const auto estimates = levels_ ? levels_->of(pair, own_links) : std::array<LevelEffects::Estimate, 2>{};
+  const auto add_level = [&](const LevelEffects::Estimate& estimate) {
+    if (!levels_) return;
+    bin_log_odds(estimates[0].effect + estimates[1].effect, estimate.spread, recipe_.priors, row.evidence);
+    for (const double log_odds : row.evidence) row.add(log_odds);
+    row.add(estimate.effect);
+  };
   add_end(pair.source, sent_, pair.target, received_);
+  add_level(estimates[0]);
   add_end(pair.target, received_, pair.source, sent_);
+  add_level(estimates[1]);
 }
 
 }  // namespace probpath

@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "classify/feature_matrix.hpp"
+#include "classify/levels.hpp"
 #include "classify/model.hpp"
 #include "engine/engine.hpp"
 
@@ -21,6 +24,8 @@ inline constexpr double kMostCertain = 0.999;
 std::size_t feature_count(const Recipe& recipe);
 std::size_t feature_count(const Recipe& recipe, const Pattern& pattern);
 std::size_t first_end_feature(const Recipe& recipe);
+// One for each feature.
+std::vector<std::string> feature_names(const Recipe& recipe);
 // Where each run of features with one for each class starts.
 std::vector<std::size_t> class_groups(const Recipe& recipe);
 
@@ -55,6 +60,7 @@ class LinkFeatures {
   Engine engine_;
   Tallies sent_;
   Tallies received_;
+  std::optional<LevelEffects> levels_;
 };
 
 }  // namespace probpath

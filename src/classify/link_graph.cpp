@@ -9,6 +9,12 @@
 
 namespace probpath {
 
+bool is_built_similarity(std::span<const SimilarityOptions> similarities, std::string_view label) {
+  return std::ranges::any_of(similarities, [&](const SimilarityOptions& made) {
+    return label == similarity_label(made.end) || (made.twins && label == twin_label(made.end));
+  });
+}
+
 bool classifies_nodes(const Layout& layout) { return has_class_as_target(layout.columns); }
 
 Graph make_base_graph(const Links& links, const Layout& layout, const std::optional<Graph>& extra,
@@ -64,11 +70,16 @@ Graph make_link_graph(const Graph& base, std::span<const Observation> links, con
     builder.add_edge(nodes[link.source], labels[link.class_index], nodes[link.target], link_probability);
   }
 
-  for (const SimilarityOptions& options : similarities) {
-    const auto label = builder.add_label(similarity_label(options.end));
-    for (const SimilarityEdge& edge : similarity_edges(links, nodes.size(), classes, options)) {
+  const auto add_edges = [&](std::string_view name, std::span<const SimilarityEdge> edges) {
+    const auto label = builder.add_label(name);
+    for (const SimilarityEdge& edge : edges) {
       builder.add_edge(nodes[edge.first], label, nodes[edge.second], edge.probability, /*undirected=*/true);
     }
+  };
+  for (const SimilarityOptions& options : similarities) {
+    const std::vector<SimilarityEdge> edges = similarity_edges(links, nodes.size(), classes, options);
+    add_edges(similarity_label(options.end), edges);
+    if (options.twins) add_edges(twin_label(options.end), twin_edges(edges, nodes.size()));
   }
   return std::move(builder).build(Duplicates::max).graph;
 }

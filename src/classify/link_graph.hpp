@@ -12,6 +12,10 @@
 namespace probpath {
 
 constexpr std::string_view similarity_label(End end) { return end == End::source ? "sim_source" : "sim_target"; }
+constexpr std::string_view twin_label(End end) { return end == End::source ? "twin_source" : "twin_target"; }
+
+// Whether the edges with this label were built for one of `similarities`.
+bool is_built_similarity(std::span<const SimilarityOptions> similarities, std::string_view label);
 
 // Whether the examples are nodes with their classes. Such a node is both ends of its Pair and its Observation.
 bool classifies_nodes(const Layout& layout);

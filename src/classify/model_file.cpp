@@ -39,10 +39,17 @@ struct StoredMethod {
 };
 
 struct StoredSimilarity {
-  std::uint32_t end;
+  std::uint16_t end;
+  std::uint16_t twins;
   std::uint32_t measure;
   std::uint32_t neighbours;
   std::uint32_t reach;
+};
+
+struct StoredLink {
+  std::uint32_t source;
+  std::uint32_t target;
+  std::uint32_t class_index;
 };
 
 struct StoredLayer {
@@ -91,9 +98,10 @@ class ModelReader {
                   .patterns = patterns(),
                   .query = query_options(settings[0])};
     read_method(recipe);
+    if (file_.has("levels")) recipe.quantiles = finite_numbers("quantiles");
     Model model{.recipe = std::move(recipe),
                 .graph = graph(),
-                .links = copy<Observation>("links"),
+                .links = links(),
                 .weights = finite_numbers("weights"),
                 .optimize = enumerator(settings[0].optimize, Optimize::macro_mae),
                 .similarities = similarities()};
@@ -162,11 +170,23 @@ class ModelReader {
     recipe.raw = method[0].raw != 0;
   }
 
+  std::vector<Observation> links() const {
+    std::vector<Observation> list;
+    for (const StoredLink& link : file_.array<StoredLink>("links"))
+      list.push_back({link.source, link.target, link.class_index});
+    if (!file_.has("levels")) return list;
+    const auto levels = file_.array<float>("levels");
+    const auto modest = [](float level) { return std::abs(level) < 100; };
+    require(levels.size() == list.size() && std::ranges::all_of(levels, modest), "levels");
+    for (std::size_t index = 0; index < list.size(); ++index) list[index].level = levels[index];
+    return list;
+  }
+
   std::vector<SimilarityOptions> similarities() const {
     std::vector<SimilarityOptions> list;
     for (const StoredSimilarity& stored : file_.array<StoredSimilarity>("similarities")) {
       list.push_back({enumerator(stored.end, End::target), enumerator(stored.measure, Similarity::jaccard),
-                      stored.neighbours, stored.reach});
+                      stored.neighbours, stored.reach, stored.twins != 0});
     }
     return list;
   }
@@ -242,6 +262,8 @@ class ModelReader {
     require(!recipe.ranks ||
                 (!recipe.raw && !model.learned() && std::ranges::none_of(recipe.patterns, &Pattern::has_class)),
             "method");
+    require(recipe.quantiles.empty() || (recipe.classes.binned() && std::ranges::is_sorted(recipe.quantiles)),
+            "quantiles");
     const auto in_range = [&](const Observation& link) {
       return std::max(link.source, link.target) < model.graph.node_count() && link.class_index < class_count;
     };
@@ -274,9 +296,15 @@ void write_model(const Model& model, OutputFile& output) {
       StoredMethod{recipe.link_probability, number<std::uint32_t>(recipe.raw), number<std::uint32_t>(recipe.ranks)}};
   std::vector<StoredSimilarity> similarities(model.similarities.size());
   std::ranges::transform(model.similarities, similarities.begin(), [](const SimilarityOptions& made) {
-    return StoredSimilarity{number<std::uint32_t>(made.end), number<std::uint32_t>(made.measure), made.neighbours,
-                            made.reach};
+    return StoredSimilarity{number<std::uint16_t>(made.end), number<std::uint16_t>(made.twins),
+                            number<std::uint32_t>(made.measure), made.neighbours, made.reach};
   });
+  std::vector<StoredLink> links;
+  std::vector<float> levels;
+  for (const Observation& link : model.links) {
+    links.push_back({link.source, link.target, link.class_index});
+    levels.push_back(link.level);
+  }
   std::vector<StoredLayer> layers(topology.layers.size());
   std::ranges::transform(topology.layers, layers.begin(), [](const Layer& layer) {
     return StoredLayer{layer.label, number<std::uint32_t>(layer.undirected), layer.edge_count};
@@ -292,13 +320,14 @@ void write_model(const Model& model, OutputFile& output) {
       {"cuts", recipe.classes.cuts},
       {"priors", recipe.priors},
       {"weights", model.weights},
-      {"links", model.links},
+      {"links", links},
       {"type_starts", topology.nodes.type_starts},
       {"layers", layers},
       {"sources", topology.sources},
       {"targets", topology.targets},
       {"probabilities", model.graph.probabilities()},
   };
+  if (!recipe.quantiles.empty()) arrays.insert(arrays.end(), {{"quantiles", recipe.quantiles}, {"levels", levels}});
   TextLists lists;
   lists.add("layout", std::array{recipe.layout.columns, recipe.layout.source_type, recipe.layout.target_type}, arrays);
   lists.add("classes", recipe.classes.names, arrays);

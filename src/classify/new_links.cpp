@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "classify/levels.hpp"
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
 #include "classify/ranking_graph.hpp"
@@ -27,8 +28,7 @@ Graph widened_base(const Model& model, const Links& links, const Layout& layout)
   for (const std::string& label : model.graph.labels()) builder.add_label(label);
   for (std::size_t index = 0; index < model.graph.edge_count(); ++index) {
     const Edge edge = model.graph.edge(index);
-    const auto built_it = [&](const SimilarityOptions& made) { return similarity_label(made.end) == edge.label; };
-    if (std::ranges::any_of(model.similarities, built_it)) continue;
+    if (is_built_similarity(model.similarities, edge.label)) continue;
     builder.add_edge(add(edge.source), builder.add_label(edge.label), add(edge.target), edge.probability,
                      edge.undirected);
   }
@@ -43,7 +43,7 @@ std::vector<Observation> all_links(const Model& model, const Links& links, const
   std::vector<Observation> all;
   all.reserve(model.links.size() + links.rows.size());
   for (const Observation& link : model.links) {
-    all.push_back({renumbered(link.source), renumbered(link.target), link.class_index});
+    all.push_back({renumbered(link.source), renumbered(link.target), link.class_index, link.level});
   }
   const std::vector<Pair> ends = find_ends(links, layout, base);
   const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
@@ -56,7 +56,7 @@ std::vector<Observation> all_links(const Model& model, const Links& links, const
                         .remedy = "correct it or the columns, or train again with these links"});
     }
     all.push_back({static_cast<std::uint32_t>(ends[row].source), static_cast<std::uint32_t>(ends[row].target),
-                   places[link.class_index]});
+                   places[link.class_index], level_of(model.recipe.quantiles, links, link)});
   }
   std::sort(all.begin(), all.end());
   return all;

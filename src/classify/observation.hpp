@@ -13,6 +13,7 @@ struct Observation {
   std::uint32_t source = 0;
   std::uint32_t target = 0;
   std::uint32_t class_index = 0;
+  float level = 0;  // Only if the recipe has quantiles: see levels.hpp.
 
   Pair pair() const { return {NodeId{source}, NodeId{target}}; }
   auto operator<=>(const Observation&) const = default;

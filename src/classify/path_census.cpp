@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "classify/link_features.hpp"
+#include "classify/link_graph.hpp"
 #include "graph/graph_data.hpp"
 
 namespace probpath {
@@ -61,6 +62,9 @@ class Neighbours {
     const Topology& topology = *GraphData::of(graph).topology;
     const std::span<const double> probabilities = graph.probabilities();
     for (const Layer& layer : topology.layers) {
+      // Twins are joined by a similarity edge too, and would only spell its words again.
+      const std::string& label = topology.labels[layer.label];
+      if (label == twin_label(End::source) || label == twin_label(End::target)) continue;
       const Hop out = hop_of(layer.label, false);
       const Hop back = hop_of(layer.label, !layer.undirected);
       for (std::uint32_t edge = layer.first_edge; edge < layer.first_edge + layer.edge_count; ++edge) {

@@ -39,6 +39,8 @@ class PathCensus {
 
   // How many pairs were listed: the first that were offered.
   std::size_t rows() const { return rows_; }
+  std::uint64_t steps_left() const { return steps_left_; }
+  int longest() const { return three_edges_ ? 3 : 2; }
   std::span<const std::string> labels() const { return labels_; }
   // Each list is in the order of the rows.
   const std::map<Word, std::vector<Sighting>>& sightings() const { return sightings_; }

@@ -75,7 +75,7 @@ using ByClass = std::map<std::uint32_t, ByAnchor>;
 
 ByClass group(std::span<const Observation> links, End sought) {
   ByClass groups;
-  for (auto [anchor, node, class_index] : links) {
+  for (auto [anchor, node, class_index, level] : links) {
     if (sought == End::source) std::swap(anchor, node);
     groups[class_index][anchor].push_back(node);
   }

@@ -17,6 +17,8 @@ constexpr std::size_t kMaxFittedRows = 30'000;
 constexpr std::size_t kMaxSharedRows = 150'000;
 // With fewer rows to score them on, the costs would be ranked by chance.
 constexpr std::size_t kFewestScoredRows = 30;
+// In nats. A weaker penalty that gains less may owe that to chance.
+constexpr double kLeastGainToWeaken = 1;
 
 // Rows, and the class of each.
 struct Sample {
@@ -97,7 +99,7 @@ Tuning tune_penalty(const Recipe& recipe, const FeatureMatrix& features, std::sp
     penalty.cost = kCosts[index];
     std::vector<double> weights = fit(best.weights);
     const double loss = log_loss(weights, features, examples, fitted, scored);
-    if (loss >= least) return false;
+    if (loss >= least - (penalty.cost > best.penalty.cost ? kLeastGainToWeaken : 0)) return false;
     least = loss;
     best = {penalty, std::move(weights)};
     return true;

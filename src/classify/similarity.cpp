@@ -13,6 +13,8 @@ namespace {
 
 // Less than this is rounding error.
 constexpr double kNegligible = 1e-7;
+constexpr double kTwinPower = 8;
+constexpr double kLeastCloseness = 0.01;
 
 // All the links between one node and one neighbour.
 struct Cell {
@@ -257,6 +259,19 @@ std::vector<SimilarityEdge> similarity_edges(std::span<const Observation> links,
   group_by(edges, node_count, [](const SimilarityEdge& edge) { return edge.first; });
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   return edges;
+}
+
+std::vector<SimilarityEdge> twin_edges(std::span<const SimilarityEdge> edges, std::size_t node_count) {
+  std::vector<double> best(node_count);
+  for (const SimilarityEdge& edge : edges) {
+    for (const std::uint32_t end : {edge.first, edge.second}) best[end] = std::max(best[end], edge.probability);
+  }
+  std::vector<SimilarityEdge> twins;
+  for (const SimilarityEdge& edge : edges) {
+    const double closeness = std::pow(edge.probability / std::sqrt(best[edge.first] * best[edge.second]), kTwinPower);
+    if (closeness >= kLeastCloseness) twins.push_back({edge.first, edge.second, closeness * edge.probability});
+  }
+  return twins;
 }
 
 }  // namespace probpath

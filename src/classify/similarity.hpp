@@ -23,6 +23,7 @@ struct SimilarityOptions {
   // A popular neighbour lines up its nodes by their numbers of links, and only those within this many places of each
   // other count it as common. That bounds the work at twice this many steps a link.
   std::uint32_t reach = 1000;
+  bool twins = false;  // Whether `twin_edges` are built as well.
 };
 
 // Undirected, with first < second.
@@ -38,5 +39,9 @@ struct SimilarityEdge {
 // Repeated links count as one, with their mean value and their commonest class.
 std::vector<SimilarityEdge> similarity_edges(std::span<const Observation> links, std::size_t node_count,
                                              const Classes& classes, const SimilarityOptions& options);
+
+// Those edges, weakened the more the further they fall short of the best that their ends have. Where nodes have many
+// links, the few most like one say more than thirty whose scores are only a little lower.
+std::vector<SimilarityEdge> twin_edges(std::span<const SimilarityEdge> edges, std::size_t node_count);
 
 }  // namespace probpath

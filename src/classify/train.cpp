@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "classify/cross_fitting.hpp"
 #include "classify/discovery.hpp"
@@ -12,6 +11,7 @@
 #include "classify/model.hpp"
 #include "classify/regularisation.hpp"
 #include "classify/train_ranking.hpp"
+#include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
 #include "support/progress.hpp"
@@ -55,10 +55,12 @@ class Trainer {
     PathCensus census(discovers ? options_.discovery_steps : 0, examples_.size());
     FeatureMatrix features = describe(recipe_, feature_count(recipe_), 0, kDescribed, &census);
     Tuning tuning = tune_penalty(recipe_, features, examples_, options_.cost);
+    if (discovers && options_.discovery_steps != 0 && census.rows() == 0) note_discovery(census, 0);
     if (census.rows() != 0) {
       const std::size_t room = std::min(kMaxDiscoveredFeatures, kMaxFeatures - features.columns());
       const std::vector<Pattern> found =
           discover_patterns(recipe_, census, forecast(features, tuning.weights, census.rows()), room);
+      note_discovery(census, found.size());
       census = PathCensus(0, 0);
       if (!found.empty()) {
         features = add_patterns(features, found);
@@ -90,6 +92,13 @@ class Trainer {
     } catch (const MemoryShortfall& shortfall) {
       throw MemoryShortfall(shortfall.needed + held, shortfall.budget + held);
     }
+  }
+
+  void note_discovery(const PathCensus& census, std::size_t found) const {
+    if (!execution_.on_note) return;
+    execution_.on_note(fmt::format("discovered {} among the paths of up to {} edges of {}, in {}",
+                                   counted(found, "pattern"), census.longest(), counted(census.rows(), "link"),
+                                   counted(options_.discovery_steps - census.steps_left(), "step")));
   }
 
   // Of the first rows. Whole pairs are held out, since their links have the same features.
@@ -142,13 +151,9 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
         {.file = links.file, .cause = "train classifies links, and these are nodes", .remedy = "use learn"});
   }
   if (options.rank) return train_ranking_model(links, options, execution);
-  // Each part has an engine of its own, and they all have the same things to say.
-  Execution inner = execution;
-  std::set<std::string> said;
-  inner.on_note = [&](std::string_view text) {
-    if (execution.on_note && said.emplace(text).second) execution.on_note(text);
-  };
+  const Execution inner = without_repeated_notes(execution);
   Groundwork ground = lay_groundwork(links, options, inner);
+  if (options.method == Method::standard && ground.recipe.classes.binned()) keep_levels(links, ground);
   std::vector<double> weights = Trainer(ground, ground.links, options, inner).run();
   Graph graph = make_link_graph(ground.base, ground.links, ground.recipe.classes, ground.similarities,
                                 ground.recipe.link_probability);

@@ -44,7 +44,7 @@ std::vector<Observation> thinned(const std::vector<Observation>& links, std::siz
 // be in the graph: such links are held out together, or the model would learn only to look for the reverse.
 std::vector<std::size_t> part_numbers(std::span<const Observation> links, std::size_t classes) {
   std::vector<bool> mutual(classes, true);
-  for (const auto& [source, target, own] : links) {
+  for (const auto& [source, target, own, level] : links) {
     if (mutual[own]) mutual[own] = std::binary_search(links.begin(), links.end(), Observation{target, source, own});
   }
   std::vector<std::size_t> numbers;

@@ -11,7 +11,7 @@ target_sources(probpath_cli PRIVATE query.cpp features.cpp gradient.cpp pack.cpp
 target_sources(probpath_cli PRIVATE explain.cpp)
 target_sources(probpath_cli PRIVATE bench.cpp)
 target_link_libraries(probpath_cli PRIVATE probpath_bench)
-target_sources(probpath_cli PRIVATE train.cpp patterns.cpp
+target_sources(probpath_cli PRIVATE train.cpp patterns.cpp model_features.cpp
   predict.cpp evaluate.cpp demo.cpp model_flags.cpp)
 target_sources(probpath_cli PRIVATE score_tables.cpp)
 target_sources(probpath_cli PRIVATE learn.cpp export.cpp graph_output.cpp)

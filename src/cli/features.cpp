@@ -39,6 +39,9 @@ probpath features examples/graph.tsv --patterns examples/patterns.txt --pairs ex
 
 # The second quarter of a long job, as a NumPy array, going on after any interruption
 probpath features big.pack --patterns patterns.txt --pairs pairs.gz --shard 2/4 -o 2.npy --resume
+
+# The features of a trained model; this form has its own --help
+probpath features --model films.model --pairs ratings.csv -o features.npy
 )",
 });
 

@@ -78,6 +78,24 @@ int run_command(const CommandInfo& info, std::span<const std::string> arguments)
   return status;
 }
 
+// A command may have a second form with flags of its own, such as "features --model". The flag's value is that form's
+// positional argument.
+int run_form(const std::string& name, std::vector<std::string> arguments) {
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    const std::size_t equals = argument->find('=');
+    const auto form =
+        std::ranges::find(registered_commands(), name + ' ' + argument->substr(0, equals), &CommandInfo::name);
+    if (form == registered_commands().end()) continue;
+    if (equals == std::string::npos) {
+      arguments.erase(argument);
+    } else {
+      argument->erase(0, equals + 1);
+    }
+    return run_command(*form, arguments);
+  }
+  return run_command(find_command(name), arguments);
+}
+
 int dispatch(std::span<const std::string> arguments) {
   std::ranges::sort(registered_commands(), {}, [](const CommandInfo& info) { return std::pair(info.rank, info.name); });
   if (arguments.empty()) {
@@ -88,7 +106,7 @@ int dispatch(std::span<const std::string> arguments) {
   if (first == "--version") {
     fmt::print("probpath {}\n", version());
   } else if (first != "help" && first != "--help" && first != "-h") {
-    return run_command(find_command(first), arguments.subspan(1));
+    return run_form(first, {arguments.begin() + 1, arguments.end()});
   } else if (arguments.size() > 1) {
     return run_command(find_command(arguments[1]), std::vector<std::string>{"--help"});
   } else {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string>
 
 #include "classify/link_features.hpp"
@@ -7,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
 #include "io/output_file.hpp"
+#include "io/visible.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -19,7 +21,7 @@ std::string describe_weights(const Model& model, const Pattern& pattern, std::si
   std::string text = "#  ";
   for (std::size_t own = 0; own < classes.size(); ++own) {
     const double weight = model.weights[own * width + first_feature + (pattern.has_class() ? own : 0)];
-    text += fmt::format(" {} {:+.2f}{}", any_class.with_class(classes.names[own]).text(), weight,
+    text += fmt::format(" {} {:+.2f}{}", visible(any_class.with_class(classes.names[own]).text()), weight,
                         own + 1 < classes.size() ? "," : "\n");
   }
   return text;
@@ -30,9 +32,15 @@ std::string as_patterns_file(const Model& model) {
   std::string text = model.learned() ? "# This model learned edge probabilities, so its pattern has no weights.\n"
                                      : "# Under each pattern is its weight in the log odds of each class.\n";
   std::size_t first_feature = 1;
+  std::size_t numbered = 0;
   for (const Pattern& pattern : model.recipe.patterns) {
-    text += pattern.name() == pattern.text() ? "" : pattern.name() + " = ";
-    text += pattern.text() + "\n";
+    // One that has no name of its own goes by its text, which may hold signs that no name can.
+    std::string name = pattern.name();
+    while (name == pattern.text() ||
+           (name != pattern.name() && std::ranges::count(model.recipe.patterns, name, &Pattern::name) != 0)) {
+      name = fmt::format("pattern{}", ++numbered);
+    }
+    text += fmt::format("{} = {}\n", name, pattern.text());
     if (!model.learned()) text += describe_weights(model, pattern, first_feature);
     first_feature += feature_count(model.recipe, pattern);
   }

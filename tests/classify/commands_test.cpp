@@ -132,6 +132,48 @@ TEST_F(Classify, BadInputIsRefusedAndNothingIsLost) {
   EXPECT_TRUE(scratch.read("m") == model);
 }
 
+TEST_F(Classify, PrintedPatternsTrainTheSameModel) {
+  scratch.write("given", "pattern1 = sim_source \"5\"\n$class sim_target\n");
+  EXPECT_THAT(output("probpath train train.tsv --bipartite --patterns given -o g && probpath patterns g"),
+              MatchesRegex("#[^\n]*\npattern1 = sim_source \"?5\"?\n#   1 -[0-9.]+, 5 \\+[0-9.]+\n"
+                           "pattern2 = \\$class sim_target\n#   1 \\+[0-9.]+, 5 \\+[0-9.]+\n"));
+  output(
+      "probpath patterns m -o printed && probpath train train.tsv --bipartite --optimize mae --patterns printed -o "
+      "again");
+  EXPECT_EQ(output("probpath patterns again"), scratch.read("printed"));
+  EXPECT_EQ(output("probpath predict again --pairs test.tsv"), output("probpath predict m --pairs test.tsv"));
+}
+
+TEST_F(Classify, ThePapersFeaturesArePlainPathProbabilities) {
+  scratch.write("links", "a b x\nb c y\na c x\nc d y\n");
+  scratch.write("edges", "a near b 0.25\nb near d 0.5\n");
+  scratch.write("patterns", "own = $class\nvia = near $class\nfar = near near\n");
+  output("probpath train links,columns=source:target:class --graph edges --patterns patterns --method paper -o p");
+  EXPECT_EQ(output(R"(printf 'a c\nb a\n' | probpath features --model=p --pairs -)"),
+            "source\ttarget\town[x]\town[y]\tvia[x]\tvia[y]\tfar\n"
+            "a\tc\t0.000000\t0.000000\t0.000000\t0.250000\t0.000000\n"
+            "b\ta\t0.000000\t0.000000\t0.000000\t0.000000\t0.000000\n");
+}
+
+TEST_F(Classify, PatternsAndExportsRefuseBadInput) {
+  const std::string model = scratch.read("m");
+  scratch.write("patterns", "^$class\n");
+  expect_refusal("probpath patterns train.tsv", "not a probpath model");
+  expect_refusal("probpath patterns m -o m", "would replace an input");
+  expect_refusal("probpath features --model m --pairs test.tsv -o m", "would replace an input");
+  expect_refusal("probpath features --model m", "no pairs were given");
+  expect_refusal("probpath features --model m --from 1 --top 3", "predict --top");
+  expect_refusal("probpath features --model m --patterns patterns --pairs test.tsv", "--patterns");
+  expect_refusal(
+      "probpath learn train.tsv --bipartite --pattern 'sim_source $class' --epochs 0 -o l && "
+      "probpath features --model l --pairs test.tsv",
+      "has no features");
+  expect_refusal("probpath train train.tsv --method frequencies --patterns patterns -o m", "uses no patterns");
+  expect_refusal("probpath train train.tsv --link-probability 0 -o m", "--link-probability cannot be");
+  expect_refusal("probpath train train.tsv --discovery-steps -1 -o m", "--discovery-steps cannot be");
+  EXPECT_TRUE(scratch.read("m") == model);
+}
+
 using Demo = Program;
 
 TEST_F(Demo, BeatsItsBaselineAndItsNextStepsGiveTheSameScore) {

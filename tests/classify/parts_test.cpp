@@ -62,7 +62,7 @@ using EdgeMap = std::map<std::pair<std::uint32_t, std::uint32_t>, double>;
 
 EdgeMap all_pairs_edges(const std::vector<Observation>& links, const SimilarityOptions& options) {
   Profiles profiles(kNodes);
-  for (const auto& [source, target, index] : links) {
+  for (const auto& [source, target, index, level] : links) {
     (options.end == End::source ? profiles[source][target] : profiles[target][source]) = index;
   }
   EdgeMap edges;
