@@ -15,8 +15,8 @@ from pathlib import Path
 from . import datasets
 from .harness import Comparison, Harness
 
-PEERS = ("baseline", "scipy", "problog", "surprise", "sklearn")
-COLUMNS = "{:<10}{:<29}{:>11}{:>13}{:>11}  {:<8}{}"
+PEERS = ("baseline", "scipy", "problog", "surprise", "sklearn", "frequencies")
+COLUMNS = "{:<13}{:<29}{:>11}{:>13}{:>11}  {:<8}{}"
 
 
 def parse_options() -> argparse.Namespace:
@@ -29,8 +29,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="a reduced run to try the set-up, not to quote")
     options = parser.parse_args()
 
-    if not options.data and {"surprise", "sklearn"} & set(options.peer or ()):
-        parser.error("--peer surprise and --peer sklearn need --data, a folder that holds the public data sets")
+    if not options.data and {"surprise", "sklearn", "frequencies"} & set(options.peer or ()):
+        parser.error("surprise, sklearn and frequencies need --data, a folder that holds the public data sets")
     data_files = datasets.all_files(options.data) if options.data else []
     for path in (options.binary, *data_files):
         if not path.is_file():
@@ -81,7 +81,7 @@ def main() -> int:
         write_json(options, results)  # After each row, so that a later failure loses nothing.
     print(f"\n~ is scaled up from a part of the job. Threads: {options.threads or 'all'} for probpath, 1 for a peer.")
     if not options.data:
-        print("Without --data, relcomp-lastfm, ml-100k and webkb are left out.")
+        print("Without --data, the public data sets are left out.")
     print(f"The results are also in {options.json}.")
     return 0 if all(result.check.passed for result in results) else 1
 

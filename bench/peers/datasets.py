@@ -20,10 +20,31 @@ def movielens(data: Path, fold: int = 2) -> tuple[Path, Path]:
     return data / f"ml-100k/u{fold}.base", data / f"ml-100k/u{fold}.test"
 
 
+def other_ratings(data: Path) -> dict[str, tuple[Path, tuple[str, ...]]]:
+    """By name: the ratings, and the flags that tell train what their ends are."""
+    return {
+        "ml-latest-small": (data / "ml-latest-small/ratings.csv", ("--bipartite",)),
+        "bitcoin-alpha": (data / "bitcoin-alpha/soc-sign-bitcoinalpha.csv", ()),
+    }
+
+
+def triples(data: Path, name: str) -> tuple[Path, Path]:
+    """The training and test triples of a knowledge graph."""
+    return data / name / "train.txt", data / name / "test.txt"
+
+
 def webkb(data: Path) -> tuple[Path, Path, Path]:
     """The pages, their words and their links."""
     return data / "webkb/pages.tsv", data / "webkb/words.tsv", data / "webkb/links.tsv"
 
 
 def all_files(data: Path) -> list[Path]:
-    return [*lastfm(data), *(path for fold in MOVIELENS_FOLDS for path in movielens(data, fold)), *webkb(data)]
+    return [
+        *lastfm(data),
+        *lastfm_2k(data),
+        *(path for fold in MOVIELENS_FOLDS for path in movielens(data, fold)),
+        *(path for path, _ in other_ratings(data).values()),
+        *triples(data, "kinship"),
+        *triples(data, "wn18rr"),
+        *webkb(data),
+    ]

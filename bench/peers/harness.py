@@ -66,9 +66,15 @@ class Harness:
         process = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
         return time.perf_counter() - start, process.stdout
 
-    def evaluate(self, model: Path, links: str | Path) -> tuple[float, dict[str, float]]:
-        seconds, table = self.run("evaluate", model, links, "--device", "cpu")
+    def evaluate(self, model: Path, links: str | Path, *flags: str) -> tuple[float, dict[str, float]]:
+        seconds, table = self.run("evaluate", model, links, *flags, "--device", "cpu")
         return seconds, {row["metric"]: float(row["value"]) for row in rows_of(table)}
+
+    def split(self, table: Path, folds: int) -> list[tuple[Path, Path]]:
+        """The training and test file of each fold."""
+        folder = self.scratch / f"{table.stem}-{folds}"
+        subprocess.run([self.binary, "split", table, "--folds", str(folds), "-o", folder, "--quiet"], check=True)
+        return list(zip(sorted(folder.glob("train-*")), sorted(folder.glob("test-*")), strict=True))
 
     def generate(self, name: str) -> Workload:
         self.run("bench", "--workload", name, "--write", self.scratch)

@@ -1,11 +1,12 @@
-"""Rating prediction on MovieLens, against Surprise's SVD++."""
+"""Rating prediction against Surprise's SVD++ and KNNBaseline."""
 
+import csv
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from surprise import Dataset, Reader, SVDpp
+from surprise import Dataset, KNNBaseline, Reader, SVDpp
 from surprise.model_selection import PredefinedKFold
 
 from . import datasets
@@ -51,6 +52,50 @@ def compare_learning(harness: Harness, data: Path, peer_seconds: float) -> Compa
     )
 
 
+def read_ratings(path: Path, header: bool) -> list[tuple[str, str, float, None]]:
+    with path.open(newline="") as file:
+        return [(row[0], row[1], float(row[2]), None) for row in list(csv.reader(file))[int(header) :]]
+
+
+def compare_ratings(harness: Harness, name: str, ratings: Path, flags: tuple[str, ...]) -> Comparison:
+    """On the first of five folds. The peer's time is that of SVD++."""
+    train, test = harness.split(ratings, 5)[0]
+    model = harness.scratch / "ratings.model"
+    train_seconds, _ = harness.run("train", train, *flags, "--optimize", "mae", "--device", "cpu", "-o", model)
+    evaluate_seconds, scores = harness.evaluate(model, test)
+
+    header = not train.read_text()[0].isdigit()
+    known, wanted = read_ratings(train, header), read_ratings(test, header)
+    classes = np.unique([row[2] for row in known])
+    truth = np.array([row[2] for row in wanted])
+    trainset = Dataset(Reader(rating_scale=(classes[0], classes[-1]))).construct_trainset(known)
+    by_targets = {"name": "pearson_baseline", "user_based": False}
+    peers = {
+        "SVD++": SVDpp(n_epochs=1 if harness.quick else SVDpp().n_epochs, cache_ratings=True, random_state=0),
+        "KNNBaseline": KNNBaseline(verbose=False),
+        "KNNBaseline by targets": KNNBaseline(sim_options=by_targets, verbose=False),
+    }
+    seconds, mae = {}, {}
+    for peer_name in list(peers):
+        start = time.perf_counter()
+        predictions = peers.pop(peer_name).fit(trainset).test([row[:3] for row in wanted])  # Frees its matrices.
+        seconds[peer_name] = time.perf_counter() - start
+        raw = np.array([prediction.est for prediction in predictions])
+        rounded = classes[np.abs(raw[:, None] - classes).argmin(axis=1)]
+        mae[peer_name] = [float(np.abs(values - truth).mean()) for values in (raw, rounded)]
+    theirs = ", ".join(f"{peer_name} {raw:.4f} (rounded {rounded:.4f})" for peer_name, (raw, rounded) in mae.items())
+    return Comparison(
+        peer="surprise",
+        case=f"{name} fold 1",
+        probpath_seconds=train_seconds + evaluate_seconds,
+        peer_seconds=seconds["SVD++"],
+        scaled=False,
+        check=Check(scores["mae"] < min(map(min, mae.values())), f"MAE {scores['mae']:.4f}, {theirs}"),
+        note=f"{len(wanted):,} ratings",
+        details={"mae": scores["mae"], "peer_mae_raw_and_rounded": mae, "peer_seconds": seconds},
+    )
+
+
 def compare(harness: Harness) -> Iterator[Comparison]:
     if not harness.data:
         return
@@ -88,4 +133,6 @@ def compare(harness: Harness) -> Iterator[Comparison]:
         note=f"SVD++ epochs: {epochs}",
         details={"train_seconds": train_seconds, "evaluate_seconds": evaluate_seconds, "mae": mae},
     )
+    for name, (ratings, flags) in datasets.other_ratings(harness.data).items():
+        yield compare_ratings(harness, name, ratings, flags)
     yield compare_learning(harness, harness.data, peer_seconds)
