@@ -26,7 +26,7 @@ struct Recipe {
   // Each class has its own probability, against there being no such link. No pattern has `$class`.
   bool ranks = false;
   std::vector<std::string> merged_classes;  // Only in a Focus: more classes that the last one stands for.
-  std::vector<double> quantiles;  // Of the numbers that were binned, if links keep their levels.
+  std::vector<double> quantiles;            // Of the numbers that were binned, if links keep their levels.
 
   // Whether a node may be both a source and a target.
   bool one_sided() const { return layout.source_type == layout.target_type; }

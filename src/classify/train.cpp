@@ -51,21 +51,21 @@ class Trainer {
   // Adds what it discovers to the recipe. Returns the weights.
   std::vector<double> run() {
     check_feature_count(recipe_);
-    const bool discovers = options_.method == Method::standard && options_.patterns.empty();
+    const bool discovers =
+        options_.method == Method::standard && options_.patterns.empty() && options_.discovery_steps != 0;
     PathCensus census(discovers ? options_.discovery_steps : 0, examples_.size());
     FeatureMatrix features = describe(recipe_, feature_count(recipe_), 0, kDescribed, &census);
     Tuning tuning = tune_penalty(recipe_, features, examples_, options_.cost);
-    if (discovers && options_.discovery_steps != 0 && census.rows() == 0) note_discovery(census, 0);
+    std::vector<Pattern> found;
     if (census.rows() != 0) {
       const std::size_t room = std::min(kMaxDiscoveredFeatures, kMaxFeatures - features.columns());
-      const std::vector<Pattern> found =
-          discover_patterns(recipe_, census, forecast(features, tuning.weights, census.rows()), room);
-      note_discovery(census, found.size());
-      census = PathCensus(0, 0);
-      if (!found.empty()) {
-        features = add_patterns(features, found);
-        tuning = tune_penalty(recipe_, features, examples_, options_.cost);
-      }
+      found = discover_patterns(recipe_, census, forecast(features, tuning.weights, census.rows()), room);
+    }
+    if (discovers) note_discovery(census, found.size());
+    census = PathCensus(0, 0);  // Frees its memory.
+    if (!found.empty()) {
+      features = add_patterns(features, found);
+      tuning = tune_penalty(recipe_, features, examples_, options_.cost);
     }
     if (!options_.cost && execution_.on_note) execution_.on_note(fmt::format("chose --cost {}", tuning.penalty.cost));
     return fit_regression(features, classes_, recipe_.classes.size(), tuning.penalty,
