@@ -33,15 +33,18 @@ class Evaluate : public Command {
                  [this](const std::string& path) { report_path_ = path; });
     flags.texts("--known", "FILE", "For a --rank model: more true links, which are no rivals of those in LINKS",
                 known_);
+    flags.text("--new-links", "FILE", "Links that came after training, to be used as evidence too", new_links_);
     declare_max_classes(flags, max_classes_);
     declare_result_output(flags, output_path_);
     declare_execution(flags, execution);
   }
 
   int run(Console& console) override {
-    check_not_input(output_path_, {model_flags_.path(), table_});
+    check_not_input(output_path_, {model_flags_.path(), table_, new_links_});
     check_not_input(output_path_, known_);
-    const Classifier classifier = model_flags_.load();
+    Classifier classifier = model_flags_.load();
+    const ReadOptions reading{.layout = classifier.layout(), .max_classes = 0, .on_note = execution.on_note};
+    if (!new_links_.empty()) classifier = classifier.with_links(read_links(new_links_, reading), execution);
     const Model& model = Model::of(classifier);
     const Classes& classes = model.recipe.classes;
     OutputFile output(output_path_);
@@ -54,7 +57,7 @@ class Evaluate : public Command {
         read_links(table_, {.layout = classifier.layout(), .max_classes = limit, .on_note = execution.on_note});
 
     if (model.recipe.ranks ? shown_ == Table::scores && !report : !known_.empty())
-      return rank(classifier, links, output, console);
+      return rank(classifier, links, reading, output, console);
     console.start("predicting");
     std::vector<std::string> warnings;
     const auto warn = [&](std::string_view text) { console.note(warnings.emplace_back(text)); };
@@ -81,7 +84,7 @@ class Evaluate : public Command {
   }
 
   std::string checked_report_path(const std::string& path) const {
-    check_not_input(path, {model_flags_.path(), table_}, "--report");
+    check_not_input(path, {model_flags_.path(), table_, new_links_}, "--report");
     const std::string ending = lower_case(std::filesystem::path(path).extension().string());
     if (ending != ".html" && ending != ".htm")
       throw InputError(
@@ -93,12 +96,11 @@ class Evaluate : public Command {
     return path;
   }
 
-  int rank(const Classifier& classifier, const Links& links, OutputFile& output, Console& console) const {
+  int rank(const Classifier& classifier, const Links& links, const ReadOptions& reading, OutputFile& output,
+           Console& console) const {
     std::vector<Links> known;
-    for (const std::string& table : known_) {
-      known.push_back(
-          read_links(table, {.layout = classifier.layout(), .max_classes = 0, .on_note = execution.on_note}));
-    }
+    known.reserve(known_.size());
+    for (const std::string& table : known_) known.push_back(read_links(table, reading));
     console.start("ranking");
     const RankingScores scores = classifier.evaluate_ranking(links, known, execution);
     console.clear();
@@ -113,6 +115,7 @@ class Evaluate : public Command {
 
   ModelFlags model_flags_;
   std::vector<std::string> known_;
+  std::string new_links_;
   std::string table_;
   std::string output_path_;
   std::optional<std::string> report_path_;

@@ -65,6 +65,9 @@ TEST_F(Recommend, FiveRatingsShowANewUsersTaste) {
   EXPECT_EQ(output(predict + "--from odd --top 7" + films), "7 9 11 13 15 17 19\n");
   EXPECT_EQ(output(predict + "--from even --top 8" + films), "4 6 8 10 12 14 16 18\n");
   EXPECT_EQ(output(predict + "--from even --to 7 | cut -f3"), "class\n1\n");
+  scratch.write("next", "odd 7 5\nodd 8 1\neven 7 1\neven 8 5\n");
+  EXPECT_THAT(output("probpath evaluate stars next"), HasSubstr("\naccuracy\t0.500000\n"));
+  EXPECT_THAT(output("probpath evaluate stars next --new-links first"), HasSubstr("\naccuracy\t1.000000\n"));
   EXPECT_TRUE(scratch.read("stars") == model);
 }
 
