@@ -106,7 +106,8 @@ std::vector<Pattern> choose(std::vector<Contender> contenders, std::size_t examp
     }
     chosen.push_back(best->pattern);
     // Where links go both ways, many words have the same paths.
-    const Contender taken = *best;
+    const Contender taken = std::move(*best);
+    contenders.erase(best);
     std::erase_if(contenders,
                   [&](const Contender& other) { return other.rows == taken.rows && other.chances == taken.chances; });
   }
