@@ -31,7 +31,7 @@ def draw_test_score(metric: str, table: int | None, axes: Axes, language: str, o
     axes.set_xlabel("epoch")
     if table:
         row = published.LEARNING_TABLES[table][language]
-        axes.axhline(outcome.unlearned.last(metric).mean(), color=OURS, linestyle="--", label="similarities")
+        axes.axhline(outcome.unlearned.score(metric).mean(), color=OURS, linestyle="--", label="similarities")
         axes.plot(epochs[-1], row.learned[0], "o", color=THEIRS, label="the paper, learned")
         axes.axhline(row.unlearned[0], color=THEIRS, linestyle=":", label="the paper, similarities")
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from peers.harness import Floats
 
-from .classification import Models
-from .runs import Argument, Runs
+from .classification import Errors, Models
+from .runs import Runs
 from .setting import DataSet, languages
+from .unreached import Unreached, measure_unreached
 
 TWO_STEP_LANGUAGES = ("L3", "L4")
 
@@ -52,20 +53,22 @@ class Curves:
 @dataclass(frozen=True)
 class Outcome:
     learned: Curves
-    unlearned: Curves  # On the same graph, with the similarities as probabilities.
+    unlearned: Errors  # On the same graph, with the similarities as probabilities.
+    unreached: Unreached  # Likewise.
 
 
 def learn_as_in_paper(runs: Runs, data: DataSet, schedule: Schedule, language: str) -> Outcome:
     two_steps = language in TWO_STEP_LANGUAGES
     graph = data.similarities(schedule.two_step_neighbours if two_steps else None)
-
-    def curves(*flags: Argument) -> Curves:
-        job = (*data.reading, *graph, "--pattern", languages()[language], "--optimize", "accuracy", *flags)
-        return Curves([runs.learning_curves(fold.train, *job, "--validation", fold.test) for fold in data.folds])
-
+    job = (*data.reading, *graph, "--pattern", languages()[language], "--optimize", "accuracy")
     batch = schedule.two_step_batch if two_steps else 1
     descent = ("--init", schedule.start, "--loss", "squared", "--rate", "0.1", "--batch", batch)
-    return Outcome(learned=curves(*descent, "--epochs", schedule.epochs), unlearned=curves("--epochs", 0))
+    curves = [
+        runs.learning_curves(fold.train, *job, *descent, "--epochs", schedule.epochs, "--validation", fold.test)
+        for fold in data.folds
+    ]
+    unlearned = Models(runs, data, [runs.learn(fold.train, *job, "--epochs", 0) for fold in data.folds])
+    return Outcome(Curves(curves), unlearned.errors("accuracy"), measure_unreached(unlearned))
 
 
 def learn_by_default(runs: Runs, data: DataSet, language: str) -> Models:

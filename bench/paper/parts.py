@@ -64,29 +64,27 @@ def learn_languages(runs: Runs, data: DataSet, schedule: Schedule) -> dict[str, 
     return {name: learning.learn_as_in_paper(runs, data, schedule, name) for name in setting.languages()}
 
 
-def learning_tables(
-    runs: Runs, data: DataSet, data_name: str, outcomes: dict[str, Outcome], metrics: dict[int, str]
-) -> str:
+def learning_tables(runs: Runs, data: DataSet, data_name: str, outcomes: dict[str, Outcome], first_number: int) -> str:
     by_default = {name: learning.learn_by_default(runs, data, name) for name in outcomes}
     text = ""
-    for number, metric in metrics.items():
+    for number, metric in enumerate(("mae", "macro_mae"), first_number):
         errors = {name: models.errors(metric) for name, models in by_default.items()}
         text += tables.learning_table(number, data_name, metric, outcomes, errors)
-    return text
+    return text + tables.unreached_table(first_number, outcomes)
 
 
 def learn_lastfm(job: Job) -> str:
     data = setting.lastfm(job.data, job.runs)
     outcomes = learn_languages(job.runs, data, learning.lastfm_schedule(job.full))
     figures.draw_lastfm(job.output, outcomes)
-    return learning_tables(job.runs, data, "Last.fm", outcomes, {9: "mae", 10: "macro_mae"})
+    return learning_tables(job.runs, data, "Last.fm", outcomes, first_number=9)
 
 
 def learn_movielens(job: Job) -> str:
     data = setting.movielens(job.data)
     outcomes = learn_languages(job.runs, data, learning.movielens_schedule(job.full))
     figures.draw_movielens(job.output, outcomes)
-    return learning_tables(job.runs, data, "MovieLens", outcomes, {12: "mae", 13: "macro_mae"})
+    return learning_tables(job.runs, data, "MovieLens", outcomes, first_number=12)
 
 
 class Part(NamedTuple):

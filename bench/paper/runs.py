@@ -66,11 +66,17 @@ class Runs:
         return self._make(("learn", *arguments), "-o", ".model", self._execution())
 
     def evaluate(self, *arguments: Argument) -> list[dict[str, str]]:
-        return list(rows_of(self._make(("evaluate", *arguments), "-o", ".tsv", self._execution()).read_text()))
+        return self._table("evaluate", *arguments)
+
+    def predict(self, *arguments: Argument) -> list[dict[str, str]]:
+        return self._table("predict", *arguments)
 
     def learning_curves(self, *arguments: Argument) -> list[dict[str, str]]:
         curves = self._make(("learn", *arguments), "--curves", ".tsv", ("-o", os.devnull, *self._execution()))
         return list(rows_of(curves.read_text()))
+
+    def _table(self, *job: Argument) -> list[dict[str, str]]:
+        return list(rows_of(self._make(job, "-o", ".tsv", self._execution()).read_text()))
 
     def _execution(self) -> tuple[Argument, ...]:
         return "--threads", self._threads

@@ -91,7 +91,7 @@ def learning_table(
     rows = []
     for language, outcome in outcomes.items():
         theirs = published.LEARNING_TABLES[number][language]
-        learned, unlearned = outcome.learned.last(metric), outcome.unlearned.last(metric)
+        learned, unlearned = outcome.learned.last(metric), outcome.unlearned.score(metric)
         tests = [f"{test(learned, unlearned):.2g}" for test in (p_value, paired_p_value)]
         default = summary(by_default[language].score(metric))
         rows += [
@@ -100,3 +100,20 @@ def learning_table(
         ]
     header = ["Pattern", "", "Learned", "Similarities", "p", "Paired p", "`learn` by default"]
     return markdown(f"Table {number}: {data_name}, {METRIC_NAMES[metric]}", header, rows)
+
+
+def unreached_table(number: int, outcomes: dict[str, Outcome]) -> str:
+    """Beside the table of MAE with that number."""
+    rows = [
+        [
+            language,
+            f"{outcome.unreached.share.mean():.1%}",
+            summary(outcome.unreached.mae_if_highest),
+            spread(*published.LEARNING_TABLES[number][language].unlearned),
+        ]
+        for language, outcome in outcomes.items()
+    ]
+    header = ["Pattern", "Test links with no path", "Our MAE if they get the highest class", "The paper's MAE"]
+    return markdown(
+        f"Beside Table {number}: similarities, with another rule for links that no path reaches", header, rows
+    )

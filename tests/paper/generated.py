@@ -7,7 +7,7 @@ import numpy as np
 
 from peers import datasets
 
-USERS, ITEMS, GROUPS, LINKS = 30, 20, 3, 300
+USERS, ITEMS, GROUPS, LINKS = 30, 40, 3, 300
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:

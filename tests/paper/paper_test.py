@@ -66,7 +66,7 @@ class WholeRun(unittest.TestCase):
             yield [abs(guess - truth) for guess, truth in zip(predicted, ratings(test), strict=True)]
 
     def test_has_every_table_and_figure(self):
-        titles = [line.split(":")[0] for line in self.report.splitlines() if line.startswith("###")]
+        titles = [line.split(":")[0] for line in self.report.splitlines() if line.startswith("### Table")]
         self.assertEqual(titles, [f"### Table {number}" for number in (3, 4, 5, 7, 9, 10, 12, 13)])
         for number in range(1, 5):
             red, _, blue, _ = np.moveaxis(imread(self.output / f"figure-{number}.png"), -1, 0)
@@ -104,6 +104,24 @@ class WholeRun(unittest.TestCase):
         paired = gap / math.sqrt(statistics.variance(gaps) / 5)
         self.assertAlmostEqual(float(cells[2]) / (2 * stats.t.sf(unpaired, df=8)), 1, delta=0.05)
         self.assertAlmostEqual(float(cells[3]) / (2 * stats.t.sf(paired, df=4)), 1, delta=0.05)
+
+    def test_links_without_a_path_are_those_that_query_finds(self):
+        model, graph = self.folder / "model", self.folder / "graph.pack"
+        shares, errors = [], []
+        for train, test in self.folds:
+            probpath("learn", train, "--bipartite", "--pattern", "sim_source $class", "--epochs", 0, "-o", model)
+            probpath("export", model, "-o", graph)
+            labels = "|".join(f'"{rating}"' for rating in set(ratings(train)))
+            pairs = f"{test},from=source,to=target"
+            paths = probpath("query", graph, "--pattern", f"sim_source ({labels})", "--pairs", pairs)
+            reached = np.array([float(row["probability"]) > 0 for row in paths])
+            predicted = [int(row["class"]) for row in probpath("predict", model, "--pairs", test)]
+            shares.append(1 - reached.mean())
+            errors.append(np.abs(np.where(reached, predicted, 5) - ratings(test)).mean())
+        cells = self.report.split("### Beside Table 12")[1].split("| L1 | ")[1].split(" | ")
+        self.assertGreater(min(shares), 0)
+        self.assertEqual(cells[0], f"{np.mean(shares):.1%}")
+        self.assert_summarises(cells[1], errors)
 
     def test_a_broken_run_goes_on_where_it_stopped(self):
         receipts = (self.output / "runs").glob("*.json")
