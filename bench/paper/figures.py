@@ -28,6 +28,7 @@ def draw_test_score(metric: str, table: int | None, axes: Axes, language: str, o
     scores = outcome.learned.on_test(metric)
     epochs = range(scores.shape[1])
     axes.errorbar(epochs, scores.mean(axis=0), scores.std(axis=0, ddof=1), color=OURS, elinewidth=0.6, label="learned")
+    axes.set_xticks(epochs[::2])
     axes.set_xlabel("epoch")
     if table:
         row = published.LEARNING_TABLES[table][language]
