@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <memory>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "engine/engine.hpp"
@@ -71,9 +71,9 @@ class Descent {
   Learned<Graph> run() && {
     const JobIdentity job = identify_run(task_, labels_, options_);
     if (!options_.resume || !resume(job)) validate();
-    std::optional<Differentiator> differentiator;
+    std::unique_ptr<Differentiator> differentiator;
     while (run_.tally.epochs < options_.epochs && !out_of_patience()) {
-      if (!differentiator) start(differentiator);
+      if (!differentiator) differentiator = make_differentiator();
       run_epoch(*differentiator);
       validate();
       if (!options_.checkpoint.empty()) save_run(options_.checkpoint, job, run_);
@@ -129,19 +129,22 @@ class Descent {
     }
   }
 
-  void start(std::optional<Differentiator>& differentiator) const {
+  std::unique_ptr<Differentiator> make_differentiator() const {
     std::vector<Question> questions;
     questions.reserve(task_.training.wanted.size());
     for (const Pair& pair : task_.training.pairs) {
       for (std::uint32_t pattern = 0; pattern < task_.patterns.size(); ++pattern) questions.push_back({pair, pattern});
     }
+    std::unique_ptr<Differentiator> differentiator;
     with_search_memory([&](Execution search) {
       search.on_note = execution_.on_note;
-      differentiator.emplace(edges_.working_graph(run_.weights), task_.patterns, std::move(questions),
-                             GradientOptions{.query = options_.query, .labels = labels_}, std::move(search),
-                             DifferentiatorSettings{.hidden_labels = task_.class_labels,
-                                                    .repeats = 2.0 * (options_.epochs - run_.tally.epochs)});
+      differentiator = std::make_unique<Differentiator>(
+          edges_.working_graph(run_.weights), task_.patterns, std::move(questions),
+          GradientOptions{.query = options_.query, .labels = labels_}, std::move(search),
+          DifferentiatorSettings{.hidden_labels = task_.class_labels,
+                                 .repeats = 2.0 * (options_.epochs - run_.tally.epochs)});
     });
+    return differentiator;
   }
 
   void run_epoch(Differentiator& differentiator) {

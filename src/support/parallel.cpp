@@ -6,8 +6,28 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
+#include <vector>
 
 namespace probpath {
+namespace {
+
+void run_side_by_side(unsigned workers, const std::function<void(unsigned)>& work) {
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how oneTBB's library hands work over, and would take every loop for a race.
+  std::vector<std::future<void>> others;
+  for (unsigned worker = 1; worker < workers; ++worker) others.push_back(std::async(std::launch::async, work, worker));
+  work(0);
+  for (std::future<void>& other : others) other.get();
+#else
+  // A context of its own, or TBB would silently cut this loop short when a branch of an outer one throws.
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  // Isolated, so that a thread that waits for a nested loop does not take up a worker of the outer one.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(0U, workers, work, tbb::simple_partitioner(), context); });
+#endif
+}
+
+}  // namespace
 
 void with_threads(unsigned threads, const std::function<void()>& work) {
   const auto cores = static_cast<unsigned>(tbb::info::default_concurrency());
@@ -39,10 +59,7 @@ void parallel_workers(unsigned workers, std::size_t count, const std::function<v
       throw;
     }
   };
-  // A context of its own, or TBB would silently cut this loop short when a branch of an outer one throws.
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  // Isolated, so that a thread that waits for a nested loop does not take up a worker of the outer one.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(0U, workers, work, tbb::simple_partitioner(), context); });
+  run_side_by_side(workers, work);
 }
 
 }  // namespace probpath

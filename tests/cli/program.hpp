@@ -28,6 +28,7 @@ class Program : public ::testing::Test {
 
   Outcome run(const std::string& script) const {
     const std::string streams = " </dev/null >'" + captured_.path("out") + "' 2>'" + captured_.path("err") + "'";
+    // NOLINTNEXTLINE(bugprone-command-processor): the scripts are the tests' own.
     const int status = std::system(in_folder("{ " + script + "\n}" + streams).c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, captured_.read("out"), captured_.read("err")};
   }

@@ -121,9 +121,6 @@ TEST_F(Driver, ProgressRisesToTheEndEvenWhenWorkIsRedone) {
 }
 
 TEST_F(Driver, DevicesWorkSideBySide) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer cannot see into oneTBB";
-#endif
   execution.threads = 2;
   Engine team = engine([](const Graph& same) {
     std::vector<std::unique_ptr<Backend>> members(2);

@@ -20,7 +20,7 @@ namespace {
 using testing::HasSubstr;
 using testing::IsSupersetOf;
 
-// ThreadSanitizer cannot see into oneTBB, so the emulator's threads are the only ones.
+// The emulator has threads of its own.
 const Execution kOneThread{.device = "cpu", .threads = 1};
 constexpr std::size_t kAmple = std::size_t{256} << 20;
 
