@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "cli/program.hpp"
@@ -23,7 +24,7 @@ class LearnCommand : public Program {
     for (int page = 0; page < 60; ++page) {
       const std::string name = "p" + std::to_string(page);
       pages += name + (page < 48 ? "\told\t" : "\tnew\t") + classes[page % 3] + '\n';
-      words += name + '\t' + classes[page % 3] + '\n' + name + "\tw" + std::to_string(page % 2) + '\n';
+      words += fmt::format("{0}\t{1}\n{0}\tw{2}\n", name, classes[page % 3], page % 2);
       links += name + "\tp" + std::to_string(page / 12 * 12 + (page + 1) % 12) + '\n';
       for (int film = 0; film < 8; ++film) {
         ratings += std::to_string(page) + '\t' + std::to_string(film) + ((page + film) % 2 == 0 ? "\t1\n" : "\t5\n");
