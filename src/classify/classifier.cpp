@@ -86,13 +86,14 @@ std::vector<Pair> review_links(const Model& model, const Links& links, const Exe
   }
   if (pairs.size() >= kRowsToSuspect && std::max(unknown, unseen) == pairs.size()) {
     throw InputError({.file = links.file,
-                      .cause = fmt::format("none of the {} links has {} that the model knows", pairs.size(),
+                      .cause = fmt::format("none of the {} has {} that the model knows", counted(pairs.size(), "link"),
                                            unknown == pairs.size() ? "two ends" : "a class"),
                       .remedy = "the columns are probably wrong: name them, as in FILE,columns=target:source:class"});
   }
   const auto warn = [&](std::size_t count, std::string_view what) {
     if (count != 0 && execution.on_note) {
-      execution.on_note(fmt::format("warning: in {} of {}, {}", count, counted(pairs.size(), "link"), what));
+      execution.on_note(
+          fmt::format("warning: in {} of {}, {}", with_commas(count), counted(pairs.size(), "link"), what));
     }
   };
   warn(unknown, "an end is unknown, so class frequencies alone decide");

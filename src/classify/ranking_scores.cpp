@@ -199,8 +199,8 @@ void warn_of_lost_links(const Model& model, const Numbering& numbering, std::spa
   const auto warn = [&](std::string_view what, const std::function<bool(const Observation&)>& applies) {
     const auto count = std::ranges::count_if(links, applies);
     if (count == 0 || !execution.on_note) return;
-    execution.on_note(
-        fmt::format("warning: in {} of {}, {}: they count as missed", count, counted(links.size(), "link"), what));
+    execution.on_note(fmt::format("warning: in {} of {}, {}: they count as missed", with_commas(count),
+                                  counted(links.size(), "link"), what));
   };
   warn("an end is unknown", [&](const Observation& link) { return !numbering.knows_ends(link); });
   warn("the ends are one node", [](const Observation& link) { return link.source == link.target; });

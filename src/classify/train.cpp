@@ -32,7 +32,7 @@ void check_feature_count(const Recipe& recipe) {
   throw LimitError(
       fmt::format("{} patterns and {} classes make {} features, more than the limit of {}; use fewer "
                   "patterns, or --bins",
-                  recipe.patterns.size(), recipe.classes.size(), features, kMaxFeatures));
+                  recipe.patterns.size(), recipe.classes.size(), with_commas(features), with_commas(kMaxFeatures)));
 }
 
 class Trainer {
@@ -82,7 +82,7 @@ class Trainer {
       throw LimitError(
           fmt::format("{} features of {} links need {}, and the budget is {}; raise --memory, or use fewer "
                       "patterns or classes",
-                      columns, examples_.size(), format_bytes(held), format_bytes(budget)));
+                      with_commas(columns), with_commas(examples_.size()), format_bytes(held), format_bytes(budget)));
     }
     Execution inner = execution_;
     inner.memory = budget - held;

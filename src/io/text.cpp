@@ -101,9 +101,14 @@ std::string quote(std::string_view text) {
   return shown + (end < text.size() ? "...'" : "'");
 }
 
-std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+std::string with_commas(std::uint64_t count) {
   std::string digits = std::to_string(count);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+  const std::string digits = with_commas(count);
   if (count == 1) return fmt::format("1 {}", noun);
   return plural.empty() ? fmt::format("{} {}s", digits, noun) : fmt::format("{} {}", digits, plural);
 }

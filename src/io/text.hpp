@@ -44,6 +44,8 @@ bool is_missing_value(std::string_view text);
 
 // A user's text for a message: in quotes, cut short, with control characters made visible.
 std::string quote(std::string_view text);
+// "12,000".
+std::string with_commas(std::uint64_t count);
 // "1 edge", "12,000 edges".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 

@@ -145,6 +145,10 @@ TEST(Classifier, EvaluateWarnsOnceOfEachThingThatWeakensAScore) {
   classifier.evaluate(links, {.on_note = collect});
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("3 of 4 links, an end"), HasSubstr("1 of 4 links, the class"),
                                     HasSubstr("1 of 4 links, the pair")));
+  links.rows.resize(1003, links.rows[0]);
+  warnings.clear();
+  classifier.evaluate(links, {.on_note = collect});
+  EXPECT_THAT(warnings.at(0), HasSubstr("1,002 of 1,003 links, an end"));
   links.rows.assign(10, {kNodes, 0, 0});
   EXPECT_THAT([&] { classifier.evaluate(links); }, refused_with("columns are probably wrong"));
 }
