@@ -86,12 +86,21 @@ struct WordHash {
   std::size_t operator()(const Word& word) const { return (word[0] * std::size_t{1021} + word[1]) * 1021 + word[2]; }
 };
 
+// What is known of one word.
+struct Tally {
+  bool found = false;  // For the last pair walked, as is the evidence.
+  float evidence = 0;
+  std::vector<Sighting>* sightings = nullptr;  // Remembered, since searching the census's tree is slow.
+};
+using Tallies = std::unordered_map<Word, Tally, WordHash>;
+
 class PairWalker {
  public:
   PairWalker(const Neighbours& neighbours, std::size_t node_count) : neighbours_(neighbours), last_arcs_(node_count) {}
 
   // Leaves the pair's words in `found`. Returns the steps taken, and gives up once they pass `limit`.
   std::uint64_t walk(Pair pair, bool three_edges, std::uint64_t limit) {
+    for (Tallies::value_type* entry : found) entry->second = {.sightings = entry->second.sightings};
     found.clear();
     auto near = static_cast<std::uint32_t>(pair.source);
     auto far = static_cast<std::uint32_t>(pair.target);
@@ -118,7 +127,7 @@ class PairWalker {
     return steps_ + kStepsToKeep * found.size();
   }
 
-  std::unordered_map<Word, float, WordHash> found;
+  std::vector<Tallies::value_type*> found;
 
  private:
   // Neither end has last arcs, so no path returns to one.
@@ -134,10 +143,13 @@ class PairWalker {
 
   void record(const Word& word, float probability) {
     ++steps_;
-    found[word] -= std::log(1 - static_cast<float>(kMostCertain) * probability);
+    Tallies::value_type& entry = *tallies_.try_emplace(word).first;
+    if (!std::exchange(entry.second.found, true)) found.push_back(&entry);
+    entry.second.evidence -= std::log(1 - static_cast<float>(kMostCertain) * probability);
   }
 
   const Neighbours& neighbours_;
+  Tallies tallies_;
   std::vector<std::span<const Arc>> last_arcs_;  // By node: the arcs to it from the far end.
   bool reversed_ = false;                        // The walk starts at the target.
   std::uint64_t steps_ = 0;
@@ -155,7 +167,7 @@ double mean_steps_for_three_edges(const Neighbours& neighbours, std::span<const 
 }  // namespace
 
 void PathCensus::add(const Graph& graph, std::span<const Pair> pairs) {
-  if (steps_left_ == 0 || pairs.empty()) return;
+  if (steps_left_ == 0 || sightings_.size() >= max_words_ || pairs.empty()) return;
   const Neighbours neighbours(graph);
   if (rows_ == 0) {
     labels_.assign(graph.labels().begin(), graph.labels().end());
@@ -166,10 +178,13 @@ void PathCensus::add(const Graph& graph, std::span<const Pair> pairs) {
   for (const Pair pair : pairs) {
     steps_left_ -= std::min(steps_left_, walker.walk(pair, three_edges_, steps_left_));
     if (steps_left_ == 0) return;
-    for (const auto& [word, evidence] : walker.found) {
-      sightings_[word].push_back({static_cast<std::uint32_t>(rows_), evidence});
+    for (Tallies::value_type* entry : walker.found) {
+      auto& [word, tally] = *entry;
+      if (tally.sightings == nullptr) tally.sightings = &sightings_[word];
+      tally.sightings->push_back({static_cast<std::uint32_t>(rows_), tally.evidence});
     }
     ++rows_;
+    if (sightings_.size() >= max_words_) return;
   }
 }
 

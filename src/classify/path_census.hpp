@@ -30,11 +30,13 @@ struct Sighting {
 class PathCensus {
  public:
   // `pairs` is how many will be offered in all. A step is an arc looked at or a path found, and to keep a sighting
-  // takes ten, so no more bytes are held than about twice the steps.
-  PathCensus(std::uint64_t steps, std::size_t pairs) : steps_left_(steps), pairs_(pairs) {}
+  // takes ten, so no more bytes are held than about twice the steps. A word takes some 200 more, and there can be as
+  // many as the cube of the labels, so words have a limit of their own.
+  PathCensus(std::uint64_t steps, std::size_t pairs, std::size_t max_words = 500'000)
+      : steps_left_(steps), pairs_(pairs), max_words_(max_words) {}
 
-  // Lists pairs until the steps run out. Every graph must have the same labels, and lack the links of its pairs. The
-  // first call decides whether the steps afford paths of three edges, or only two.
+  // Lists pairs until the steps or the words run out. Every graph must have the same labels, and lack the links of its
+  // pairs. The first call decides whether the steps afford paths of three edges, or only two.
   void add(const Graph& graph, std::span<const Pair> pairs);
 
   // How many pairs were listed: the first that were offered.
@@ -48,6 +50,7 @@ class PathCensus {
  private:
   std::uint64_t steps_left_;
   std::size_t pairs_;
+  std::size_t max_words_;
   std::size_t rows_ = 0;
   bool three_edges_ = false;
   std::vector<std::string> labels_;

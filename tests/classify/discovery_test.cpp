@@ -187,6 +187,11 @@ TEST(PathCensus, ListsEverySimplePathUntilItsStepsRunOut) {
   half.add(graph, pairs);
   EXPECT_NEAR(static_cast<double>(half.rows()), 36, 15);
   EXPECT_EQ(half.steps_left(), 0U);
+
+  PathCensus terse(kPlenty, pairs.size(), 1);
+  terse.add(graph, pairs);
+  terse.add(graph, pairs);
+  EXPECT_EQ(terse.rows(), 1U);
 }
 
 TEST(TwinEdges, FadeWithTheirShortfallFromTheBestOfTheirEnds) {
