@@ -8,6 +8,7 @@
 
 #include "classify/link_graph.hpp"
 #include "graph/graph_data.hpp"
+#include "pattern/syntax.hpp"
 
 namespace probpath {
 namespace {
@@ -72,7 +73,7 @@ std::vector<std::string> layer_patterns(const Topology& topology, std::uint32_t 
   const auto backward = topology.adjacency(std::array{topology.inverse(symbol)});
   const bool mirrored =
       std::ranges::equal(forward->offsets, backward->offsets) && std::ranges::equal(forward->heads, backward->heads);
-  const std::string label = Pattern("$class").with_class(topology.labels[topology.layers[layer].label]).text();
+  const std::string label = spell_label(topology.labels[topology.layers[layer].label]);
   const std::string inverse = mirrored ? label : "^" + label;
 
   std::vector<std::string> texts;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "classify/link_features.hpp"
+#include "pattern/syntax.hpp"
 
 namespace probpath {
 namespace {
@@ -135,6 +136,11 @@ class Proposer {
     Lean lean;
   };
 
+  // The user's graph may hold the links too. Such an edge would seem to tell all, but no search for features sees it.
+  bool is_hidden(const Word& word) const {
+    return word[1] == 0 && !is_backward(word[0]) && class_of_label_[label_of(word[0])] != recipe_.classes.size();
+  }
+
   // The class's own feature, less a term that all classes share.
   float class_hint(float evidence, std::uint32_t own) const {
     const double capped = std::min<double>(evidence, -std::log(1 - kMostCertain));
@@ -144,6 +150,7 @@ class Proposer {
   std::vector<Rule> find_rules() const {
     std::vector<Rule> rules;
     for (const auto& [word, sightings] : census_.sightings()) {
+      if (is_hidden(word)) continue;
       std::vector<Lean> leans(recipe_.classes.size());
       for (const auto [row, evidence] : sightings) {
         const float value = path_probability(evidence);
@@ -159,6 +166,7 @@ class Proposer {
   std::vector<Family> find_families() const {
     std::map<Word, Family> by_word;
     for (const auto& [word, sightings] : census_.sightings()) {
+      if (is_hidden(word)) continue;
       for (std::size_t place = 0; place < word.size() && word[place] != 0; ++place) {
         const std::uint32_t label = label_of(word[place]);
         const std::uint32_t own = class_of_label_[label];
@@ -212,14 +220,12 @@ class Proposer {
   }
 
   std::string spell(const Word& word) const {
-    const Pattern any_class("$class");
     std::string text;
     for (const Hop hop : word) {
       if (hop == 0) break;
       text += text.empty() ? "" : " ";
       text += is_backward(hop) ? "^" : "";
-      text += label_of(hop) == class_label_ ? any_class.text()
-                                            : any_class.with_class(census_.labels()[label_of(hop)]).text();
+      text += label_of(hop) == class_label_ ? "$class" : spell_label(census_.labels()[label_of(hop)]);
     }
     return text;
   }

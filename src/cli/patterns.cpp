@@ -9,6 +9,7 @@
 #include "cli/shared_flags.hpp"
 #include "io/output_file.hpp"
 #include "io/visible.hpp"
+#include "pattern/syntax.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -17,11 +18,10 @@ namespace {
 std::string describe_weights(const Model& model, const Pattern& pattern, std::size_t first_feature) {
   const Classes& classes = model.recipe.classes;
   const std::size_t width = feature_count(model.recipe);
-  const Pattern any_class("$class");
   std::string text = "#  ";
   for (std::size_t own = 0; own < classes.size(); ++own) {
     const double weight = model.weights[own * width + first_feature + (pattern.has_class() ? own : 0)];
-    text += fmt::format(" {} {:+.2f}{}", visible(any_class.with_class(classes.names[own]).text()), weight,
+    text += fmt::format(" {} {:+.2f}{}", visible(spell_label(classes.names[own])), weight,
                         own + 1 < classes.size() ? "," : "\n");
   }
   return text;

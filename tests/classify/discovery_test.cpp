@@ -99,6 +99,19 @@ TEST_F(PlantedRule, IsNotFoundOnceTheClassesAreShuffled) {
   EXPECT_EQ(pattern_texts(with), pattern_texts(Classifier::train(training, options)));
 }
 
+TEST_F(PlantedRule, IsFoundWhenTheGraphHoldsTheLinksToo) {
+  const Graph graph = options.graph.value_or(Graph::from_edges({}));
+  std::vector<Edge> edges(graph.edge_count());
+  for (std::size_t index = 0; index < edges.size(); ++index) edges[index] = graph.edge(index);
+  for (const Link& link : training.rows) {
+    edges.push_back({{training.names[link.source]}, training.classes[link.class_index], {training.names[link.target]}});
+  }
+  options.graph = Graph::from_edges(edges);
+  const Classifier classifier = Classifier::train(training, options);
+  EXPECT_EQ(pattern_texts(classifier).back(), "a ^b c");
+  EXPECT_GT(classifier.evaluate(held_out).accuracy, 0.97);
+}
+
 TEST_F(PlantedRule, GivesTheSameBytesForAnyRowOrderAndThreadCount) {
   const testing::Scratch scratch;
   const Classifier first = Classifier::train(training, options, {.threads = 1});
