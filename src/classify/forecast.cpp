@@ -31,16 +31,16 @@ struct Forecast::Effect {
   Lean lean;
 };
 
-Forecast::Forecast(std::vector<double> probabilities, std::vector<std::uint32_t> truths, std::vector<bool> held_out)
+Forecast::Forecast(std::vector<double> probabilities, std::vector<Row> rows)
     : probabilities_(std::move(probabilities)),
-      truths_(std::move(truths)),
-      held_out_(std::move(held_out)),
-      class_count_(probabilities_.size() / truths_.size()) {}
+      rows_(std::move(rows)),
+      class_count_(probabilities_.size() / rows_.size()) {}
 
 double Forecast::held_out_loss() const {
   double loss = 0;
-  for (std::size_t row = 0; row < truths_.size(); ++row) {
-    if (held_out_[row]) loss -= std::log(std::max(probabilities_[row * class_count_ + truths_[row]], kLeast));
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    const auto [truth, count, held_out] = rows_[row];
+    if (held_out) loss -= count * std::log(std::max(probabilities_[row * class_count_ + truth], kLeast));
   }
   return loss;
 }
@@ -48,7 +48,8 @@ double Forecast::held_out_loss() const {
 Forecast::Effect Forecast::effect(std::span<const Hint> hints, double weight, bool held_out) const {
   Effect sum;
   for_each_row(hints, [&](std::uint32_t row, std::span<const Hint> of_row) {
-    if (held_out_[row] != held_out) return;
+    const Row& own = rows_[row];
+    if (own.held_out != held_out) return;
     double total = 1;
     double mean = 0;
     double mean_square = 0;
@@ -59,13 +60,13 @@ Forecast::Effect Forecast::effect(std::span<const Hint> hints, double weight, bo
       total += after - before;
       mean += after * hint.value;
       mean_square += after * hint.value * hint.value;
-      if (hint.class_index == truths_[row]) of_truth = hint.value;
+      if (hint.class_index == own.truth) of_truth = hint.value;
     }
     total = std::max(total, kLeast);
     mean /= total;
-    sum.gain += weight * of_truth - std::log(total);
-    sum.lean.slope += of_truth - mean;
-    sum.lean.curvature += std::max(mean_square / total - mean * mean, 0.0);
+    sum.gain += own.count * (weight * of_truth - std::log(total));
+    sum.lean.slope += own.count * (of_truth - mean);
+    sum.lean.curvature += own.count * std::max(mean_square / total - mean * mean, 0.0);
   });
   return sum;
 }

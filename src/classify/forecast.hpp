@@ -30,19 +30,26 @@ struct Trial {
   double held_out_gain = 0;  // And on the others.
 };
 
-// The class probabilities of some rows. Nothing is fitted to those that are held out.
+// The class probabilities of some rows.
 class Forecast {
  public:
-  // `probabilities` go row by row. The other two have an entry a row.
-  Forecast(std::vector<double> probabilities, std::vector<std::uint32_t> truths, std::vector<bool> held_out);
+  struct Row {
+    std::uint32_t truth = 0;
+    float count = 1;        // How many independent observations it is worth.
+    bool held_out = false;  // Nothing is fitted to it.
+  };
+
+  // `probabilities` go row by row.
+  Forecast(std::vector<double> probabilities, std::vector<Row> rows);
 
   double held_out_loss() const;
   // Adds one hint's part. Those of held-out rows have none.
   void add_lean(const Hint& hint, Lean& lean) const {
-    if (held_out_[hint.row]) return;
+    const Row& row = rows_[hint.row];
+    if (row.held_out) return;
     const double probability = probabilities_[hint.row * class_count_ + hint.class_index];
-    lean.slope += hint.value * ((truths_[hint.row] == hint.class_index ? 1 : 0) - probability);
-    lean.curvature += hint.value * hint.value * probability * (1 - probability);
+    lean.slope += row.count * hint.value * ((row.truth == hint.class_index ? 1 : 0) - probability);
+    lean.curvature += row.count * hint.value * hint.value * probability * (1 - probability);
   }
   Trial try_out(std::span<const Hint> hints) const;
   void apply(std::span<const Hint> hints, double weight);
@@ -52,8 +59,7 @@ class Forecast {
   Effect effect(std::span<const Hint> hints, double weight, bool held_out) const;
 
   std::vector<double> probabilities_;
-  std::vector<std::uint32_t> truths_;
-  std::vector<bool> held_out_;
+  std::vector<Row> rows_;
   std::size_t class_count_;
 };
 

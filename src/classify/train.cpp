@@ -35,6 +35,28 @@ void check_feature_count(const Recipe& recipe) {
                   recipe.patterns.size(), recipe.classes.size(), with_commas(features), with_commas(kMaxFeatures)));
 }
 
+// A pair's links have the same features. So they are held out together, and count once for each class among them:
+// otherwise a few much repeated pairs would make chance look like a pattern.
+std::vector<Forecast::Row> forecast_rows(std::span<const Observation> examples) {
+  std::vector<Forecast::Row> rows;
+  for (std::size_t pairs = 0; !examples.empty(); ++pairs) {
+    const Observation& first = examples.front();
+    const auto is_other = [&](const Observation& link) {
+      return link.source != first.source || link.target != first.target;
+    };
+    const std::span links(examples.begin(), std::ranges::find_if(examples, is_other));
+    float classes = 1;
+    for (std::size_t index = 1; index < links.size(); ++index) {
+      if (links[index].class_index != links[index - 1].class_index) ++classes;
+    }
+    for (const Observation& link : links) {
+      rows.push_back({link.class_index, classes / static_cast<float>(links.size()), pairs % 3 == 2});
+    }
+    examples = examples.subspan(links.size());
+  }
+  return rows;
+}
+
 class Trainer {
  public:
   // `examples` are the rows of the regression.
@@ -101,20 +123,14 @@ class Trainer {
                                    counted(options_.discovery_steps - census.steps_left(), "step")));
   }
 
-  // Of the first rows. Whole pairs are held out, since their links have the same features.
+  // Of the first rows.
   Forecast forecast(const FeatureMatrix& features, std::span<const double> weights, std::size_t rows) const {
     const std::size_t class_count = recipe_.classes.size();
     std::vector<double> probabilities(rows * class_count);
-    std::vector<bool> held_out(rows);
-    std::size_t pairs = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       class_probabilities(weights, features.row(row), std::span(probabilities).subspan(row * class_count, class_count));
-      const Observation& before = examples_[row == 0 ? 0 : row - 1];
-      if (before.source != examples_[row].source || before.target != examples_[row].target) ++pairs;
-      held_out[row] = pairs % 3 == 2;
     }
-    const auto truths = std::span(classes_).first(rows);
-    return {std::move(probabilities), {truths.begin(), truths.end()}, std::move(held_out)};
+    return {std::move(probabilities), forecast_rows(std::span(examples_).first(rows))};
   }
 
   // Searches only for the new patterns, whose features go between those of the old ones and those of the ends.

@@ -99,6 +99,17 @@ TEST_F(PlantedRule, IsNotFoundOnceTheClassesAreShuffled) {
   EXPECT_EQ(pattern_texts(with), pattern_texts(Classifier::train(training, options)));
 }
 
+TEST_F(PlantedRule, IsNotMadeUpFromRepeatedLinks) {
+  std::mt19937 random(1);
+  for (Link link : std::exchange(training.rows, {})) {
+    link.class_index = random() % 2;
+    training.rows.insert(training.rows.end(), 8, link);
+  }
+  const Classifier with = Classifier::train(training, options);
+  options.discovery_steps = 0;
+  EXPECT_EQ(pattern_texts(with), pattern_texts(Classifier::train(training, options)));
+}
+
 TEST_F(PlantedRule, IsFoundWhenTheGraphHoldsTheLinksToo) {
   const Graph graph = options.graph.value_or(Graph::from_edges({}));
   std::vector<Edge> edges(graph.edge_count());
