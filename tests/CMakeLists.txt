@@ -18,6 +18,6 @@ function(probpath_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(suite support sampling graph pattern io cuda engine gradient classify learn explain report cli bench)
+foreach(suite support sampling graph pattern io cuda engine gradient classify learn explain report relational cli bench)
   add_subdirectory(${suite})
 endforeach()

@@ -40,6 +40,9 @@ struct CommandInfo {
   // Shown under "Examples:". Whole command lines and # comments, not indented.
   std::string_view examples;
   std::unique_ptr<Command> (*make)() = nullptr;
+
+  // Whether it is a step of another command, as "relational train" is. Only that command's --help lists it.
+  bool is_step() const { return name.find(' ') != std::string_view::npos && name.find('-') == std::string_view::npos; }
 };
 
 std::vector<CommandInfo>& registered_commands();

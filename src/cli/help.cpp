@@ -47,7 +47,9 @@ std::string program_help(std::span<const CommandInfo> commands) {
       "Usage: probpath COMMAND [options]\n"
       "       probpath COMMAND --help\n"
       "       probpath --version\n\nCommands:\n";
-  for (const CommandInfo& command : commands) text += entry(command.name, command.summary, 13);
+  for (const CommandInfo& command : commands) {
+    if (!command.is_step()) text += entry(command.name, command.summary, 14);
+  }
   return text + examples(
                     "probpath demo\n"
                     "probpath query edges.tsv --pattern 'knows{1,3}' --from ann --top 10\n"

@@ -96,6 +96,18 @@ int run_form(const std::string& name, std::vector<std::string> arguments) {
   return run_command(find_command(name), arguments);
 }
 
+// Takes the command's name off the arguments. That of a step, such as "relational train", is two of them.
+const CommandInfo& take_command(std::span<const std::string>& arguments) {
+  const auto is_step = [&](const CommandInfo& command) {
+    return command.is_step() && command.name.starts_with(arguments[0] + ' ');
+  };
+  const bool has_step =
+      arguments.size() > 1 && !arguments[1].starts_with('-') && std::ranges::any_of(registered_commands(), is_step);
+  const std::span<const std::string> words = arguments.first(has_step ? 2 : 1);
+  arguments = arguments.subspan(words.size());
+  return find_command(join(words, " "));
+}
+
 int dispatch(std::span<const std::string> arguments) {
   std::ranges::sort(registered_commands(), {}, [](const CommandInfo& info) { return std::pair(info.rank, info.name); });
   if (arguments.empty()) {
@@ -106,9 +118,11 @@ int dispatch(std::span<const std::string> arguments) {
   if (first == "--version") {
     fmt::print("probpath {}\n", version());
   } else if (first != "help" && first != "--help" && first != "-h") {
-    return run_form(first, {arguments.begin() + 1, arguments.end()});
+    const std::string name(take_command(arguments).name);
+    return run_form(name, {arguments.begin(), arguments.end()});
   } else if (arguments.size() > 1) {
-    return run_command(find_command(arguments[1]), std::vector<std::string>{"--help"});
+    arguments = arguments.subspan(1);
+    return run_command(take_command(arguments), std::vector<std::string>{"--help"});
   } else {
     fmt::print("{}", program_help(registered_commands()));
   }

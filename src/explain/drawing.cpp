@@ -18,16 +18,6 @@ constexpr std::string_view kBlue = "#1f5fa8";
 constexpr std::string_view kGrey = "#777777";
 constexpr std::string_view kRed = "#b3401e";
 
-// One line of a label. Graphviz reads escapes such as \N and entities such as &lt; even in quotes, and refuses very
-// long strings.
-std::string line(std::string_view text) {
-  constexpr std::size_t kMostBytes = 120;
-  const std::string_view shown = text.substr(0, utf8_prefix(text.substr(0, kMostBytes)));
-  std::string escaped;
-  for (const char c : shown) escaped += c == '&' ? "&amp;" : c == '"' ? "\\\"" : c == '\\' ? "\\\\" : std::string(1, c);
-  return shown.size() < text.size() ? escaped + "..." : escaped;
-}
-
 std::string start_drawing(const std::string& title) {
   return fmt::format(
       "digraph explanation {{\n"
@@ -65,7 +55,7 @@ class Sketch {
     for (const auto& [edge, stroke] : strokes_) nodes.insert({stroke.from, stroke.to});
     std::string text;
     for (const NodeId node : nodes) {
-      text += fmt::format("  {} [label=\"{}\"{}];\n", id(node), line(node_name(graph_, node)),
+      text += fmt::format("  {} [label=\"{}\"{}];\n", id(node), dot_line(node_name(graph_, node)),
                           node == ends_.source || node == ends_.target ? ", fillcolor=\"#fbe7a1\"" : "");
     }
     for (const auto& [edge, stroke] : strokes_)
@@ -85,7 +75,7 @@ class Sketch {
   };
 
   std::string style(const Edge& edge, const Stroke& stroke) const {
-    std::string label = line(edge_name(edge));
+    std::string label = dot_line(edge_name(edge));
     if (stroke.loss != 0) label += fmt::format("\\nloss {:.3g}", stroke.loss);
     std::string text = fmt::format(R"(label="{}", color="{}")", label, stroke.likeliest ? kBlue : kGrey);
     if (stroke.loss != 0) text += fmt::format(", penwidth={:.1f}", 1 + 4 * stroke.loss / greatest_loss_);
@@ -105,16 +95,17 @@ std::string to_dot(const QueryExplanation& explanation) {
   const auto& [graph, evidence, edges] = explanation;
   Sketch sketch(graph, evidence);
   for (const EdgeLoss& entry : edges) sketch.add_loss(entry);
-  return start_drawing(line(describe_question(graph, evidence)) + "\\n" + describe_estimate(evidence.estimate)) +
+  return start_drawing(dot_line(describe_question(graph, evidence)) + "\\n" + describe_estimate(evidence.estimate)) +
          sketch.draw("n") + "}\n";
 }
 
 std::string to_dot(const PredictionExplanation& explanation) {
   const Graph& graph = explanation.classifier.graph();
-  std::string title = line(describe_prediction(explanation)) + "\\n\\n" + line(describe_score(explanation)) + "\\l";
+  std::string title =
+      dot_line(describe_prediction(explanation)) + "\\n\\n" + dot_line(describe_score(explanation)) + "\\l";
   std::vector<std::string> panels;
   for (const Share& share : shares_to_show(explanation)) {
-    const std::string row = line(signed_share(share.value) + "  " + share.name);
+    const std::string row = dot_line(signed_share(share.value) + "  " + share.name);
     title += row + "\\l\" +\n    \"";
     if (share.evidence.empty()) continue;
     std::vector<std::string> parts;
@@ -123,7 +114,7 @@ std::string to_dot(const PredictionExplanation& explanation) {
       parts.insert(parts.begin(),
                    fmt::format("  subgraph cluster_{} {{\n  graph [label=\"{}: probability {:.3g}\", fontsize=12, "
                                "peripheries=0];\n{}  }}\n",
-                               id, line(visible(evidence.pattern)), evidence.estimate.probability,
+                               id, dot_line(visible(evidence.pattern)), evidence.estimate.probability,
                                Sketch(graph, evidence).draw(id)));
     }
     panels.push_back(fmt::format("  subgraph cluster_p{} {{\n  graph [label=\"{}\", color=\"{}\"];\n{}  }}\n",

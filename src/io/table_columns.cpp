@@ -73,16 +73,21 @@ class ColumnChooser {
 
   Roles choose() const {
     if (kind_ == TableKind::nodes) return for_nodes();
+    if (kind_ == TableKind::attributes) return no_roles();
     if (kind_ != TableKind::any || !context_.spec.columns.empty()) return choose_or_fail();
     try {
       return choose_or_fail();
     } catch (const InputError&) {
-      Roles no_ends(width_, Role::skipped);
-      return no_ends;
+      return no_roles();
     }
   }
 
  private:
+  Roles no_roles() const {
+    Roles roles(width_, Role::skipped);
+    return roles;
+  }
+
   Roles choose_or_fail() const {
     if (width_ < 2) {
       fail("has only one column",

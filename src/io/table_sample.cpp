@@ -60,7 +60,7 @@ Fit fit_of(SampleRows rows, Separator separator, const TableContext& context) {
   Fit fit{.is_tab = separator == Separator::tab};
   std::size_t split_count = 0;
   for (const SampleRow& row : rows) {
-    split_count += row.filled >= 2 ? 1 : 0;
+    split_count += (context.kind == TableKind::attributes ? row.fields.size() : row.filled) >= 2 ? 1 : 0;
     fit.regular_rows += row.filled == width ? 1 : 0;
     fit.finds_header = fit.finds_header || names_both_ends(context.names.roles(row.fields));
   }

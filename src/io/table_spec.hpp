@@ -17,6 +17,7 @@ enum class TableKind : std::uint8_t {
   weighted_pairs,  // Pairs that may have a weight: any finite number, in a column that is named so.
   wanted_pairs,    // Pairs with the probability that each should have.
   nodes,           // Sources alone. Each stands for a pair with itself.
+  attributes,      // Columns of any names, whose cells may be empty. None has a role.
   any,             // Rows to be copied. Only the ends are looked for, and they may be missing.
 };
 

@@ -46,4 +46,12 @@ std::string_view first_characters(std::string_view text, std::size_t count) {
   return text.substr(0, end);
 }
 
+std::string dot_line(std::string_view text) {
+  constexpr std::size_t kMostBytes = 120;
+  const std::string_view shown = text.substr(0, utf8_prefix(text.substr(0, kMostBytes)));
+  std::string escaped;
+  for (const char c : shown) escaped += c == '&' ? "&amp;" : c == '"' ? "\\\"" : c == '\\' ? "\\\\" : std::string(1, c);
+  return shown.size() < text.size() ? escaped + "..." : escaped;
+}
+
 }  // namespace probpath

@@ -12,4 +12,8 @@ std::string visible(std::string_view text);
 // The first `count` characters of UTF-8 text.
 std::string_view first_characters(std::string_view text, std::size_t count);
 
+// One line of a quoted Graphviz label, cut short. Graphviz reads escapes such as \N and entities such as &lt; even in
+// quotes, and refuses very long strings.
+std::string dot_line(std::string_view text);
+
 }  // namespace probpath

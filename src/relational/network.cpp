@@ -1,0 +1,231 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "classify/metrics.hpp"
+#include "io/output_file.hpp"
+#include "io/text.hpp"
+#include "pattern/syntax.hpp"
+#include "relational/gibbs.hpp"
+#include "relational/model.hpp"
+#include "support/memory.hpp"
+#include "support/parallel.hpp"
+
+namespace probpath::relational {
+namespace {
+
+constexpr std::uint32_t kMostSweeps = 1'000'000'000;
+constexpr double kMixedRHat = 1.1;
+
+// One inference of one target of a model on some data.
+class Inquiry {
+ public:
+  Inquiry(const NetworkModel& model, const Contents& contents, std::string_view target, const Execution& execution)
+      : model_(model),
+        execution_(execution),
+        view_{contents, model.schema, encode(contents, model.schema), {contents, model.worlds, model.seed, execution}},
+        wanted_(find_target(target)) {
+    if (contents.rows_of(attribute().type).empty()) {
+      throw InputError({.file = contents.tables[0].file,
+                        .cause = fmt::format("there are no rows of the type {}, which {} describes",
+                                             quote(attribute().type), quote(attribute().name)),
+                        .remedy = "give the table options of the training, such as from=TYPE"});
+    }
+    allow_for_missing_labels();
+    count_unseen_values();
+  }
+
+  const Attribute& attribute() const { return model_.schema.attributes[model_.schema.targets[wanted_]]; }
+  void hide_target() { std::ranges::fill(view_.cells[model_.schema.targets[wanted_]].codes, Cells::kUnknown); }
+
+  Marginals sample(const GibbsOptions& options) {
+    if (options.chains < 2 || options.sweeps > kMostSweeps || options.burn_in > kMostSweeps) {
+      throw InputError({.cause = "the chains or the sweeps are out of range",
+                        .remedy = "give two or more chains of at most a billion sweeps"});
+    }
+    const auto unknown = static_cast<std::size_t>(
+        std::ranges::count(view_.cells[model_.schema.targets[wanted_]].codes, Cells::kUnknown));
+    const std::size_t bytes = (options.chains + std::size_t{2}) * unknown * attribute().size() * sizeof(double);
+    if (bytes > memory_budget(execution_.memory)) throw MemoryShortfall(bytes, memory_budget(execution_.memory));
+    Marginals marginals;
+    with_threads(execution_.threads, [&] {
+      marginals = sample_marginals(view_, model_.conditionals, wanted_, options, execution_.on_progress);
+    });
+    if (marginals.nodes.empty()) {
+      note(fmt::format(
+          "warning: every row has a value for {}; give a row with an empty cell to each node that needs one",
+          quote(attribute().name)));
+    } else if (options.sweeps != 0) {
+      note(fmt::format("{}: {} inferred by {} chains of {}; R-hat {:.3f}", quote(attribute().name),
+                       counted(marginals.nodes.size(), "row"), options.chains, counted(options.sweeps, "sweep"),
+                       marginals.r_hat));
+      if (marginals.r_hat > kMixedRHat)
+        note("warning: the chains disagree; raise --chains or --sweeps, or try another --model");
+    }
+    return marginals;
+  }
+
+  void note(const std::string& text) const {
+    if (execution_.on_note) execution_.on_note(text);
+  }
+
+ private:
+  std::size_t find_target(std::string_view name) const {
+    if (name.empty()) return 0;
+    std::vector<std::string> names;
+    for (const std::uint32_t target : model_.schema.targets) names.push_back(model_.schema.attributes[target].name);
+    auto found = std::ranges::find(names, name);
+    const Column* column = view_.contents.find_column(name);
+    if (found == names.end() && column != nullptr) found = std::ranges::find(names, column->name);
+    if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+    throw InputError(
+        {.cause = "the model has not learned " + quote(name), .remedy = "it has learned " + list_names(names)});
+  }
+
+  // A graph may lack a rare label of the training graph. If it lacks them all, it is the wrong one.
+  void allow_for_missing_labels() {
+    const std::span<const std::string> present = view_.contents.graph.labels();
+    std::set<std::string> missing;
+    std::set<std::pair<std::string, std::string>> seen;
+    bool has_some = false;
+    const auto lacks = [&](const std::string& label) {
+      const bool has = std::ranges::binary_search(present, label);
+      if (!has) missing.insert(label);
+      has_some = has_some || has;
+      return !has;
+    };
+    for (const Attribute& one : model_.schema.attributes) {
+      if (one.kind == Attribute::Kind::ends) lacks(one.label());
+    }
+    for (const Conditional& conditional : model_.conditionals) {
+      const std::string& type = model_.schema.attributes[conditional.target].type;
+      for (const Feature& feature : conditional.features) {
+        if (feature.is_own() || !seen.emplace(feature.pattern, type).second) continue;
+        parse_pattern(feature.pattern).walk([&](const Syntax& part) {
+          if (part.kind == Syntax::Kind::label && lacks(part.label))
+            view_.neighbourhoods.leave_empty(feature.pattern, type);
+        });
+      }
+    }
+    if (missing.empty()) return;
+    const std::string cause = "the model follows edges labelled " +
+                              list_names(std::vector(missing.begin(), missing.end())) + ", and there are none";
+    if (!has_some) throw InputError({.cause = cause, .remedy = "give --graph, with the table options of the training"});
+    note("warning: " + cause + "; patterns that name them reach nothing");
+  }
+
+  void count_unseen_values() const {
+    std::vector<std::string> names;
+    std::size_t total = 0;
+    for (std::size_t at = 0; at < view_.cells.size(); ++at) {
+      const auto unseen = static_cast<std::size_t>(std::ranges::count(view_.cells[at].codes, Cells::kUnseen));
+      if (unseen != 0) names.push_back(model_.schema.attributes[at].name);
+      total += unseen;
+    }
+    if (total != 0)
+      note(fmt::format("{} of {} ignored, with values that the model does not know", counted(total, "cell"),
+                       list_names(names)));
+  }
+
+  const NetworkModel& model_;
+  const Execution& execution_;
+  View view_;
+  std::size_t wanted_;
+};
+
+void add_prediction(std::span<const double> probabilities, Predictions& predictions) {
+  predictions.classes.push_back(choose_class(Optimize::accuracy, probabilities, {}));
+  predictions.probabilities.insert(predictions.probabilities.end(), probabilities.begin(), probabilities.end());
+}
+
+// A table of true values that has just one column needs no name for it.
+const std::string& true_column(const Contents& truth, const std::string& name, bool is_apart) {
+  const std::vector<Column>& columns = truth.tables[0].columns;
+  const bool is_nameless = is_apart && columns.size() == 1 && columns[0].name == std::to_string(columns[0].number);
+  return is_nameless ? columns[0].name : truth.column(name).name;
+}
+
+}  // namespace
+
+Network::Network(std::shared_ptr<const NetworkModel> model) : model_(std::move(model)) {}
+
+Network Network::train(const Data& data, const NetworkOptions& options, const Execution& execution) {
+  const auto model = std::make_shared<NetworkModel>();
+  with_threads(execution.threads, [&] { *model = train_network(Contents::of(data), options, execution); });
+  return Network(model);
+}
+
+Network Network::load(const std::string& path) {
+  return Network(std::make_shared<const NetworkModel>(read_network(path)));
+}
+
+void Network::save(const std::string& path) const {
+  OutputFile output(path);
+  write_network(*model_, output);
+}
+
+std::vector<std::string> Network::targets() const {
+  std::vector<std::string> names;
+  for (const std::uint32_t target : model_->schema.targets) names.push_back(model_->schema.attributes[target].name);
+  return names;
+}
+
+std::string Network::graphviz() const { return draw_network(*model_); }
+
+Inference Network::infer(const Data& data, std::string_view target, const GibbsOptions& options,
+                         const Execution& execution) const {
+  const Contents& contents = Contents::of(data);
+  Inquiry inquiry(*model_, contents, target, execution);
+  const Marginals marginals = inquiry.sample(options);
+  Inference inference{.classes = inquiry.attribute().values.names, .r_hat = marginals.r_hat};
+  if (inquiry.attribute().type.starts_with(kLinkTypePrefix)) inference.targets.emplace();
+  std::vector<bool> is_listed(contents.graph.node_count());
+  for (const Table& table : contents.tables) {
+    for (std::size_t row = 0; row < table.size(); ++row) {
+      const std::span<const double> probabilities = marginals.of(table.nodes[row]);
+      if (probabilities.empty() || is_listed[table.nodes[row]]) continue;
+      is_listed[table.nodes[row]] = true;
+      inference.ids.emplace_back(table.ids[row]);
+      if (inference.targets) inference.targets->emplace_back(table.targets[row]);
+      add_prediction(probabilities, inference.predictions);
+    }
+  }
+  return inference;
+}
+
+Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std::string_view target,
+                         const GibbsOptions& options, const Execution& execution) const {
+  const Contents& contents = Contents::of(data);
+  Inquiry inquiry(*model_, contents, target, execution);
+  const Contents& answers = truth ? Contents::of(*truth) : contents;
+  const Schema key{
+      .attributes = {describe_column(answers, true_column(answers, inquiry.attribute().name, truth.has_value()))}};
+  const Attribute& true_values = key.attributes[0];
+  const Cells true_cells = std::move(encode(answers, key)[0]);
+  if (!truth) inquiry.hide_target();
+  const Marginals marginals = inquiry.sample(options);
+
+  Links scored{
+      .file = answers.tables[0].file, .classes = true_values.values.names, .class_values = true_values.values.values};
+  Predictions predictions;
+  for (const std::uint32_t node : marginals.nodes) {
+    const auto same =
+        static_cast<std::uint32_t>(answers.graph.find(contents.graph.node(NodeId{node}).name, true_values.type));
+    if (!true_cells.nodes.contains(same) || true_cells.code(same) >= Cells::kUnseen) continue;
+    scored.rows.push_back({.class_index = true_cells.code(same)});
+    add_prediction(marginals.of(node), predictions);
+  }
+  if (scored.rows.empty()) {
+    throw InputError(
+        {.file = scored.file,
+         .cause = fmt::format("it has no value of {} for any row that is inferred", quote(inquiry.attribute().name)),
+         .remedy = "leave the cells to be scored empty, and give their values with --truth"});
+  }
+  inquiry.note(
+      fmt::format("{} scored{}", counted(scored.rows.size(), "row"), truth ? "" : ", with the whole column hidden"));
+  return score(inquiry.attribute().values, scored, predictions);
+}
+
+}  // namespace probpath::relational

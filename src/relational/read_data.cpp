@@ -1,0 +1,249 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "graph/graph_builder.hpp"
+#include "io/text.hpp"
+#include "relational/contents.hpp"
+#include "relational/row_reader.hpp"
+
+namespace probpath::relational {
+namespace {
+
+// Numbers texts in the order in which they are first seen.
+class Dictionary {
+ public:
+  std::uint32_t add(std::string_view text, std::vector<std::string>& texts) {
+    if (const auto found = places_.find(text); found != places_.end()) return found->second;
+    texts.emplace_back(text);
+    return places_.emplace(text, static_cast<std::uint32_t>(texts.size() - 1)).first->second;
+  }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> places_;
+};
+
+std::vector<std::size_t> used_columns(const RowReader& reader) {
+  std::vector<std::size_t> used;
+  for (std::size_t column = 0; column < reader.names().size(); ++column) {
+    if (!reader.names()[column].empty()) used.push_back(column);
+  }
+  return used;
+}
+
+bool names_ends(std::string_view source, std::string_view target) {
+  return (is_same_name(source, "source") && is_same_name(target, "target")) ||
+         (is_same_name(source, "from") && is_same_name(target, "to"));
+}
+
+// A table whose rows are not yet nodes of the graph.
+struct Draft {
+  Table table;
+  TableSpec spec;
+  TextColumn link_names;
+
+  bool of_links() const { return table.type.starts_with(kLinkTypePrefix); }
+  std::string_view name(std::size_t row) const { return of_links() ? link_names[row] : table.ids[row]; }
+};
+
+// A pair's second link in one table is another observation; its first link in another table is the same one.
+TextColumn name_links(const Table& table) {
+  TextColumn names;
+  std::unordered_map<std::string, std::size_t> earlier;
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    const std::string pair = fmt::format("{}\n{}", table.ids[row], table.targets[row]);
+    names.push_back(fmt::format("{}\n{}", pair, earlier[pair]++));
+  }
+  return names;
+}
+
+Draft read_table(const std::string& source, const Sources& sources, const Execution& execution) {
+  RowReader reader(source, sources.expected_columns);
+  const std::vector<std::string>& names = reader.names();
+  std::vector<std::size_t> used = used_columns(reader);
+  if (used.size() >= 2 && names_ends(names[used[1]], names[used[0]])) std::swap(used[0], used[1]);
+  const bool of_links = used.size() >= 2 && names_ends(names[used[0]], names[used[1]]);
+  const TableSpec& spec = reader.spec();
+  if (!of_links && (spec.label || spec.target_type)) {
+    reader.fail("label= and to= are options of a table of links, and this one holds nodes",
+                "give their type with from=, or name the ends of links with columns=source:target:...");
+  }
+  Table table{
+      .file = reader.file(),
+      .type = of_links ? std::string(kLinkTypePrefix) + spec.label.value_or("link") : spec.source_type.value_or("")};
+  if (!of_links && table.type.starts_with(kLinkTypePrefix)) {
+    reader.fail("a type that starts with link: is kept for links", "give from= another type");
+  }
+  for (const std::size_t column : std::span(used).subspan(of_links ? 2 : 1)) {
+    table.columns.push_back({.name = names[column], .number = column + 1});
+  }
+
+  std::vector<Dictionary> dictionaries(table.columns.size());
+  std::size_t unknown = 0;
+  while (reader.next()) {
+    const auto row = static_cast<std::uint32_t>(table.size());
+    table.ids.push_back(reader.required(used[0], of_links ? "source" : "id"));
+    if (of_links) table.targets.push_back(reader.required(used[1], "target"));
+    table.lines.push_back(reader.line());
+    for (std::size_t at = 0; at < table.columns.size(); ++at) {
+      Column& column = table.columns[at];
+      const std::string_view text = reader.fields()[column.number - 1];
+      if (text == "0") continue;
+      column.cells.push_back({row, is_unknown_cell(text) ? Column::kEmpty : dictionaries[at].add(text, column.texts)});
+      unknown += column.cells.back().text == Column::kEmpty ? 1 : 0;
+    }
+  }
+  if (table.size() == 0) reader.fail("it holds no rows below its header", "if the header is a row, add header=no");
+  if (execution.on_note) {
+    execution.on_note(
+        fmt::format("{}: {} with {} and {}, {}", table.file, counted(table.size(), of_links ? "link" : "node"),
+                    counted(table.columns.size(), "attribute"), counted(unknown, "unknown cell"), reader.describe()));
+  }
+  TextColumn link_names = of_links ? name_links(table) : TextColumn();
+  return {std::move(table), spec, std::move(link_names)};
+}
+
+void add_rows(const Draft& draft, GraphBuilder& builder) {
+  const Table& table = draft.table;
+  const auto type = builder.add_type(table.type);
+  if (!draft.of_links()) {
+    for (std::size_t row = 0; row < table.size(); ++row) builder.add_node(type, table.ids[row]);
+    return;
+  }
+  const auto source_type = builder.add_type(draft.spec.source_type.value_or(""));
+  const auto target_type = builder.add_type(draft.spec.target_type.value_or(""));
+  const auto label = builder.add_label(table.type.substr(kLinkTypePrefix.size()));
+  const auto to_source = builder.add_label("source");
+  const auto to_target = builder.add_label("target");
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    const auto link = builder.add_node(type, draft.name(row));
+    const auto source = builder.add_node(source_type, table.ids[row]);
+    const auto target = builder.add_node(target_type, table.targets[row]);
+    builder.add_edge(source, label, target, 1);
+    builder.add_edge(link, to_source, source, 1);
+    builder.add_edge(link, to_target, target, 1);
+  }
+}
+
+Table place_rows(Draft draft, const Graph& graph) {
+  Table& table = draft.table;
+  std::vector<bool> seen(graph.node_count());
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    const auto node = static_cast<std::uint32_t>(graph.find(draft.name(row), table.type));
+    if (seen[node]) {
+      const auto earlier = static_cast<std::size_t>(std::ranges::find(table.nodes, node) - table.nodes.begin());
+      throw InputError(
+          {.file = table.file,
+           .line = table.lines[row],
+           .cause = fmt::format("the node {} has a row on line {} too", quote(table.ids[row]), table.lines[earlier]),
+           .remedy = "keep one row a node; give a table of words to --words, and name the ends of links "
+                     "with columns=source:target:..."});
+    }
+    seen[node] = true;
+    table.nodes.push_back(node);
+  }
+  return std::move(table);
+}
+
+// Without this, a slip in a type or an id column would pass for a graph of isolated nodes.
+void check_graph_meets_rows(const Graph& given, const Contents& contents, const Execution& execution) {
+  std::vector<bool> has_row(contents.graph.node_count());
+  bool has_links = false;
+  for (const Table& table : contents.tables) {
+    has_links = has_links || !table.targets.empty();
+    for (const std::uint32_t node : table.nodes) has_row[node] = true;
+  }
+  if (has_links || given.node_count() == 0) return;
+  const auto rows = static_cast<std::size_t>(std::ranges::count(has_row, true));
+  const std::size_t rowless = has_row.size() - rows;
+  if (rowless == given.node_count()) {
+    const Node example = given.node(NodeId{0});
+    throw InputError({.file = contents.tables[0].file,
+                      .cause = "none of its ids is a node of the graph, such as " + quote(example.name) +
+                               (example.type.empty() ? "" : " of the type " + quote(example.type)),
+                      .remedy = "check the columns of both tables, and give a node's type with from=TYPE in both"});
+  }
+  const std::size_t isolated = has_row.size() - given.node_count();
+  if (execution.on_note && rowless + isolated != 0) {
+    execution.on_note(fmt::format("{} of the graph with no row; {} with no edge", counted(rowless, "node"),
+                                  counted(isolated, "row")));
+  }
+}
+
+// Columns of one name are one attribute, unless they describe nodes of different types.
+void tell_types_apart(std::vector<Table>& tables) {
+  std::map<std::string, std::string> type_of;
+  for (Table& table : tables) {
+    for (Column& column : table.columns) {
+      while (type_of.try_emplace(column.name, table.type).first->second != table.type) {
+        column.name = table.type + '.' + column.name;
+      }
+    }
+  }
+}
+
+WordTable read_words(const std::string& source, const Contents& contents, const Execution& execution) {
+  const TableSpec spec = parse_table_spec(source, TableKind::any);
+  WordTable table{.name = spec.label.value_or("words"), .type = spec.source_type.value_or(contents.tables[0].type)};
+  RowReader reader(source, {},
+                   [&](std::string_view id) { return contents.graph.find(id, table.type) != kUnknownNode; });
+  std::vector<std::size_t> used = used_columns(reader);
+  if (used.size() != 2 && used.size() != 3) {
+    reader.fail(fmt::format("it has {}, but a table of words has a node, a word and perhaps a count",
+                            counted(used.size(), "column")),
+                "pick them with a table option such as columns=node:_:word");
+  }
+  if (is_same_name(reader.names()[used[0]], "word")) std::swap(used[0], used[1]);
+  Dictionary dictionary;
+  std::size_t strays = 0;
+  while (reader.next()) {
+    const NodeId node = contents.graph.find(reader.required(used[0], "node"), table.type);
+    const double count = used.size() == 3 ? number_or_nan(reader.fields()[used[2]]) : 1;
+    if (!(count >= 0 && count <= 1e9)) {
+      reader.fail(quote(reader.fields()[used[2]]) + " is not a count from 0 to 1e9",
+                  "correct it, or leave the column out with columns=node:word");
+    }
+    strays += node == kUnknownNode ? 1 : 0;
+    if (node == kUnknownNode || count == 0) continue;
+    table.uses.push_back({static_cast<std::uint32_t>(node),
+                          dictionary.add(reader.required(used[1], "word"), table.words), static_cast<float>(count)});
+  }
+  if (table.uses.empty()) {
+    reader.fail("none of its rows gives a word to a known node",
+                "put the node first, and give its type with from=TYPE");
+  }
+  if (execution.on_note) {
+    execution.on_note(fmt::format(
+        "{}: {} of {}, {}{}", reader.file(), counted(table.uses.size(), "use"), counted(table.words.size(), "word"),
+        reader.describe(), strays == 0 ? "" : fmt::format("; {} of unknown nodes ignored", counted(strays, "row"))));
+  }
+  return table;
+}
+
+}  // namespace
+
+Data::Data(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
+
+Data Data::read(const Sources& sources, const Execution& execution) {
+  if (sources.tables.empty()) throw InputError({.cause = "there is no table of nodes or links", .remedy = "give one"});
+  std::vector<Draft> drafts;
+  for (const std::string& table : sources.tables) drafts.push_back(read_table(table, sources, execution));
+
+  GraphBuilder builder;
+  if (sources.graph) builder.add_graph(*sources.graph);
+  for (const Draft& draft : drafts) add_rows(draft, builder);
+  Contents contents{.graph = std::move(builder).build(Duplicates::max).graph};
+  for (Draft& draft : drafts) contents.tables.push_back(place_rows(std::move(draft), contents.graph));
+  tell_types_apart(contents.tables);
+  if (sources.graph) check_graph_meets_rows(*sources.graph, contents, execution);
+  for (const std::string& table : sources.words) contents.word_tables.push_back(read_words(table, contents, execution));
+  return Data(std::make_shared<const Contents>(std::move(contents)));
+}
+
+}  // namespace probpath::relational
