@@ -128,7 +128,8 @@ class Classifier {
 
   /// The same model with another rule for choosing a class.
   Classifier optimizing(Optimize optimize) const;
-  /// The same weights on a graph that also has these links, so its nodes have other numbers. Not for a learned model.
+  /// The same weights on a graph that also has these links, so its nodes have other numbers. Those that it has
+  /// already are skipped. Not for a learned model.
   Classifier with_links(const Links& links, const Execution& execution = {}) const;
 
   /// Pairs are of `graph()`. One with kUnknownNode is judged by the class frequencies of its other end, or in a learned

@@ -95,6 +95,16 @@ void check_links(const Links& links) {
       "the classes are not distinct and in order", "sort them by name, or give each a finite value and sort by that");
 }
 
+void check_some_known(const Links& links, bool some_have_ends, bool some_have_class) {
+  // With fewer rows, that none is known may be chance.
+  constexpr std::size_t kRowsToSuspect = 10;
+  if (links.rows.size() < kRowsToSuspect || (some_have_ends && some_have_class)) return;
+  throw InputError({.file = links.file,
+                    .cause = fmt::format("none of the {} has {} that the model knows",
+                                         counted(links.rows.size(), "link"), some_have_ends ? "a class" : "two ends"),
+                    .remedy = "the columns are probably wrong: name them, as in FILE,columns=target:source:class"});
+}
+
 Classes make_classes(const Links& links, std::uint32_t bins) {
   Classes classes = bins == 0 ? Classes{.names = links.classes, .values = links.class_values} : make_bins(links, bins);
   if (classes.size() < 2) {

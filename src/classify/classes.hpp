@@ -24,6 +24,9 @@ struct Classes {
 // Throws InputError unless there are links, and they keep the rules that `Links` states.
 void check_links(const Links& links);
 
+// Throws InputError if many links all lack ends, or all lack a class, that the model knows.
+void check_some_known(const Links& links, bool some_have_ends, bool some_have_class);
+
 // Those of `links`, or as many as `bins` bins of them. Throws InputError if that leaves fewer than two.
 Classes make_classes(const Links& links, std::uint32_t bins);
 

@@ -18,9 +18,6 @@
 namespace probpath {
 namespace {
 
-// With fewer rows, that none is known may be chance.
-constexpr std::size_t kRowsToSuspect = 10;
-
 // How many links share their pair with a link of another class. `places` are those of their classes.
 std::size_t count_rivalled(const Links& links, std::span<const std::uint32_t> places) {
   std::vector<Observation> rows;
@@ -68,7 +65,8 @@ Layout layout_for(const Recipe& recipe, const Links& links) {
   return ends;
 }
 
-std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution) {
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution,
+                               bool from_training_file) {
   if (model.recipe.ranks) {
     throw InputError({.cause = "a model trained with --rank is scored by its ranks, not by the classes that it chooses",
                       .remedy = "use evaluate with no other table or report, or Classifier::evaluate_ranking"});
@@ -84,12 +82,7 @@ std::vector<Pair> review_links(const Model& model, const Links& links, const Exe
     if (places[links.rows[row].class_index] >= model.recipe.classes.size()) ++unseen;
     if (!links_between(model.links, pairs[row]).empty()) ++trained;
   }
-  if (pairs.size() >= kRowsToSuspect && std::max(unknown, unseen) == pairs.size()) {
-    throw InputError({.file = links.file,
-                      .cause = fmt::format("none of the {} has {} that the model knows", counted(pairs.size(), "link"),
-                                           unknown == pairs.size() ? "two ends" : "a class"),
-                      .remedy = "the columns are probably wrong: name them, as in FILE,columns=target:source:class"});
-  }
+  if (!from_training_file) check_some_known(links, unknown < pairs.size(), unseen < pairs.size());
   const auto warn = [&](std::size_t count, std::string_view what) {
     if (count != 0 && execution.on_note) {
       execution.on_note(

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "classify/classes.hpp"
+#include "classify/metrics.hpp"
+#include "classify/model.hpp"
 #include "io/folds.hpp"
 #include "support/progress.hpp"
 
@@ -68,7 +70,9 @@ std::vector<Scores> cross_validate(const Links& links, std::uint32_t folds, cons
     inner.on_progress = part_of(progress, 0, kTrainingShare);
     const Classifier model = Classifier::train(take_part(links, fold_of, fold, false), options, inner);
     inner.on_progress = part_of(progress, kTrainingShare, 1);
-    scores.push_back(model.evaluate(take_part(links, fold_of, fold, true), inner));
+    const Links test = take_part(links, fold_of, fold, true);
+    const std::vector<Pair> pairs = review_links(Model::of(model), test, inner, /*from_training_file=*/true);
+    scores.push_back(score(Model::of(model).recipe.classes, test, model.predict(pairs, inner)));
   }
   return scores;
 }

@@ -52,18 +52,6 @@ void check_graph_meets_links(const Graph& extra, const Links& links, const Layou
                                                 layout.source_type)});
 }
 
-std::vector<Observation> observe(const Links& links, const Recipe& recipe, const Graph& base) {
-  const std::vector<Pair> ends = find_ends(links, recipe.layout, base);
-  const std::vector<std::uint32_t> places = match_classes(recipe.classes, links);
-  std::vector<Observation> observations(ends.size());
-  for (std::size_t row = 0; row < ends.size(); ++row) {
-    observations[row] = {static_cast<std::uint32_t>(ends[row].source), static_cast<std::uint32_t>(ends[row].target),
-                         places[links.rows[row].class_index], level_of(recipe.quantiles, links, links.rows[row])};
-  }
-  std::sort(observations.begin(), observations.end());
-  return observations;
-}
-
 // Users and films are often both numbered from 1. Names that coincide are seldom different things.
 void note_shared_numbers(const Links& links, const Execution& execution) {
   std::vector<bool> is_source(links.names.size());
@@ -152,6 +140,18 @@ TrainOptions as_train_options(const LinkOptions& options) {
           .source_similarity = options.source_similarity,
           .target_similarity = options.target_similarity,
           .neighbours = options.neighbours};
+}
+
+std::vector<Observation> observe(const Links& links, const Recipe& recipe, const Graph& base) {
+  const std::vector<Pair> ends = find_ends(links, recipe.layout, base);
+  const std::vector<std::uint32_t> places = match_classes(recipe.classes, links);
+  std::vector<Observation> observations(ends.size());
+  for (std::size_t row = 0; row < ends.size(); ++row) {
+    observations[row] = {static_cast<std::uint32_t>(ends[row].source), static_cast<std::uint32_t>(ends[row].target),
+                         places[links.rows[row].class_index], level_of(recipe.quantiles, links, links.rows[row])};
+  }
+  std::sort(observations.begin(), observations.end());
+  return observations;
 }
 
 Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const Execution& execution) {

@@ -24,4 +24,7 @@ Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const
 // Gives binned links their levels. `ground` was laid with the same links.
 void keep_levels(const Links& links, Groundwork& ground);
 
+// The links, sorted. `base` has all their ends, and the recipe all their classes.
+std::vector<Observation> observe(const Links& links, const Recipe& recipe, const Graph& base);
+
 }  // namespace probpath

@@ -62,8 +62,9 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
 Layout layout_for(const Recipe& recipe, const Links& links);
 
 // The ends of links that are to be scored. Warns of those that make a score mean less than it seems to, and refuses a
-// file whose columns look wrong.
-std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution);
+// file whose columns look wrong, unless it is the one that training read.
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution,
+                               bool from_training_file = false);
 
 // The caller commits `output`.
 void write_model(const Model& model, OutputFile& output);

@@ -2,9 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
-#include "classify/levels.hpp"
+#include "classify/groundwork.hpp"
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
 #include "classify/ranking_graph.hpp"
@@ -15,6 +16,15 @@
 
 namespace probpath {
 namespace {
+
+void check_types(const Layout& trained, const Links& links, const Layout& layout) {
+  if (layout.source_type == trained.source_type && layout.target_type == trained.target_type) return;
+  throw InputError(
+      {.file = links.file,
+       .cause = fmt::format("these links go from the type '{}' to '{}', and the model's from '{}' to '{}'",
+                            layout.source_type, layout.target_type, trained.source_type, trained.target_type),
+       .remedy = "leave out from= and to=; if the ends are swapped, name them with columns="});
+}
 
 // The model's graph with the links' nodes, and without the similarity edges that it built.
 Graph widened_base(const Model& model, const Links& links, const Layout& layout) {
@@ -35,36 +45,42 @@ Graph widened_base(const Model& model, const Links& links, const Layout& layout)
   return std::move(builder).build(Duplicates::max).graph;
 }
 
-std::vector<Observation> all_links(const Model& model, const Links& links, const Layout& layout, const Graph& base) {
-  const auto renumbered = [&](std::uint32_t id) {
-    const Node node = model.graph.node(NodeId{id});
-    return static_cast<std::uint32_t>(base.find(node.name, node.type));
-  };
-  std::vector<Observation> all;
-  all.reserve(model.links.size() + links.rows.size());
-  for (const Observation& link : model.links) {
-    all.push_back({renumbered(link.source), renumbered(link.target), link.class_index, link.level});
-  }
-  const std::vector<Pair> ends = find_ends(links, layout, base);
-  const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
-  for (std::size_t row = 0; row < ends.size(); ++row) {
-    const Link& link = links.rows[row];
-    if (places[link.class_index] >= model.recipe.classes.size()) {
-      throw InputError({.file = links.file,
-                        .line = link.line,
-                        .cause = fmt::format("the model has no class {}", quote(links.class_of(link))),
-                        .remedy = "correct it or the columns, or train again with these links"});
+// Both graphs number their nodes by type and name, so the links stay sorted.
+std::vector<Observation> renumbered_links(const Model& model, const Graph& base) {
+  std::vector<Observation> links = model.links;
+  for (Observation& link : links) {
+    for (std::uint32_t* end : {&link.source, &link.target}) {
+      const Node node = model.graph.node(NodeId{*end});
+      *end = static_cast<std::uint32_t>(base.find(node.name, node.type));
     }
-    all.push_back({static_cast<std::uint32_t>(ends[row].source), static_cast<std::uint32_t>(ends[row].target),
-                   places[link.class_index], level_of(model.recipe.quantiles, links, link)});
   }
-  std::sort(all.begin(), all.end());
-  return all;
+  return links;
+}
+
+void check_classes(const Classes& classes, const Links& links) {
+  const std::vector<std::uint32_t> places = match_classes(classes, links);
+  for (const Link& link : links.rows) {
+    if (places[link.class_index] < classes.size()) continue;
+    throw InputError({.file = links.file,
+                      .line = link.line,
+                      .cause = fmt::format("the model has no class {}", quote(links.class_of(link))),
+                      .remedy = "correct it or the columns, or train again with these links"});
+  }
 }
 
 bool meets_graph(const Links& links, const Layout& layout, const Graph& graph) {
   return std::ranges::any_of(find_ends(links, layout, graph),
                              [](Pair pair) { return pair.source != kUnknownNode || pair.target != kUnknownNode; });
+}
+
+void warn_of_changed_links(std::span<const Observation> old, std::span<const Observation> added,
+                           const Execution& execution) {
+  const auto count =
+      std::ranges::count_if(added, [&](const Observation& link) { return !links_between(old, link.pair()).empty(); });
+  if (count == 0) return;
+  execution.on_note(
+      fmt::format("warning: in {} of {}, the pair already has another class: both count; to replace it, train again",
+                  count, counted(added.size(), "new link")));
 }
 
 }  // namespace
@@ -76,16 +92,28 @@ Classifier Classifier::with_links(const Links& links, const Execution& execution
   }
   check_links(links);
   const Layout layout = layout_for(model_->recipe, links);
+  check_types(model_->recipe.layout, links, layout);
+  check_classes(model_->recipe.classes, links);
   const Graph base = widened_base(*model_, links, layout);
+  const std::vector<Observation> old = renumbered_links(*model_, base);
+  // An export of recent links often overlaps the training file.
+  std::vector<Observation> added = observe(links, model_->recipe, base);
+  std::erase_if(added, [&](const Observation& link) { return std::binary_search(old.begin(), old.end(), link); });
+
   Model model = *model_;
-  model.links = all_links(*model_, links, layout, base);
+  model.links.clear();
+  std::merge(old.begin(), old.end(), added.begin(), added.end(), std::back_inserter(model.links));
   with_threads(execution.threads,
                [&] { model.graph = make_model_graph(model.recipe, base, model.links, model.similarities); });
   if (execution.on_note) {
     if (!meets_graph(links, layout, model_->graph))
       execution.on_note("warning: no new link has an end that the model knows; check the columns");
-    execution.on_note(fmt::format("added {} and {}", counted(links.rows.size(), "link"),
-                                  counted(base.node_count() - model_->graph.node_count(), "new node")));
+    if (!model.recipe.ranks) warn_of_changed_links(old, added, execution);
+    const std::size_t repeats = links.rows.size() - added.size();
+    execution.on_note(
+        fmt::format("added {} and {}{}", counted(added.size(), "link"),
+                    counted(base.node_count() - model_->graph.node_count(), "new node"),
+                    repeats == 0 ? "" : fmt::format("; the model already had {}", counted(repeats, "link"))));
   }
   return Model::wrap(std::move(model));
 }

@@ -1,5 +1,6 @@
 // Filtered ranks. Each link poses two questions, one for each end: given the class and the other end, where does the
-// true node stand among all nodes of its type, once those that are also known to be right have been taken out?
+// true node stand among all nodes of its type, once those that are also known to be right have been taken out? A
+// true node that no pattern reaches is missed, since `top` never offers it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,9 +18,6 @@
 namespace probpath {
 namespace {
 
-// With fewer rows, that none is known may be chance.
-constexpr std::size_t kRowsToSuspect = 10;
-
 // Numbers the nodes and classes of links as the model does, and those that it lacks on from its last.
 class Numbering {
  public:
@@ -35,13 +33,7 @@ class Numbering {
     }
     const auto has_ends = [&](const Observation& link) { return knows_ends(link); };
     const auto has_class = [&](const Observation& link) { return knows_class(link); };
-    const bool some_have_ends = std::ranges::any_of(observed, has_ends);
-    if (observed.size() >= kRowsToSuspect && !(some_have_ends && std::ranges::any_of(observed, has_class))) {
-      throw InputError({.file = links.file,
-                        .cause = fmt::format("none of the {} links has {} that the model knows", observed.size(),
-                                             some_have_ends ? "a class" : "two ends"),
-                        .remedy = "the columns are probably wrong: name them, as in FILE,columns=target:source:class"});
-    }
+    check_some_known(links, std::ranges::any_of(observed, has_ends), std::ranges::any_of(observed, has_class));
     return observed;
   }
 
@@ -105,7 +97,8 @@ class Frequencies {
   Frequencies(const Model& model, std::uint32_t class_index, End sought, NodeRange nodes)
       : nodes_(nodes), counts_(nodes.size()) {
     for (const Observation& link : model.links) {
-      if (link.class_index == class_index) ++counts_[(sought == End::source ? link.source : link.target) - nodes.begin];
+      const std::uint32_t node = sought == End::source ? link.source : link.target;
+      if (link.class_index == class_index && nodes.contains(node)) ++counts_[node - nodes.begin];
     }
     sorted_ = counts_;
     std::ranges::sort(sorted_);

@@ -17,6 +17,7 @@
 #include "classify/link_features.hpp"
 #include "classify/ranking_graph.hpp"
 #include "classify/rivals.hpp"
+#include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"
 
@@ -206,6 +207,22 @@ Choices describe_choices(const Focus& focus, std::span<const Observation> links,
   return {std::move(features), std::move(starts), std::move(offsets)};
 }
 
+// A third column of weights, times or dates is read as the class. Relations may be numbered too, but they recur.
+void review_numbered_classes(const Links& links, const Execution& execution) {
+  constexpr std::size_t kClassesToSuspect = 10;
+  const auto starts_with_digit = [](const std::string& name) { return is_digit(name[0]); };
+  if (links.class_values.empty() && !std::ranges::all_of(links.classes, starts_with_digit)) return;
+  const std::string cause = "with --rank each number or date is a kind of link, not an amount";
+  const std::string remedy = "to take all rows as one kind, name only the ends, as in FILE,columns=source:target";
+  if (links.classes.size() >= kClassesToSuspect && 2 * links.classes.size() > links.rows.size()) {
+    throw InputError({.file = links.file,
+                      .cause = fmt::format("{}, and these {} links would be of {} kinds", cause, links.rows.size(),
+                                           links.classes.size()),
+                      .remedy = remedy});
+  }
+  if (execution.on_note) execution.on_note(fmt::format("warning: {}; {}", cause, remedy));
+}
+
 TrainOptions groundwork_options(const Links& links, TrainOptions options) {
   if (options.bins != 0 || options.optimize != Optimize::accuracy) {
     throw InputError({.cause = "with --rank a class is a kind of link, not an amount",
@@ -230,11 +247,7 @@ Model train_ranking_model(const Links& links, const TrainOptions& options, const
   inner.on_progress = {};
   Groundwork ground = lay_groundwork(links, groundwork_options(links, options), inner);
   Recipe& recipe = ground.recipe;
-  if (!links.class_values.empty() && execution.on_note) {
-    execution.on_note(
-        "warning: with --rank each number is a kind of link, not an amount; to take all rows as one kind, "
-        "name only the ends, as in FILE,columns=source:target");
-  }
+  review_numbered_classes(links, execution);
   std::vector<HeldOutPart> parts = hold_out_parts(ground);
   const std::vector<std::vector<std::size_t>> places =
       merge(options.patterns.empty() ? find_ranking_patterns(recipe, parts, options.discovery_steps)

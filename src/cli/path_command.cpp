@@ -188,6 +188,7 @@ int PathCommand::run(Console& console) {
   const ResultColumns table{.texts = {"source", "target"}, .numbers = columns(patterns)};
   OutputFile file(output_);
   check_result_file(file);
+  if (pairs_.top != 0) check_ranking_file(file);
   const bool saves_work = !file.draft_path().empty() && !pairs_.table.empty();
   if (resumes_ && !saves_work) {
     throw InputError({.cause = "--resume continues the answers to a file of pairs in a file",

@@ -14,23 +14,26 @@
 namespace probpath::cli {
 namespace {
 
-// A comment with a weight for each class. That of a pattern with `$class` is on the class's own feature.
+// A comment with a weight for each class. That of a pattern with `$class` is on the class's own feature. In a ranking
+// model a class has weights only for its own patterns.
 std::string describe_weights(const Model& model, const Pattern& pattern, std::size_t first_feature) {
   const Classes& classes = model.recipe.classes;
   const std::size_t width = feature_count(model.recipe);
-  std::string text = "#  ";
+  std::string list;
   for (std::size_t own = 0; own < classes.size(); ++own) {
     const double weight = model.weights[own * width + first_feature + (pattern.has_class() ? own : 0)];
-    text += fmt::format(" {} {:+.2f}{}", visible(spell_label(classes.names[own])), weight,
-                        own + 1 < classes.size() ? "," : "\n");
+    if (model.recipe.ranks && weight == 0) continue;
+    list += fmt::format("{}{} {:+.2f}", list.empty() ? "" : ", ", visible(spell_label(classes.names[own])), weight);
   }
-  return text;
+  return fmt::format("#   {}\n", list.empty() ? "no weight" : list);
 }
 
 std::string as_patterns_file(const Model& model) {
   if (model.recipe.patterns.empty()) return "# This model has no patterns: it uses class frequencies alone.\n";
   std::string text = model.learned() ? "# This model learned edge probabilities, so its pattern has no weights.\n"
-                                     : "# Under each pattern is its weight in the log odds of each class.\n";
+                     : model.recipe.ranks
+                         ? "# Under each pattern is its weight in the log odds of each class that uses it.\n"
+                         : "# Under each pattern is its weight in the log odds of each class.\n";
   std::size_t first_feature = 1;
   std::size_t numbered = 0;
   for (const Pattern& pattern : model.recipe.patterns) {

@@ -25,6 +25,8 @@ constexpr std::size_t kTextBytes = 128;
 // Where the classes are numbers, the expected class follows their probabilities.
 ResultColumns result_columns(const Recipe& recipe) {
   ResultColumns columns{.texts = {"source", "target", "class"}, .numbers = recipe.classes.names};
+  // In a large graph most links are less likely than one in a million.
+  columns.significant = recipe.ranks;
   if (classifies_nodes(recipe.layout)) columns.texts = {"node", "class"};
   if (recipe.classes.numeric()) columns.numbers.emplace_back("expected");
   return columns;
@@ -63,6 +65,15 @@ PairFlags without_top(PairFlags flags) {
   return flags;
 }
 
+// Each known source once, so that a file of links can serve as the sources.
+std::vector<NodeId> fresh_sources(const PairBatch& batch, std::set<NodeId>& seen) {
+  std::vector<NodeId> sources;
+  for (const Pair& pair : batch.pairs) {
+    if (pair.source == kUnknownNode || seen.insert(pair.source).second) sources.push_back(pair.source);
+  }
+  return sources;
+}
+
 std::size_t count_without_rows(std::span<const NodeId> sources, std::span<const RankedPair> ranked) {
   std::set<NodeId> served;
   for (const RankedPair& row : ranked) served.insert(row.pair.source);
@@ -90,6 +101,7 @@ class Predict : public Command {
     const auto wanted = ranks ? class_to_rank_by(Model::of(classifier), class_name_) : std::nullopt;
     OutputFile output(output_path_);
     check_result_file(output);
+    if (ranks) check_ranking_file(output);
     const ReadOptions reading{.layout = classifier.layout(), .max_classes = 0, .on_note = execution.on_note};
     if (!new_links_.empty()) classifier = classifier.with_links(read_links(new_links_, reading), execution);
     const Model& model = Model::of(classifier);
@@ -108,12 +120,12 @@ class Predict : public Command {
     if (ranks) ranker.emplace(model, wanted, End::target, batched);
     const std::size_t limit =
         std::max<std::size_t>(1, predictor.batch_size(kTextBytes) / (ranks ? pair_flags_.top : 1));
+    std::set<NodeId> seen;
     std::size_t sources_without_rows = 0;
     console.start("predicting");
     for (PairBatch batch; source.read(batch, limit); share_done = source.share_read()) {
       if (ranker) {
-        std::vector<NodeId> sources(batch.size());
-        std::ranges::transform(batch.pairs, sources.begin(), &Pair::source);
+        const std::vector<NodeId> sources = fresh_sources(batch, seen);
         const std::vector<RankedPair> ranked = ranker->top(sources, pair_flags_.top, progress);
         sources_without_rows += count_without_rows(sources, ranked);
         console.clear();

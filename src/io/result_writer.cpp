@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "io/fields.hpp"
@@ -153,6 +154,21 @@ struct RowFormatter {
   }
 };
 
+// A class may be called "target", and most readers would silently keep only one column of that name.
+std::vector<std::string> distinct_names(const ResultColumns& columns) {
+  std::vector<std::string> names = columns.texts;
+  names.insert(names.end(), columns.numbers.begin(), columns.numbers.end());
+  std::set<std::string> taken(names.begin(), names.end());
+  std::set<std::string> seen;
+  for (std::string& name : names) {
+    if (seen.insert(name).second) continue;
+    std::size_t number = 1;
+    while (!taken.insert(fmt::format("{}.{}", name, number)).second) ++number;
+    name += fmt::format(".{}", number);
+  }
+  return names;
+}
+
 // NumPy's format 1.0. Its length is fixed, so that the number of rows can be filled in at the end.
 std::string npy_header(std::uint64_t rows, std::size_t columns) {
   constexpr std::size_t kHeaderBytes = 128;
@@ -184,6 +200,14 @@ void check_result_file(const OutputFile& file) {
   }
 }
 
+void check_ranking_file(const OutputFile& file) {
+  const ResultFormat format = result_format(file.path());
+  if (format != ResultFormat::npy && format != ResultFormat::svm) return;
+  throw InputError({.file = file.path(),
+                    .cause = "this format holds numbers only, so it would not say which targets --top chose",
+                    .remedy = "use .csv or .tsv"});
+}
+
 ResultWriter::ResultWriter(OutputFile& file, ResultColumns columns, std::uint64_t rows_written)
     : file_(file), columns_(std::move(columns)), format_(result_format(file.path())), rows_(rows_written) {
   check_result_file(file);
@@ -193,12 +217,10 @@ std::string ResultWriter::header() const {
   if (format_ == ResultFormat::npy) return npy_header(rows_, columns_.numbers.size());
   if (format_ == ResultFormat::svm) return {};
   std::string line;
-  for (const auto* names : {&columns_.texts, &columns_.numbers}) {
-    for (const std::string& name : *names) {
-      std::string field(2 * name.size() + 3, '\0');
-      line.append(field.data(), write_field(field.data(), name, separator_of(format_)));
-      line += static_cast<char>(separator_of(format_));
-    }
+  for (const std::string& name : distinct_names(columns_)) {
+    std::string field(2 * name.size() + 3, '\0');
+    line.append(field.data(), write_field(field.data(), name, separator_of(format_)));
+    line += static_cast<char>(separator_of(format_));
   }
   line.back() = '\n';
   return line;

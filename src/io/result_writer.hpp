@@ -19,6 +19,10 @@ ResultFormat result_format(const std::string& path);
 // Throws InputError if the file cannot take the format that its name asks for. ResultWriter checks this too.
 void check_result_file(const OutputFile& file);
 
+// For --top, whose rows mean nothing without their names: throws InputError for a format that leaves them out.
+void check_ranking_file(const OutputFile& file);
+
+// A name that an earlier column has gets a number, as in "class.1".
 struct ResultColumns {
   std::vector<std::string> texts;    // They come first. .npy and .svm leave them out.
   std::vector<std::string> numbers;  // Printed with six decimals.

@@ -234,7 +234,13 @@ class ColumnChooser {
   }
 
   Roles by_position() const {
-    if (Roles earlier = as_earlier(); !earlier.empty()) return earlier;
+    if (Roles earlier = as_earlier(); !earlier.empty()) {
+      if (earlier == Roles{Role::source, Role::target} && holds_plain_triples()) {
+        ask_for_columns("looks like source, relation and target, and the model's links had no relation",
+                        "source:_:target");
+      }
+      return earlier;
+    }
     if (width_ == 2) return {Role::source, Role::target};
     if (width_ == 3 && !rows_.empty() && are_triples(rows_, context_)) return {Role::source, Role::label, Role::target};
     if (kind_ == TableKind::links) return {Role::source, Role::target, Role::label};
@@ -247,6 +253,12 @@ class ColumnChooser {
       ask_for_columns(fmt::format("has {} columns and no names for them", width_), "source:target:_:probability");
     check_four_columns();
     return {Role::source, Role::label, Role::target, Role::probability};
+  }
+
+  // Not merely with few values in the middle: the last column must hold nodes.
+  bool holds_plain_triples() const {
+    return width_ == 3 && !rows_.empty() && are_triples(rows_, context_) &&
+           (context_.is_node || overlap(distinct(rows_, 0), distinct(rows_, 2)));
   }
 
   bool is_labelled_graph() const {
