@@ -135,6 +135,13 @@ TEST_F(Experiment, CrossValidationIgnoresRowOrderAndItsModelIsOfAllTheLinks) {
   EXPECT_TRUE(scratch.read("all") == scratch.read("m"));
 }
 
+TEST_F(Experiment, CrossValidationTakesFoldsWhoseEndsAreAllNew) {
+  output(R"(seq 40 | awk '{print "u" $1, "f" $1, $1 % 2}' > once)");
+  const Outcome outcome = run("probpath train once --cv 2");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("in 20 of 20 links, an end is unknown"));
+}
+
 TEST_F(Experiment, CrossValidationRefusesWhatItCannotDo) {
   scratch.write("few", "a x 1\nb x 1\nc x 2\n");
   const std::map<std::string, std::string> refusals = {{"train.tsv", "--cv K"},

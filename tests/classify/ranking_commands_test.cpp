@@ -8,6 +8,7 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 class Recommend : public Program {
@@ -56,6 +57,37 @@ TEST_F(Recommend, AFileOfSourcesGivesWhatEachGivesAlone) {
   EXPECT_THAT(outcome.err, HasSubstr("1 source has no rows"));
 }
 
+TEST_F(Recommend, ASourceThatIsListedTwiceGetsItsRowsOnce) {
+  EXPECT_EQ(output("probpath predict stars --sources unseen --top 1 | tail -n +2 | cut -f1"), output("seq 30"));
+}
+
+TEST_F(Recommend, NewLinksThatTheModelHasAreSkippedAndChangedOnesAreNoted) {
+  const std::string predict = "probpath predict stars --pairs unseen";
+  const Outcome overlapping = run("head -n 9 ratings > recent; " + predict + " --new-links recent");
+  EXPECT_EQ(overlapping.out, output(predict));
+  EXPECT_THAT(overlapping.err, HasSubstr("added 0 links and 0 new nodes; the model already had 9 links"));
+  EXPECT_THAT(run("echo 1 1 1 > changed; " + predict + " --new-links changed").err,
+              HasSubstr("in 1 of 1 new link, the pair already has another class"));
+}
+
+TEST_F(Recommend, AClassNamedLikeAnotherColumnGetsANumber) {
+  output(R"(awk '{print $1, $2, $3 == 5 ? "target" : "other"}' ratings > named)");
+  output("probpath train named --bipartite -o m");
+  EXPECT_EQ(output("probpath predict m --from 1 --to 9 | head -n 1"), "source\ttarget\tclass\tother\ttarget.1\n");
+}
+
+TEST_F(Recommend, AHeaderOfUnknownNamesAboveNamesIsNoted) {
+  output(R"(awk '{print "u" $1, "f" $2}' ratings > plain; (echo follower followee; cat plain) > headed)");
+  EXPECT_THAT(run("probpath train headed --rank -o m").err, HasSubstr("headed:1: 'follower' and 'followee' are in no"));
+  EXPECT_THAT(run("probpath train plain --rank -o m").err, Not(HasSubstr("header=yes")));
+}
+
+TEST_F(Recommend, ARankingIsNotWrittenWithoutItsNames) {
+  expect_refusal("probpath predict stars --from 1 --top 2 -o best.npy", "use .csv or .tsv");
+  expect_refusal("probpath query examples/graph.tsv --pattern knows --from ann --top 2 -o best.svm",
+                 "use .csv or .tsv");
+}
+
 TEST_F(Recommend, FiveRatingsShowANewUsersTaste) {
   scratch.write("first",
                 "odd 0 1\nodd 1 5\nodd 2 1\nodd 3 5\nodd 5 5\neven 0 5\neven 1 1\neven 2 5\neven 3 1\neven 5 1\n");
@@ -98,9 +130,13 @@ TEST_F(Recommend, BadInputIsRefusedAndNothingIsLost) {
   scratch.write("kept", "old");
   scratch.write("typo", "new 1 5\nnew 2 4\n");
   output("awk '{print \"u\" $1, $2}' later > strangers");
+  output("awk '{print $1, $2, NR}' likes > timed; awk '{print $1, \"likes\", $2}' later > triples");
   for (const auto& [call, message] : std::vector<std::pair<std::string, std::string>>{
            {"train likes --bipartite", "train --rank"},
            {"train ratings --rank --bins 2", "leave out --bins"},
+           {"train timed --bipartite --rank --max-classes 999", "these 240 links would be of 240 kinds"},
+           {"evaluate ranks triples", "columns=source:_:target"},
+           {"predict stars --from 1 --top 1 --new-links unseen,from=a,to=b", "these links go from the type 'a' to 'b'"},
            {"train likes --rank --cv 2", "--cv scores classes"},
            {"evaluate stars likes", "likes:1: the first row, '1 1', has no class column"},
            {"evaluate stars unseen --known unseen", "train it with --rank"},
