@@ -1,6 +1,5 @@
 """The sampler against a plain NumPy loop, and time and memory against the size of the graph. Both check the answers."""
 
-import os
 import subprocess
 import sys
 import time
@@ -40,7 +39,7 @@ def classify(job: Job, world: World, unknown: Mask, *flags: str) -> Run:
     command = [job.binary, "relational", "classify", nodes, "--graph", f"{links},undirected", "--class", "class"]
     command += [*flags, "--threads", "1", "--quiet", "-o", answers]
     start = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, *map(os.fspath, command)], text=True)
+    output = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, *map(str, command)], text=True)
     wall_seconds = time.perf_counter() - start
     cpu_seconds, kilobytes = map(float, output.split())
     return Run(np.load(answers).astype(np.float64), cpu_seconds, wall_seconds, kilobytes / 1024)

@@ -26,6 +26,7 @@ struct Tally {
   std::string file;
   std::map<std::string_view, std::size_t> texts;  // Empty if all are numbers.
   std::map<double, std::size_t> numbers;
+  std::map<std::string_view, std::size_t> spellings;  // Of the numbers.
   std::size_t known = 0;
 
   void add(const Table& table, const Column& column) {
@@ -48,7 +49,7 @@ struct Tally {
         break;
       }
     }
-    if (!numbers.empty()) texts.clear();
+    if (!numbers.empty()) texts.swap(spellings);
     for (const auto& entry : numbers) known += entry.second;
   }
 
@@ -77,9 +78,17 @@ Classes list_values(const Tally& tally, std::size_t least_count) {
   for (const auto& [text, count] : tally.texts) {
     if (count >= least_count) values.names.emplace_back(text);
   }
-  for (const auto& entry : tally.numbers) {
-    values.names.push_back(fmt::format("{}", entry.first));
-    values.values.push_back(entry.first);
+  // A number keeps its shortest spelling, so that the class 01234 is not filled in as 1234.
+  std::map<double, std::string_view> names;
+  for (const auto& entry : tally.spellings) {
+    const auto number = parse_number(entry.first);
+    if (!number) continue;
+    std::string_view& name = names[*number];
+    if (name.empty() || entry.first.size() < name.size()) name = entry.first;
+  }
+  for (const auto& [number, name] : names) {
+    values.names.emplace_back(name);
+    values.values.push_back(number);
   }
   return values;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "io/text.hpp"
@@ -37,10 +38,11 @@ std::uint32_t code_of(const Classes& values, const std::string& text) {
 
 class Encoder {
  public:
-  explicit Encoder(const Contents& contents) : contents_(contents) {
+  Encoder(const Contents& contents, const Schema& schema) : contents_(contents) {
     for (const Table& table : contents.tables) {
       for (const Column& column : table.columns) columns_[column.name].push_back({&table, &column});
     }
+    allow_for_letter_case(schema);
   }
 
   Cells encode(const Attribute& attribute, bool is_target) const {
@@ -55,6 +57,23 @@ class Encoder {
   }
 
  private:
+  // A column that the schema does not know stands in for a missing one whose name differs only in letter case.
+  void allow_for_letter_case(const Schema& schema) {
+    std::set<std::string_view> wanted;
+    for (const Attribute& attribute : schema.attributes) {
+      if (!attribute.is_set()) wanted.insert(attribute.name);
+      if (attribute.kind == Attribute::Kind::flags)
+        wanted.insert(attribute.values.names.begin(), attribute.values.names.end());
+    }
+    std::map<std::string, std::vector<Placed>> spare;
+    for (const auto& [name, placed] : columns_) {
+      if (!wanted.contains(name)) spare.emplace(lower_case(name), placed);
+    }
+    for (const std::string_view name : wanted) {
+      if (const auto found = spare.find(lower_case(name)); found != spare.end()) columns_.emplace(name, found->second);
+    }
+  }
+
   const std::vector<Placed>& columns(const std::string& name, const std::string& type) const {
     const auto found = columns_.find(name);
     if (found == columns_.end()) {
@@ -169,7 +188,7 @@ class Encoder {
 }  // namespace
 
 std::vector<Cells> encode(const Contents& contents, const Schema& schema) {
-  const Encoder encoder(contents);
+  const Encoder encoder(contents, schema);
   std::vector<Cells> all;
   for (std::uint32_t at = 0; at < schema.attributes.size(); ++at) {
     all.push_back(encoder.encode(schema.attributes[at], std::ranges::count(schema.targets, at) != 0));

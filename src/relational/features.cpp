@@ -61,12 +61,10 @@ class FeatureChooser {
     std::vector<std::string> to_peers;
     std::vector<std::string> bridges;
     for (const std::string& label : contents_.graph.labels()) {
-      for (const std::string& step : {spell_label(label), '^' + spell_label(label)}) {
+      for (const std::string& step : steps_by(label)) {
         if (!is_new(step)) continue;
         add_all(step, Which::all, false);
-        const bool meets_peer =
-            std::ranges::any_of(of(step).members, [&](Neighbour one) { return is_peer_[one.node]; });
-        (meets_peer ? to_peers : bridges).push_back(step);
+        (meets_peer(step) ? to_peers : bridges).push_back(step);
       }
     }
     for (const std::string& out : bridges) {
@@ -103,6 +101,18 @@ class FeatureChooser {
     return std::ranges::any_of(neighbourhood.members, [&](Neighbour one) { return nodes.contains(one.node); });
   }
 
+  // What is learned from links that go both ways holds for either, also where a later graph lists each link once.
+  std::vector<std::string> steps_by(const std::string& label) {
+    const std::string out = spell_label(label);
+    const std::string back = '^' + out;
+    if (of(out) == of(back) && meets_peer(out)) return {out + '|' + back};
+    return {out, back};
+  }
+
+  bool meets_peer(const std::string& pattern) {
+    return std::ranges::any_of(of(pattern).members, [&](Neighbour one) { return is_peer_[one.node]; });
+  }
+
   // Links that go both ways would otherwise count twice.
   bool is_new(const std::string& pattern) {
     const Neighbourhood& found = of(pattern);
@@ -112,6 +122,13 @@ class FeatureChooser {
     return true;
   }
 
+  bool has_set_of_names(const std::string& step) const {
+    return std::ranges::any_of(schema_.attributes, [&](const Attribute& one) {
+      return one.kind == Attribute::Kind::ends && one.type == type_ &&
+             step == fmt::format("{}{}", one.is_backward() ? "^" : "", spell_label(one.label()));
+    });
+  }
+
   // Out to a node of another kind, such as an author, and back to a peer.
   void add_bridge(const std::string& out, const std::string& back) {
     std::vector<std::uint32_t> arrivals(contents_.graph.node_count());
@@ -119,7 +136,8 @@ class FeatureChooser {
     double walks = 0;
     for (const Neighbour one : of(out).members) walks += arrivals[one.node];
     const std::string pattern = out + ' ' + (back.starts_with('^') ? back.substr(1) : '^' + back);
-    const double few = type_.starts_with(kLinkTypePrefix) ? kFewWalksOfLinks : kFewWalks;
+    // The name of a hub says what its many peers would say again, once each.
+    const double few = type_.starts_with(kLinkTypePrefix) ? kFewWalksOfLinks : has_set_of_names(out) ? 0 : kFewWalks;
     if (walks <= std::max(kWalksPerStep * static_cast<double>(of(out).members.size()), few)) {
       if (walks != 0 && is_new(pattern)) add_all(pattern, Which::singles, false);
     } else if (execution_.on_note) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/engine.hpp"
+#include "graph/graph_builder.hpp"
 #include "graph/graph_data.hpp"
 #include "io/text.hpp"
 #include "pattern/automaton.hpp"
@@ -27,6 +28,7 @@ bool crosses_uncertain_edges(const Pattern& pattern, const Graph& graph) {
 
 Neighbourhoods::Neighbourhoods(const Contents& contents, std::uint32_t worlds, std::uint64_t seed, Execution execution)
     : contents_(contents),
+      graph_(contents.graph),
       query_{.worlds = worlds, .seed = seed, .paths = Paths::walk},
       execution_(std::move(execution)) {
   execution_.on_note = {};
@@ -39,9 +41,12 @@ const Neighbourhood& Neighbourhoods::get(const std::string& pattern, const std::
   return found->second;
 }
 
-void Neighbourhoods::leave_empty(const std::string& pattern, const std::string& type) {
-  const NodeRange nodes = contents_.nodes_of(type);
-  found_[{pattern, type}] = {.first = nodes.begin, .starts = std::vector<std::size_t>(nodes.size() + std::size_t{1})};
+// Nodes are numbered by type and name, so they keep their numbers.
+void Neighbourhoods::allow_labels(std::span<const std::string> labels) {
+  GraphBuilder builder;
+  builder.add_graph(graph_);
+  for (const std::string& label : labels) builder.add_label(label);
+  graph_ = std::move(builder).build(Duplicates::max).graph;
 }
 
 Neighbourhood Neighbourhoods::reach(const std::string& text, const std::string& type) {
@@ -54,8 +59,8 @@ Neighbourhood Neighbourhoods::reach(const std::string& text, const std::string& 
   }
 
   const Pattern pattern(text);
-  Route route(pattern, contents_.graph, {}, End::target);
-  route.ends = {0, static_cast<std::uint32_t>(contents_.graph.node_count())};
+  Route route(pattern, graph_, {}, End::target);
+  route.ends = {0, static_cast<std::uint32_t>(graph_.node_count())};
   const std::size_t most_members = memory_budget(execution_.memory) / kBytesPerMember;
   Reach sweeper;
   std::vector<std::uint32_t> reached;
@@ -73,13 +78,13 @@ Neighbourhood Neighbourhoods::reach(const std::string& text, const std::string& 
     found.starts[node - nodes.begin + 1] = reached.size();
   }
   std::partial_sum(found.starts.begin(), found.starts.end(), found.starts.begin());
-  if (crosses_uncertain_edges(pattern, contents_.graph)) weigh(pattern, found);
+  if (crosses_uncertain_edges(pattern, graph_)) weigh(pattern, found);
   return found;
 }
 
 // Members that no world reaches go.
 void Neighbourhoods::weigh(const Pattern& pattern, Neighbourhood& neighbourhood) const {
-  Engine engine(contents_.graph, {&pattern, 1}, query_, execution_);
+  Engine engine(graph_, {&pattern, 1}, query_, execution_);
   const std::size_t batch = engine.batch_size();
   const std::vector<std::size_t> starts = neighbourhood.starts;
   std::ranges::fill(neighbourhood.starts, 0);

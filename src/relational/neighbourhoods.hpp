@@ -38,14 +38,15 @@ class Neighbourhoods {
 
   // The empty pattern reaches the row itself. Throws InputError for a label that the graph lacks, and LimitError.
   const Neighbourhood& get(const std::string& pattern, const std::string& type);
-  // Makes this pattern reach nothing, whatever the graph holds.
-  void leave_empty(const std::string& pattern, const std::string& type);
+  // Lets patterns name these labels, which no edge has. Their other labels still lead somewhere.
+  void allow_labels(std::span<const std::string> labels);
 
  private:
   Neighbourhood reach(const std::string& pattern, const std::string& type);
   void weigh(const Pattern& pattern, Neighbourhood& neighbourhood) const;
 
   const Contents& contents_;
+  Graph graph_;  // That of the contents, perhaps with more labels.
   QueryOptions query_;
   Execution execution_;
   std::size_t members_ = 0;

@@ -35,6 +35,9 @@ class Inquiry {
     }
     allow_for_missing_labels();
     count_unseen_values();
+    const auto is_unknown = [](std::uint32_t code) { return code == Cells::kUnknown; };
+    if (std::ranges::all_of(view_.cells[model.schema.targets[wanted_]].codes, is_unknown))
+      note(fmt::format("warning: no row has a value for {}, so all are inferred", quote(attribute().name)));
   }
 
   const Attribute& attribute() const { return model_.schema.attributes[model_.schema.targets[wanted_]]; }
@@ -88,32 +91,30 @@ class Inquiry {
   void allow_for_missing_labels() {
     const std::span<const std::string> present = view_.contents.graph.labels();
     std::set<std::string> missing;
-    std::set<std::pair<std::string, std::string>> seen;
+    std::set<std::string_view> seen;
     bool has_some = false;
-    const auto lacks = [&](const std::string& label) {
+    const auto look_for = [&](const std::string& label) {
       const bool has = std::ranges::binary_search(present, label);
       if (!has) missing.insert(label);
       has_some = has_some || has;
-      return !has;
     };
     for (const Attribute& one : model_.schema.attributes) {
-      if (one.kind == Attribute::Kind::ends) lacks(one.label());
+      if (one.kind == Attribute::Kind::ends) look_for(one.label());
     }
     for (const Conditional& conditional : model_.conditionals) {
-      const std::string& type = model_.schema.attributes[conditional.target].type;
       for (const Feature& feature : conditional.features) {
-        if (feature.is_own() || !seen.emplace(feature.pattern, type).second) continue;
+        if (feature.is_own() || !seen.insert(feature.pattern).second) continue;
         parse_pattern(feature.pattern).walk([&](const Syntax& part) {
-          if (part.kind == Syntax::Kind::label && lacks(part.label))
-            view_.neighbourhoods.leave_empty(feature.pattern, type);
+          if (part.kind == Syntax::Kind::label) look_for(part.label);
         });
       }
     }
     if (missing.empty()) return;
-    const std::string cause = "the model follows edges labelled " +
-                              list_names(std::vector(missing.begin(), missing.end())) + ", and there are none";
+    const std::vector<std::string> labels(missing.begin(), missing.end());
+    const std::string cause = "the model follows edges labelled " + list_names(labels) + ", and there are none";
     if (!has_some) throw InputError({.cause = cause, .remedy = "give --graph, with the table options of the training"});
-    note("warning: " + cause + "; patterns that name them reach nothing");
+    note("warning: " + cause);
+    view_.neighbourhoods.allow_labels(labels);
   }
 
   void count_unseen_values() const {
@@ -225,6 +226,13 @@ Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std
   }
   inquiry.note(
       fmt::format("{} scored{}", counted(scored.rows.size(), "row"), truth ? "" : ", with the whole column hidden"));
+  const std::vector<std::uint32_t> places = match_classes(inquiry.attribute().values, scored);
+  const auto is_foreign = [&](const Link& row) { return places[row.class_index] >= inquiry.attribute().size(); };
+  if (const auto first = std::ranges::find_if(scored.rows, is_foreign); first != scored.rows.end()) {
+    inquiry.note(fmt::format("warning: the model does not know the true class of {}, such as {}; it knows {}",
+                             counted(std::ranges::count_if(scored.rows, is_foreign), "row"),
+                             quote(scored.class_of(*first)), list_names(inquiry.attribute().values.names)));
+  }
   return score(inquiry.attribute().values, scored, predictions);
 }
 

@@ -1,12 +1,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "graph/graph_builder.hpp"
 #include "io/text.hpp"
+#include "relational/cell_checks.hpp"
 #include "relational/contents.hpp"
 #include "relational/row_reader.hpp"
 
@@ -64,7 +67,11 @@ TextColumn name_links(const Table& table) {
 }
 
 Draft read_table(const std::string& source, const Sources& sources, const Execution& execution) {
-  RowReader reader(source, sources.expected_columns);
+  const std::string type = parse_table_spec(source, TableKind::any).source_type.value_or("");
+  const auto is_node = [&](std::string_view id) {
+    return sources.graph && sources.graph->find(id, type) != kUnknownNode;
+  };
+  RowReader reader(source, {.expected_columns = sources.expected_columns, .is_node = is_node});
   const std::vector<std::string>& names = reader.names();
   std::vector<std::size_t> used = used_columns(reader);
   if (used.size() >= 2 && names_ends(names[used[1]], names[used[0]])) std::swap(used[0], used[1]);
@@ -74,9 +81,8 @@ Draft read_table(const std::string& source, const Sources& sources, const Execut
     reader.fail("label= and to= are options of a table of links, and this one holds nodes",
                 "give their type with from=, or name the ends of links with columns=source:target:...");
   }
-  Table table{
-      .file = reader.file(),
-      .type = of_links ? std::string(kLinkTypePrefix) + spec.label.value_or("link") : spec.source_type.value_or("")};
+  Table table{.file = reader.file(),
+              .type = of_links ? std::string(kLinkTypePrefix) + spec.label.value_or("link") : type};
   if (!of_links && table.type.starts_with(kLinkTypePrefix)) {
     reader.fail("a type that starts with link: is kept for links", "give from= another type");
   }
@@ -105,6 +111,7 @@ Draft read_table(const std::string& source, const Sources& sources, const Execut
         fmt::format("{}: {} with {} and {}, {}", table.file, counted(table.size(), of_links ? "link" : "node"),
                     counted(table.columns.size(), "attribute"), counted(unknown, "unknown cell"), reader.describe()));
   }
+  check_cells(table, execution);
   TextColumn link_names = of_links ? name_links(table) : TextColumn();
   return {std::move(table), spec, std::move(link_names)};
 }
@@ -176,6 +183,21 @@ void check_graph_meets_rows(const Graph& given, const Contents& contents, const 
   }
 }
 
+// "Topic" in a later table is "topic" of an earlier one, unless either table has both.
+void unify_letter_case(std::vector<Table>& tables) {
+  std::set<std::string> earlier;
+  std::map<std::string, std::string> spellings;
+  for (Table& table : tables) {
+    std::set<std::string> own;
+    for (const Column& column : table.columns) own.insert(column.name);
+    for (Column& column : table.columns) {
+      const std::string& first = spellings.try_emplace(lower_case(column.name), column.name).first->second;
+      if (!earlier.contains(column.name) && own.insert(first).second) column.name = first;
+      earlier.insert(column.name);
+    }
+  }
+}
+
 // Columns of one name are one attribute, unless they describe nodes of different types.
 void tell_types_apart(std::vector<Table>& tables) {
   std::map<std::string, std::string> type_of;
@@ -191,8 +213,9 @@ void tell_types_apart(std::vector<Table>& tables) {
 WordTable read_words(const std::string& source, const Contents& contents, const Execution& execution) {
   const TableSpec spec = parse_table_spec(source, TableKind::any);
   WordTable table{.name = spec.label.value_or("words"), .type = spec.source_type.value_or(contents.tables[0].type)};
-  RowReader reader(source, {},
-                   [&](std::string_view id) { return contents.graph.find(id, table.type) != kUnknownNode; });
+  const auto is_node = [&](std::string_view id) { return contents.graph.find(id, table.type) != kUnknownNode; };
+  const std::array<std::string, 1> expected = {"word"};
+  RowReader reader(source, {.expected_columns = expected, .is_node = is_node, .knows_all_nodes = true});
   std::vector<std::size_t> used = used_columns(reader);
   if (used.size() != 2 && used.size() != 3) {
     reader.fail(fmt::format("it has {}, but a table of words has a node, a word and perhaps a count",
@@ -240,6 +263,7 @@ Data Data::read(const Sources& sources, const Execution& execution) {
   for (const Draft& draft : drafts) add_rows(draft, builder);
   Contents contents{.graph = std::move(builder).build(Duplicates::max).graph};
   for (Draft& draft : drafts) contents.tables.push_back(place_rows(std::move(draft), contents.graph));
+  unify_letter_case(contents.tables);
   tell_types_apart(contents.tables);
   if (sources.graph) check_graph_meets_rows(*sources.graph, contents, execution);
   for (const std::string& table : sources.words) contents.word_tables.push_back(read_words(table, contents, execution));

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,12 +14,18 @@
 
 namespace probpath::relational {
 
+// What helps to tell a header from a row.
+struct HeaderHints {
+  std::span<const std::string> expected_columns;
+  std::function<bool(std::string_view)> is_node;
+  // A first row that does not start with a node is then a header.
+  bool knows_all_nodes = false;
+};
+
 // The rows of a table whose columns have names of the user's choosing, which no list of synonyms could know.
 class RowReader {
  public:
-  // If `is_node` is given, the first row is data just if it starts with a node.
-  RowReader(const std::string& table, std::span<const std::string> expected_columns,
-            const std::function<bool(std::string_view)>& is_node = {});
+  RowReader(const std::string& table, const HeaderHints& hints);
 
   // Moves to the next row of data that `where=` keeps.
   bool next();
@@ -37,7 +44,9 @@ class RowReader {
   [[noreturn]] void fail(std::string cause, std::string remedy) const;
 
  private:
-  bool starts_with_header(std::span<const std::string> expected_columns) const;
+  void read_first_rows(const std::set<std::string>& expected);
+  bool starts_with_header(const std::set<std::string>& expected, const HeaderHints& hints) const;
+  void refuse_row_numbers() const;
   void name_columns();
   void rename_columns();
 
@@ -46,6 +55,7 @@ class RowReader {
   TableContext context_;
   std::vector<SampleRow> first_rows_;
   std::size_t next_first_row_ = 0;
+  std::size_t title_rows_ = 0;
   std::vector<std::string> header_;
   std::vector<std::string> names_;
   RowFilter filter_;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "graph/identity.hpp"
+#include "io/spellings.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "relational/gibbs.hpp"
@@ -136,6 +138,25 @@ void check_options(const NetworkOptions& options) {
   require(options.worlds != 0, "there must be at least one world", "give a higher number");
 }
 
+void note_schema(const Schema& schema, const Execution& execution) {
+  if (!execution.on_note) return;
+  for (const Attribute& attribute : schema.attributes) {
+    if (attribute.kind != Attribute::Kind::flags) continue;
+    execution.on_note(fmt::format("{} that are mostly 0 make the set {}", counted(attribute.size(), "column"),
+                                  quote(attribute.name)));
+  }
+  for (const std::uint32_t target : schema.targets) {
+    std::map<std::string, std::string_view> spellings;
+    for (const std::string& name : schema.attributes[target].values.names) {
+      const auto [first, is_new] = spellings.try_emplace(fold_case(name), name);
+      if (is_new) continue;
+      execution.on_note(fmt::format("warning: {} and {} are two classes of {}; if they are one, spell them alike",
+                                    quote(first->second), quote(name), quote(schema.attributes[target].name)));
+      break;
+    }
+  }
+}
+
 }  // namespace
 
 NetworkModel train_network(const Contents& contents, const NetworkOptions& options, const Execution& execution) {
@@ -147,11 +168,7 @@ NetworkModel train_network(const Contents& contents, const NetworkOptions& optio
     named.push_back(asked.back().attribute);
   }
   NetworkModel model{.schema = make_schema(contents, options, named), .worlds = options.worlds, .seed = options.seed};
-  for (const Attribute& attribute : model.schema.attributes) {
-    if (attribute.kind != Attribute::Kind::flags || !execution.on_note) continue;
-    execution.on_note(fmt::format("{} that are mostly 0 make the set {}", counted(attribute.size(), "column"),
-                                  quote(attribute.name)));
-  }
+  note_schema(model.schema, execution);
 
   View view{contents, model.schema, encode(contents, model.schema), {contents, model.worlds, model.seed, execution}};
   const auto count = static_cast<double>(model.schema.targets.size());

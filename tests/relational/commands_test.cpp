@@ -83,6 +83,57 @@ TEST_F(RelationalCommands, TheSameRowsInOtherFormsGiveTheSameBytes) {
   EXPECT_EQ(classify("bare,columns=id:...:topic --sweeps 0" + kPapers), without_sampling);
 }
 
+TEST_F(RelationalCommands, ATitleAboveTheHeaderIsSkipped) {
+  const std::string expected = classify("papers.tsv" + kPapers);
+  output(R"((echo 'Papers of 2012'; echo; cat papers.tsv) > titled.tsv
+            (echo 'Papers,,,'; tr '\t' , < papers.tsv) > padded.csv)");
+  EXPECT_EQ(classify("titled.tsv" + kPapers), expected);
+  EXPECT_EQ(classify("padded.csv" + kPapers), expected);
+}
+
+TEST_F(RelationalCommands, ColumnsAreFoundInAnyLetterCase) {
+  output("probpath relational train papers.tsv -o m" + kPapers);
+  output(R"(sed '1s/.*/\U&/' papers.tsv > upper.tsv
+            grep -vP '\t$' papers.tsv > known.tsv
+            (head -1 upper.tsv; grep -P '\t$' papers.tsv) > new.tsv)");
+  const std::string expected = classify("papers.tsv" + kPapers);
+  EXPECT_EQ(output("probpath relational predict m upper.tsv --graph cites.tsv"), expected);
+  EXPECT_EQ(classify("known.tsv --table new.tsv" + kPapers), expected);
+}
+
+TEST_F(RelationalCommands, ClassesThatAreNumbersKeepTheirSpelling) {
+  output("sed -i 's/databases/01234/; s/learning/9876.50/' papers.tsv");
+  EXPECT_THAT(classify("papers.tsv" + kPapers), StartsWith("node\tclass\t01234\t9876.50\np05\t01234\t"));
+}
+
+TEST_F(RelationalCommands, LikelySlipsGetAWarning) {
+  output("probpath relational train papers.tsv -o m" + kPapers);
+  output(R"(sed '2s/databases/Databases/' papers.tsv > cases
+            sed -E '3s/20([0-9]{2})/2O\1/' papers.tsv > letter
+            cut -f1-3 papers.tsv > classless)");
+  scratch.write("truth", "paper,topic\np05,databases\np06,theory\n");
+  const auto warnings = [&](const std::string& arguments) { return run("probpath relational " + arguments).err; };
+  EXPECT_THAT(warnings("classify papers.tsv" + kPapers), Not(HasSubstr("warning")));
+  EXPECT_THAT(warnings("classify cases" + kPapers), HasSubstr("'Databases' and 'databases' are two classes"));
+  EXPECT_THAT(warnings("classify letter" + kPapers), AllOf(HasSubstr("letter:3:"), HasSubstr("is not a number")));
+  EXPECT_THAT(warnings("predict m classless --graph cites.tsv"), HasSubstr("no row has a value for 'topic'"));
+  EXPECT_THAT(warnings("evaluate m papers.tsv --graph cites.tsv --truth truth"),
+              HasSubstr("does not know the true class of 1 row, such as 'theory'"));
+}
+
+TEST_F(RelationalCommands, APatternStillFollowsTheLabelsThatALaterGraphHas) {
+  output(R"((cat cites.tsv; printf 'p01\tquotes\tp02\n') > more.tsv
+            probpath relational train papers.tsv --graph more.tsv --class topic --neighbours 'cites|quotes@topic' -o m)");
+  EXPECT_EQ(output("probpath relational predict m papers.tsv --graph cites.tsv"),
+            output("probpath relational predict m papers.tsv --graph more.tsv"));
+}
+
+TEST_F(RelationalCommands, LinksLearnedBothWaysMayLaterBeListedOnce) {
+  output("probpath relational train papers.tsv --undirected -o m" + kPapers);
+  EXPECT_EQ(output("probpath relational predict m papers.tsv --graph cites.tsv"),
+            output("probpath relational predict m papers.tsv --graph cites.tsv --undirected"));
+}
+
 TEST_F(RelationalCommands, LinksBothWaysCountOnce) {
   output(R"(awk 'NR > 1 {print $1, $2, $3; print $3, $2, $1}' cites.tsv > both)");
   EXPECT_EQ(classify("papers.tsv --graph both --class topic"), classify("papers.tsv --undirected" + kPapers));
@@ -191,6 +242,9 @@ TEST_F(RelationalCommands, BadInputExitsWith2AndLeavesTheOutputAsItWas) {
   scratch.write("names", "id,topic,topic\np01,a,b\n");
   scratch.write("counts", "p01 fast many\n");
   scratch.write("texts", "paper,topic\np01,a\np02,a\np03,b\n");
+  scratch.write("numbered", ",id,topic\n0,p01,a\n1,p02,b\n2,p03,\n");
+  scratch.write("quotes", "id,note,topic\np01,\"big,a\np02,small\",b\np03,small,a\n");
+  scratch.write("commas", "id;reads;topic\np01;1,200;a\np02;900;b\np03;3;\n");
   scratch.write("kept", "as it was");
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"classify papers.tsv --class kind",
@@ -202,6 +256,9 @@ TEST_F(RelationalCommands, BadInputExitsWith2AndLeavesTheOutputAsItWas) {
       {"classify short --class topic", "short:4:"},
       {"classify same --class topic", "has only one value"},
       {"classify doubt --class 2", "doubt:1: cannot tell whether"},
+      {"classify numbered --class topic", "numbered:1: cannot tell whether the ids are in the first column"},
+      {"classify quotes --class topic", "holds a line break"},
+      {"classify commas --class topic", "commas:2: '1,200' in the column 'reads' has a comma"},
       {"classify names --class topic", "two columns are named 'topic'"},
       {"classify papers.tsv --table clash --class topic", "clash:2: an earlier table gives 'p01' another value"},
       {"classify papers.tsv --words counts --class topic", "counts:1: 'many' is not a count"},
