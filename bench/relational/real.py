@@ -89,14 +89,17 @@ def report(job: Job, name: str, tasks: dict[str, Outcome]) -> str:
 
 
 def with_acceptance(papers: list[list[str]], citations: list[list[str]]) -> Rows:
-    """Like the paper's acceptability: whether a paper is cited more often than the median of its topic."""
+    """Like the paper's acceptability: whether a paper is cited more often than the median of its topic.
+
+    That count itself would give it away, so it shows only as the degree less the references.
+    """
     cited, citing = (Counter(ends) for ends in zip(*citations, strict=True))
     by_topic = defaultdict(list)
     for paper, *_, topic in papers:
         by_topic[topic].append(cited[paper])
     usual = {topic: median(counts) for topic, counts in by_topic.items()}
     return [
-        (paper, topic, cited[paper], citing[paper], cited[paper] + citing[paper], cited[paper] > usual[topic])
+        (paper, topic, citing[paper], cited[paper] + citing[paper], cited[paper] > usual[topic])
         for paper, *_, topic in papers
     ]
 
@@ -107,7 +110,7 @@ def cora(job: Job, data: Path) -> str:
     graph = ("--graph", Table(cites, "columns=target:source,label=cites"))
     header = ["id", *(f"word{number}" for number in range(len(papers[0]) - 2)), "topic"]
     topics = make_trials(job, header, papers, halves, graph)
-    derived = ("id", "topic", "citations", "references", "degree", "accepted")
+    derived = ("id", "topic", "references", "degree", "accepted")
     accepted = make_trials(job, derived, with_acceptance(papers, read_rows(cites)), halves, ())
     tasks = {
         "Cora: the topic": compare(job, topics, "--class", "topic") | take_apart(job, topics, "topic"),

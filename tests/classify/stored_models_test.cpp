@@ -1,0 +1,50 @@
+// Never make these files again: they stand for the models that users have.
+
+#include "cli/program.hpp"
+
+namespace probpath {
+namespace {
+
+class StoredModels : public testing::Program {
+ protected:
+  StoredModels() {
+    scratch.write("pairs", "ann big\ncy heat\nnew up\n");
+    scratch.write("nodes", "e\nf\n");
+  }
+
+  std::string predict(const std::string& kind, const std::string& flags) const {
+    return output("probpath predict '" PROBPATH_SOURCE_DIR "/tests/classify/version1." + kind + ".model' " + flags);
+  }
+};
+
+TEST_F(StoredModels, Version1WithBins) {
+  EXPECT_EQ(predict("bins", "--pairs pairs"),
+            "source\ttarget\tclass\t1\t2\texpected\n"
+            "ann\tbig\t2\t0.483927\t0.516073\t1.516073\n"
+            "cy\theat\t1\t0.510072\t0.489928\t1.489928\n"
+            "new\tup\t1\t0.514397\t0.485603\t1.485603\n");
+}
+
+TEST_F(StoredModels, Version1ThatRanks) {
+  EXPECT_EQ(predict("rank", "--pairs pairs"),
+            "source\ttarget\tclass\tlink\n"
+            "ann\tbig\tlink\t0.334009\n"
+            "cy\theat\tlink\t0.385415\n"
+            "new\tup\tlink\t0.812193\n");
+}
+
+TEST_F(StoredModels, Version1LearnedFromLinks) {
+  EXPECT_EQ(predict("learned", "--pairs pairs"),
+            "source\ttarget\tclass\t1\t2\texpected\n"
+            "ann\tbig\t2\t0.000538\t0.999462\t1.999462\n"
+            "cy\theat\t1\t0.999444\t0.000556\t1.000556\n"
+            "new\tup\t1\t0.500000\t0.500000\t1.500000\n");
+}
+
+TEST_F(StoredModels, Version1LearnedFromNodes) {
+  EXPECT_EQ(predict("nodes", "--nodes nodes"),
+            "node\tclass\tx\ty\ne\ty\t0.062002\t0.937998\nf\tx\t0.959887\t0.040113\n");
+}
+
+}  // namespace
+}  // namespace probpath
