@@ -52,8 +52,11 @@ void Conditional::add_term(const Term& term, std::span<const Multiset> sets, std
 
 void Conditional::drop_unread_features() {
   std::vector<bool> is_read(features.size());
-  for (const Term& term : terms) {
-    for (const std::uint32_t feature : term.reads()) is_read[feature] = true;
+  std::vector<Term*> all_terms;
+  for (Term& term : terms) all_terms.push_back(&term);
+  for (Term& term : blind_terms) all_terms.push_back(&term);
+  for (const Term* term : all_terms) {
+    for (const std::uint32_t feature : term->reads()) is_read[feature] = true;
   }
   std::vector<Feature> kept;
   std::vector<std::uint32_t> places(features.size() + 1);  // A tree's term names feature 0, even if there is none.
@@ -63,10 +66,10 @@ void Conditional::drop_unread_features() {
     kept.push_back(std::move(features[at]));
   }
   features = std::move(kept);
-  for (Term& term : terms) {
-    term.feature = places[term.feature];
-    term.partner = places[term.partner];
-    for (Split& split : term.splits) split.feature = places[split.feature];
+  for (Term* term : all_terms) {
+    term->feature = places[term->feature];
+    term->partner = places[term->partner];
+    for (Split& split : term->splits) split.feature = places[split.feature];
   }
 }
 

@@ -97,6 +97,12 @@ struct Conditional {
   std::vector<Feature> features;
   std::vector<float> bias;
   std::vector<Term> terms;
+  // For a row whose neighbours all lack the target, which training may never have met: a model learned without that
+  // evidence. The bias is empty if the model above serves there too.
+  std::vector<float> blind_bias;
+  std::vector<Term> blind_terms;
+  // How much a neighbour's drawn value counts, where a known one counts 1.
+  float drawn_weight = 1;
 
   // `sets` has a multiset for each feature, of which the term looks at its own.
   void add_term(const Term& term, std::span<const Multiset> sets, std::span<double> scores) const;

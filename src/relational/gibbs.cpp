@@ -59,10 +59,11 @@ class Stage {
         for (const auto [member, weight] : gatherer.neighbours(node, feature)) {
           const std::uint32_t place =
               nodes.contains(member) ? by_attribute[attribute].places[member - nodes.begin] : kFixed;
-          if (place != kFixed) arcs_.push_back({place, slot, weight});
+          if (place != kFixed) arcs_.push_back({place, slot, weight * model.drawn_weight});
         }
       }
       arc_starts_.push_back(arcs_.size());
+      add_blind_distribution(gatherer, node, scratch);
     }
   }
 
@@ -98,6 +99,13 @@ class Stage {
     return scratch.scores;
   }
 
+  // Before anything is drawn.
+  std::span<const double> first_distribution(std::size_t cell, const State& undrawn, Scratch& scratch) const {
+    const std::uint32_t row = blind_rows_[cell];
+    if (row == kFixed) return distribution(cell, undrawn, scratch);
+    return std::span(blind_distributions_).subspan(row * classes_, classes_);
+  }
+
   std::uint16_t draw(std::size_t cell, std::span<const double> probabilities, std::uint32_t chain, std::uint32_t sweep,
                      std::uint64_t seed) const {
     const std::uint64_t key = keys_[cell];
@@ -113,6 +121,8 @@ class Stage {
   }
 
  private:
+  using ReadingTerms = std::vector<std::pair<const Term*, std::vector<std::uint32_t>>>;  // With what each reads.
+
   struct Changing {
     std::uint32_t feature;
     std::uint32_t slot;
@@ -133,6 +143,7 @@ class Stage {
       live_terms_.push_back(&term);
       for (const std::uint32_t feature : reads) is_live[feature] = true;
     }
+    for (const Term& term : model_.blind_terms) blind_terms_.emplace_back(&term, term.reads());
     for (std::uint32_t feature = 0; feature < is_live.size(); ++feature) {
       if (!is_live[feature]) continue;
       if (changes(feature)) {
@@ -144,10 +155,12 @@ class Stage {
     }
   }
 
-  void add_fixed_part(Gatherer& gatherer, std::uint32_t node, Scratch& scratch) {
+  // Leaves the sum in the scratch memory's scores.
+  void add_up(std::span<const float> bias, const ReadingTerms& terms, Gatherer& gatherer, std::uint32_t node,
+              Scratch& scratch) {
     copies_.resize(model_.features.size());
-    scratch.scores.assign(model_.bias.begin(), model_.bias.end());
-    for (const auto& [term, reads] : fixed_terms_) {
+    scratch.scores.assign(bias.begin(), bias.end());
+    for (const auto& [term, reads] : terms) {
       for (const std::uint32_t feature : reads) {
         const Multiset set = gatherer.gather(node, feature);
         copies_[feature].assign(set.begin(), set.end());
@@ -155,15 +168,40 @@ class Stage {
       }
       model_.add_term(*term, scratch.sets, scratch.scores);
     }
+  }
+
+  void add_fixed_part(Gatherer& gatherer, std::uint32_t node, Scratch& scratch) {
+    add_up(model_.bias, fixed_terms_, gatherer, node, scratch);
     fixed_scores_.insert(fixed_scores_.end(), scratch.scores.begin(), scratch.scores.end());
     for (const std::uint32_t feature : kept_) kept_sets_.push_back(gatherer.gather(node, feature));
+  }
+
+  // Whether the row has neighbours that could tell of the target, and none does.
+  bool is_blind(Gatherer& gatherer, std::uint32_t node) const {
+    bool has_neighbours = false;
+    for (std::size_t feature = 0; feature < model_.features.size(); ++feature) {
+      if (model_.features[feature].attribute != model_.target) continue;
+      if (!gatherer.gather(node, feature).empty()) return false;
+      has_neighbours = has_neighbours || !gatherer.neighbours(node, feature).empty();
+    }
+    return has_neighbours;
+  }
+
+  void add_blind_distribution(Gatherer& gatherer, std::uint32_t node, Scratch& scratch) {
+    blind_rows_.push_back(kFixed);
+    if (model_.blind_bias.empty() || !is_blind(gatherer, node)) return;
+    blind_rows_.back() = static_cast<std::uint32_t>(blind_distributions_.size() / classes_);
+    add_up(model_.blind_bias, blind_terms_, gatherer, node, scratch);
+    scores_to_probabilities(scratch.scores);
+    blind_distributions_.insert(blind_distributions_.end(), scratch.scores.begin(), scratch.scores.end());
   }
 
   const Conditional& model_;
   const Unknowns& unknowns_;
   std::size_t classes_;
 
-  std::vector<std::pair<const Term*, std::vector<std::uint32_t>>> fixed_terms_;  // With what each reads.
+  ReadingTerms fixed_terms_;
+  ReadingTerms blind_terms_;
   std::vector<const Term*> live_terms_;
   std::vector<Changing> changing_;
   std::vector<std::uint32_t> kept_;  // The features that live terms read, but that do not change.
@@ -172,6 +210,8 @@ class Stage {
 
   std::vector<std::uint64_t> keys_;
   std::vector<double> fixed_scores_;
+  std::vector<std::uint32_t> blind_rows_;  // For each cell, its row of the following, or kFixed.
+  std::vector<double> blind_distributions_;
   MultisetTable kept_sets_{0};
   std::vector<std::size_t> arc_starts_ = {0};
   std::vector<Arc> arcs_;
@@ -209,11 +249,11 @@ std::vector<double> run_chain(std::span<const Stage> stages, std::size_t wanted,
   const std::uint32_t first_counted = options.sweeps == 0 ? 0 : options.burn_in + 1;
   const std::uint32_t counted = std::max(options.sweeps, 1U);
   for (std::uint32_t sweep = 0; sweep < first_counted + counted; ++sweep) {
-    const State& seen = sweep == 0 ? undrawn : state;
     for (std::size_t at = 0; at < stages.size(); ++at) {
       const Stage& stage = stages[at];
       for (std::size_t cell = 0; cell < stage.size(); ++cell) {
-        const std::span<const double> shares = stage.distribution(cell, seen, scratch[at]);
+        const std::span<const double> shares = sweep == 0 ? stage.first_distribution(cell, undrawn, scratch[at])
+                                                          : stage.distribution(cell, state, scratch[at]);
         state[stage.place(cell)] = stage.draw(cell, shares, chain, sweep, options.seed);
         if (at != wanted || sweep < first_counted) continue;
         for (std::size_t own = 0; own < shares.size(); ++own) means[cell * shares.size() + own] += shares[own];
@@ -237,6 +277,18 @@ double pooled_r_hat(std::span<const std::vector<double>> chains, std::span<const
     }
   }
   return std::sqrt(1 + between / std::max(within, 1e-9));
+}
+
+double drift_of_totals(const Stage& stage, const State& undrawn, std::span<const double> means) {
+  Stage::Scratch scratch = stage.make_scratch();
+  std::vector<double> gains(stage.classes());
+  for (std::size_t cell = 0; cell < stage.size(); ++cell) {
+    const std::span<const double> first = stage.first_distribution(cell, undrawn, scratch);
+    for (std::size_t own = 0; own < gains.size(); ++own) gains[own] += means[cell * gains.size() + own] - first[own];
+  }
+  double moved = 0;
+  for (const double gain : gains) moved += std::max(gain, 0.0);
+  return moved / static_cast<double>(std::max<std::size_t>(stage.size(), 1));
 }
 
 }  // namespace
@@ -268,6 +320,7 @@ Marginals sample_marginals(View& view, std::span<const Conditional> conditionals
       marginals.probabilities[at] += means[at] / static_cast<double>(chains.size());
   }
   if (chains.size() > 1) marginals.r_hat = pooled_r_hat(chains, marginals.probabilities);
+  marginals.drift = drift_of_totals(stages[wanted], undrawn, marginals.probabilities);
   return marginals;
 }
 

@@ -18,6 +18,8 @@ struct Marginals {
   std::vector<std::uint32_t> nodes;   // Ascending.
   std::vector<double> probabilities;  // A row a node.
   double r_hat = 1;
+  // The share of the rows by which sampling has moved the classes' totals.
+  double drift = 0;
 
   // Empty if the node is not among them.
   std::span<const double> of(std::uint32_t node) const;

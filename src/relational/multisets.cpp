@@ -55,6 +55,36 @@ std::vector<float> Examples::log_priors() const {
   return logs;
 }
 
+void Examples::forget(std::span<const Feature> features, std::uint32_t attribute) {
+  MultisetTable kept(features.size());
+  for (std::size_t row = 0; row < size(); ++row) {
+    for (std::size_t at = 0; at < features.size(); ++at)
+      kept.push_back(features[at].attribute == attribute ? Multiset() : sets.at(row, at));
+  }
+  sets = std::move(kept);
+}
+
+double known_share_around(View& view, std::uint32_t target, std::span<const Feature> features) {
+  const Cells& cells = view.cells[target];
+  std::vector<bool> is_row(view.contents.graph.node_count());
+  for (const std::uint32_t node : view.contents.rows_of(view.schema.attributes[target].type)) is_row[node] = true;
+  const Gatherer gatherer(view, target, features);
+  double known = 0;
+  double all = 0;
+  for (std::size_t feature = 0; feature < features.size(); ++feature) {
+    if (features[feature].attribute != target) continue;
+    for (std::uint32_t node = cells.nodes.begin; node < cells.nodes.end; ++node) {
+      if (cells.code(node) >= Cells::kUnseen) continue;
+      for (const auto [member, weight] : gatherer.neighbours(node, feature)) {
+        if (!is_row[member]) continue;
+        all += weight;
+        known += cells.code(member) < Cells::kUnseen ? weight : 0;
+      }
+    }
+  }
+  return all == 0 ? 1 : known / all;
+}
+
 Examples gather_examples(View& view, std::uint32_t target, std::span<const Feature> features, std::size_t most) {
   const Cells& cells = view.cells[target];
   const auto known =

@@ -71,7 +71,12 @@ struct Examples {
   std::size_t size() const { return classes.size(); }
   // The logarithm of each class's share, with one row added to each.
   std::vector<float> log_priors() const;
+  // Empties the multisets of this attribute.
+  void forget(std::span<const Feature> features, std::uint32_t attribute);
 };
+
+// Of the neighbours that could tell a known row of its target, the share that do. 1 if there are none.
+double known_share_around(View& view, std::uint32_t target, std::span<const Feature> features);
 
 // At most about `most` of them, picked by their keys.
 Examples gather_examples(View& view, std::uint32_t target, std::span<const Feature> features, std::size_t most);

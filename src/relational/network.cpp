@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::uint32_t kMostSweeps = 1'000'000'000;
 constexpr double kMixedRHat = 1.1;
+constexpr double kMostDrift = 0.3;
+constexpr std::size_t kFewestRowsToDrift = 50;
 
 // One inference of one target of a model on some data.
 class Inquiry {
@@ -66,6 +68,8 @@ class Inquiry {
                        marginals.r_hat));
       if (marginals.r_hat > kMixedRHat)
         note("warning: the chains disagree; raise --chains or --sweeps, or try another --model");
+      if (marginals.drift > kMostDrift && marginals.nodes.size() >= kFewestRowsToDrift)
+        note("warning: sampling moved the classes' totals far, so one may have swept the graph; compare --sweeps 0");
     }
     return marginals;
   }

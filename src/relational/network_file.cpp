@@ -30,7 +30,8 @@ struct Layouts {
     archive(one.kind, one.aggregate, one.feature, one.partner, one.splits, one.weights);
   }
   void operator()(Archive& archive, Conditional& one) const {
-    archive(one.target, one.learner, one.features, one.bias, one.terms);
+    archive(one.target, one.learner, one.features, one.bias, one.terms, one.blind_bias, one.blind_terms,
+            one.drawn_weight);
   }
   void operator()(Archive& archive, NetworkModel& one) const {
     archive(one.worlds, one.seed, one.schema.attributes, one.conditionals);
@@ -172,11 +173,14 @@ bool makes_sense(const Conditional& model, const Schema& schema) {
     if (feature.is_degree()) return feature.size == 1;
     return feature.attribute < attributes.size() && feature.size == attributes[feature.attribute].size();
   };
+  const auto is_sound = [&](const Term& term) { return makes_sense(term, model); };
   return model.target < attributes.size() && !attributes[model.target].is_set() &&
          model.bias.size() == attributes[model.target].size() && model.bias.size() <= UINT16_MAX &&
          std::ranges::count(schema.targets, model.target) == 0 && model.learner > Learner::automatic &&
          model.learner <= Learner::logistic && std::ranges::all_of(model.features, fits) &&
-         std::ranges::all_of(model.terms, [&](const Term& term) { return makes_sense(term, model); });
+         std::ranges::all_of(model.terms, is_sound) && std::ranges::all_of(model.blind_terms, is_sound) &&
+         (model.blind_bias.empty() || model.blind_bias.size() == model.bias.size()) && model.drawn_weight >= 0 &&
+         model.drawn_weight <= 1;
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ constexpr std::size_t kFewestToValidate = 10;
 constexpr std::size_t kEnoughHeldOut = 500;
 constexpr std::size_t kMostTrialExamples = 20'000;
 constexpr double kLeastProbability = 1e-15;
+constexpr double kFewKnownNeighbours = 0.4;
+constexpr double kClearlyWorse = 1.01;
 
 class TargetTrainer {
  public:
@@ -46,31 +48,67 @@ class TargetTrainer {
       }
     }
     report(0.3);
-    if (learner == Learner::automatic) learner = choose_learner();
+    const Candidate chosen = learner == Learner::automatic ? choose() : Candidate{learner};
     report(0.8);
     const Examples examples = gather_examples(view_, target_, features_, SIZE_MAX);
-    Conditional model = learn(learner, examples);
+    Conditional model = learn(chosen.learner, examples);
+    model.drawn_weight = chosen.drawn_weight;
+    add_blind_model(model);
+    model.drop_unread_features();
     describe(model, examples.size());
     report(1);
     return model;
   }
 
  private:
+  struct Candidate {
+    Learner learner;
+    float drawn_weight = 1;
+    double loss = 0;
+  };
+
   Conditional learn(Learner learner, const Examples& examples) const {
     const Lesson lesson{view_.schema, target_, features_, examples};
-    Conditional model = learner == Learner::rbc    ? learn_bayes(lesson)
-                        : learner == Learner::rbc2 ? learn_second_order_bayes(lesson, options_.cover)
-                        : learner == Learner::rpt  ? learn_tree(lesson)
-                                                   : learn_logistic(lesson, cost_);
-    model.drop_unread_features();
-    return model;
+    return learner == Learner::rbc    ? learn_bayes(lesson)
+           : learner == Learner::rbc2 ? learn_second_order_bayes(lesson, options_.cover)
+           : learner == Learner::rpt  ? learn_tree(lesson)
+                                      : learn_logistic(lesson, cost_);
+  }
+
+  // A Bayesian model needs none: to it, an empty multiset is no evidence.
+  void add_blind_model(Conditional& model) const {
+    const auto reads_target = [&](const Term& term) {
+      return std::ranges::any_of(term.reads(), [&](std::uint32_t at) { return features_[at].attribute == target_; });
+    };
+    if (model.learner == Learner::rbc || model.learner == Learner::rbc2 ||
+        std::ranges::none_of(model.terms, reads_target))
+      return;
+    Examples examples = gather_examples(view_, target_, features_, kMostTrialExamples);
+    examples.forget(features_, target_);
+    Conditional blind = learn(model.learner, examples);
+    std::erase_if(blind.terms, reads_target);
+    model.blind_bias = std::move(blind.bias);
+    model.blind_terms = std::move(blind.terms);
+  }
+
+  // A model that learned from a few known neighbours can be swept away by a full set of drawn ones. So it is also tried
+  // with the drawn ones weighing, together, as much as those few.
+  std::vector<Candidate> candidates() const {
+    const double share = known_share_around(view_, target_, features_);
+    std::vector<Candidate> all;
+    for (const Learner learner : kLearners) {
+      all.push_back({learner});
+      if (share < kFewKnownNeighbours) all.push_back({learner, static_cast<float>(share)});
+    }
+    return all;
   }
 
   // Hides a fold of the known cells, learns from the rest, and infers them along with those that are really unknown.
-  Learner choose_learner() {
+  Candidate choose() {
     Cells& cells = view_.cells[target_];
     const GibbsOptions briefly{.burn_in = 5, .sweeps = 20, .chains = 2, .seed = options_.seed};
-    std::array<double, kLearners.size()> losses{};
+    std::vector<Candidate> all = candidates();
+    double guessing_loss = 0;
     std::size_t held_out = 0;
     for (std::uint64_t fold = 0; fold < kFolds && held_out < kEnoughHeldOut; ++fold) {
       std::vector<std::pair<std::uint32_t, std::uint32_t>> hidden;
@@ -79,22 +117,39 @@ class TargetTrainer {
         hidden.emplace_back(node, std::exchange(cells.code(node), Cells::kUnknown));
       }
       const Examples examples = gather_examples(view_, target_, features_, kMostTrialExamples);
-      for (std::size_t at = 0; at < kLearners.size(); ++at) {
-        const Conditional model = learn(kLearners[at], examples);
+      Conditional model{.learner = Learner::automatic};
+      for (Candidate& candidate : all) {
+        if (model.learner != candidate.learner) model = learn(candidate.learner, examples);
+        model.drop_unread_features();
+        model.drawn_weight = candidate.drawn_weight;
         const Marginals marginals = sample_marginals(view_, {&model, 1}, 0, briefly);
         for (const auto& [node, truth] : hidden)
-          losses[at] -= std::log(std::max(marginals.of(node)[truth], kLeastProbability));
+          candidate.loss -= std::log(std::max(marginals.of(node)[truth], kLeastProbability));
       }
-      for (const auto& [node, truth] : hidden) cells.code(node) = truth;
+      const std::vector<float> log_priors = examples.log_priors();
+      for (const auto& [node, truth] : hidden) {
+        cells.code(node) = truth;
+        guessing_loss -= log_priors[truth];
+      }
       held_out += hidden.size();
     }
+    note_losses(all, held_out);
+    const Candidate best = std::ranges::min(all, {}, &Candidate::loss);
+    if (best.loss > kClearlyWorse * guessing_loss && execution_.on_note) {
+      execution_.on_note(fmt::format("warning: on held-out rows, no model of {} does as well as its class frequencies",
+                                     quote(view_.schema.attributes[target_].name)));
+    }
+    return best;
+  }
+
+  void note_losses(std::span<const Candidate> all, std::size_t held_out) const {
     std::vector<std::string> results;
-    for (std::size_t at = 0; at < kLearners.size(); ++at) {
-      results.push_back(
-          fmt::format("{} {:.3f}", learner_name(kLearners[at]), losses[at] / static_cast<double>(held_out)));
+    for (const Learner learner : kLearners) {
+      double least = HUGE_VAL;
+      for (const Candidate& one : all) least = one.learner == learner ? std::min(least, one.loss) : least;
+      results.push_back(fmt::format("{} {:.3f}", learner_name(learner), least / static_cast<double>(held_out)));
     }
     note(fmt::format("log loss on {}: {}", counted(held_out, "held-out row"), join(results, ", ")));
-    return kLearners[static_cast<std::size_t>(std::ranges::min_element(losses) - losses.begin())];
   }
 
   void describe(const Conditional& model, std::size_t examples) const {
@@ -102,6 +157,7 @@ class TargetTrainer {
         fmt::format("{} on {}, from {} in {}", learner_name(model.learner), counted(model.features.size(), "feature"),
                     counted(examples, "row"), counted(model.bias.size(), "class", "classes"));
     if (model.learner == Learner::logistic) text += fmt::format("; cost {}", cost_);
+    if (model.drawn_weight != 1) text += fmt::format("; an inferred neighbour counts {:.2g}", model.drawn_weight);
     if (model.learner == Learner::rpt) text += "; " + counted(model.terms[0].splits.size(), "split");
     if (model.learner == Learner::rbc2) {
       const std::vector<std::string> pairs = pair_names(model, view_.schema);

@@ -16,6 +16,8 @@ namespace {
 constexpr int kMostLevels = 12;
 constexpr std::uint32_t kFewestInLeaf = 5;
 constexpr double kSignificance = 0.05;
+// Close thresholds ask nearly the same, so a column's many count as these few.
+constexpr std::size_t kMostQuestionsInColumn = 16;
 constexpr double kParentRows = 4;  // How many rows a parent's distribution is worth to its child.
 constexpr std::uint32_t kClosed = 0xFFFFFFFFU;
 
@@ -62,7 +64,11 @@ class TreeGrower {
     }
     for (std::vector<Entry>& column : columns_) {
       std::ranges::sort(column, std::greater{}, &Entry::weight);
-      questions_ += column.size() >= kFewestInLeaf ? 1 : 0;
+      std::size_t thresholds = 1;
+      for (std::size_t at = 1; at < column.size(); ++at)
+        thresholds += column[at].weight != column[at - 1].weight ? 1 : 0;
+      if (column.size() >= kFewestInLeaf)
+        questions_ += static_cast<double>(std::min(thresholds, kMostQuestionsInColumn));
     }
     for (std::size_t count = 0; count <= examples.size(); ++count) {
       count_logs_.push_back(count == 0 ? 0 : static_cast<double>(count) * std::log(static_cast<double>(count)));

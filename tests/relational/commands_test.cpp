@@ -57,9 +57,9 @@ TEST_F(RelationalCommands, ClassifyListsTheRowsWithNoClassInTheirOrder) {
 
 TEST_F(RelationalCommands, TrainAndPredictEqualClassify) {
   for (const std::string model : {"auto", "rbc", "rbc2", "rpt", "logistic"}) {
-    output("probpath relational train papers.tsv -o m --infer venue --model " + model + kPapers);
+    output(fmt::format("probpath relational train papers.tsv -o m --infer venue --model {}{}", model, kPapers));
     EXPECT_EQ(output("probpath relational predict m papers.tsv --graph cites.tsv"),
-              classify("papers.tsv --infer venue --model " + model + kPapers));
+              classify(fmt::format("papers.tsv --infer venue --model {}{}", model, kPapers)));
   }
   EXPECT_THAT(output("probpath relational predict m papers.tsv --graph cites.tsv --class venue"),
               StartsWith("node\tclass\ticml\tkdd\tvldb\np12\t"));
@@ -214,7 +214,7 @@ TEST_F(RelationalCommands, StrayLinksNewValuesIsolatedNodesAndLoneClassesAllWork
   output(R"(printf 'p13\tsigir\t2020\t\np14\tkdd\t2011\tnone\n' >> papers.tsv; printf 'p05\tcites\tlost\n' >> cites.tsv
             sed 's/vldb/new/; s/none/other/' papers.tsv > later.tsv)");
   for (const std::string model : {"auto", "rbc", "rbc2", "rpt", "logistic"}) {
-    output("probpath relational train papers.tsv -o m --model " + model + kPapers);
+    output(fmt::format("probpath relational train papers.tsv -o m --model {}{}", model, kPapers));
     const auto outcome = run("probpath relational predict m later.tsv --graph cites.tsv");
     EXPECT_THAT(outcome.out, AllOf(StartsWith("node\tclass\tdatabases\tlearning\tnone\n"), HasSubstr("\np13\t"),
                                    Not(HasSubstr("p14")), Not(HasSubstr("nan"))));

@@ -147,6 +147,9 @@ TEST_F(Relational, AModelThatMakesNoSenseIsRefused) {
       [](NetworkModel& model) { model.conditionals[0].terms[0].partner = 9; },
       [](NetworkModel& model) { model.conditionals[0].terms[0].weights.pop_back(); },
       [](NetworkModel& model) { model.conditionals[0].bias[0] = NAN; },
+      [](NetworkModel& model) { model.conditionals[0].blind_bias = {0}; },
+      [](NetworkModel& model) { model.conditionals[0].blind_terms = {Term{}}; },
+      [](NetworkModel& model) { model.conditionals[0].drawn_weight = -1; },
       [](NetworkModel& model) { model.conditionals.push_back(model.conditionals[0]); },
       [](NetworkModel& model) {
         model.conditionals[0].terms[0] = {.kind = Term::Kind::tree, .splits = {{}}, .weights = {0, 0, 0, 0}};
