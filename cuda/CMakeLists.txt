@@ -22,7 +22,7 @@ if(PROBPATH_HAS_CUDA)
   target_compile_options(probpath_gpu PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;$<$<BOOL:${PROBPATH_WERROR}>:--Werror=all-warnings>>")
   target_link_libraries(probpath_gpu PRIVATE CUDA::cudart_static)
-  target_link_libraries(probpath PRIVATE CUDA::cudart_static)
+  target_link_libraries(probpath PRIVATE $<BUILD_INTERFACE:CUDA::cudart_static>)
 else()
   target_sources(probpath_gpu PRIVATE no_toolkit.cpp)
 endif()

@@ -4,7 +4,6 @@ set_target_properties(probpath_cli PROPERTIES OUTPUT_NAME probpath)
 target_link_libraries(probpath_cli PRIVATE probpath probpath_internal CLI11::CLI11)
 # CLI11 runs for microseconds, and optimising it takes longer than any other file.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
-install(TARGETS probpath_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 # Each command registers itself; see command.hpp.
 target_sources(probpath_cli PRIVATE query.cpp features.cpp gradient.cpp pack.cpp info.cpp split.cpp)
