@@ -15,7 +15,7 @@ from typing import Any
 def run(names: dict[str, Any], language: str, code: str, page: str, line: int) -> str:
     if language == "python":
         # The padding gives tracebacks the page's line numbers.
-        exec(compile("\n" * line + code, page, "exec"), names)
+        exec(compile("\n" * line + code, page, "exec"), names)  # noqa: S102
         return ""
     test = doctest.DocTestParser().get_doctest(code, {}, page, page, line)
     if not test.examples:
@@ -32,7 +32,7 @@ def serve(connection: Connection) -> None:
     while block := connection.recv():
         try:
             fault = run(vars(main), *block)
-        except BaseException:
+        except BaseException:  # noqa: BLE001 (even an example's sys.exit is its own failure)
             fault = traceback.format_exc()
         connection.send(fault)
 

@@ -43,11 +43,12 @@ def comment(token: Token) -> str:
 
 def read_blocks(page: Path) -> list[Block]:
     tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    page_marker = comment(tokens[0]) if len(tokens) > 1 and tokens[1].type == "heading_open" else ""
     blocks: list[Block] = []
     for i, token in enumerate(tokens):
         # An indented block has no language, so it is found here and fails later.
         if token.type in ("fence", "code_block") and token.map and token.info.strip() != "text":
-            marker = comment(tokens[max(i - 1, 0)]) or comment(tokens[0])
+            marker = comment(tokens[max(i - 1, 0)]) or page_marker
             if marker == "continues" and blocks:
                 marker = blocks[-1].marker
             blocks.append(Block(page, token.map[0] + 1, token.info.strip(), token.content, marker))
@@ -60,7 +61,7 @@ def shell_commands(code: str, prompt: str = "") -> Iterator[str]:
     for line in code.splitlines(keepends=True):
         if command or line.startswith(prompt):
             command += line if command else line.removeprefix(prompt)
-            check = subprocess.run(["bash", "-n", "-c", command], capture_output=True)
+            check = subprocess.run(["bash", "-n", "-c", command], capture_output=True, check=False)
             if not check.stderr and not command.endswith("\\\n"):
                 yield command
                 command = ""
