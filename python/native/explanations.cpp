@@ -1,0 +1,57 @@
+// Explanations as tuples, in the order of the fields of python/probpath/_explanations.py.
+#include <array>
+
+#include "job.hpp"
+#include "probpath/explain.hpp"
+
+namespace probpath::python {
+namespace {
+
+nb::tuple to_tuple(const Evidence& evidence, const Graph& graph) {
+  nb::list paths;
+  for (const MatchingPath& path : evidence.paths) {
+    nb::list nodes;
+    nb::list edges;
+    nodes.append(graph.node(evidence.pair.source).name);
+    for (const PathStep& step : path.steps) {
+      nodes.append(graph.node(step.node).name);
+      edges.append(step.edge);
+    }
+    paths.append(nb::make_tuple(path.probability, nodes, edges));
+  }
+  const Estimate& estimate = evidence.estimate;
+  return nb::make_tuple(evidence.pattern, estimate.probability, estimate.low, estimate.high, paths);
+}
+
+nb::tuple explain_query(const Graph& graph, const Pattern& pattern, const Pairs& one, const ExplainOptions& options,
+                        const QueryOptions& query_options, const Control& control) {
+  const QueryExplanation found = run(control, [=](const Execution& execution) {
+    return explain(graph, pattern, one.all.at(0), options, query_options, execution);
+  });
+  nb::dict losses;
+  for (const auto [edge, loss] : found.edges) losses[nb::int_(edge)] = loss;
+  return nb::make_tuple(to_text(found), to_dot(found), to_tuple(found.evidence, graph), losses);
+}
+
+nb::tuple explain_prediction(const Classifier& classifier, const Pairs& one, const ExplainOptions& options,
+                             const Control& control) {
+  constexpr std::array kKinds = {"pattern", "source", "target", "bias"};
+  const PredictionExplanation found =
+      run(control, [=](const Execution& execution) { return explain(classifier, one.all.at(0), options, execution); });
+  nb::list shares;
+  for (const Share& share : found.shares) {
+    nb::list evidence;
+    for (const Evidence& each : share.evidence) evidence.append(to_tuple(each, classifier.graph()));
+    shares.append(nb::make_tuple(kKinds.at(static_cast<std::size_t>(share.kind)), share.name, share.value, evidence));
+  }
+  return nb::make_tuple(to_text(found), to_dot(found), classifier.classes()[found.class_index], found.score, shares);
+}
+
+}  // namespace
+
+void bind_explanations(nb::module_& module) {
+  module.def("explain_query", explain_query);
+  module.def("explain_prediction", explain_prediction);
+}
+
+}  // namespace probpath::python

@@ -1,0 +1,54 @@
+#include "probpath/relational.hpp"
+
+#include "job.hpp"
+#include "results.hpp"
+
+namespace probpath::python {
+namespace {
+
+using relational::Data;
+using relational::GibbsOptions;
+using relational::Network;
+using Texts = std::vector<std::string>;
+
+Data read_data(const Texts& tables, const Texts& words, const std::optional<Graph>& graph,
+               const Texts& expected_columns, const Control& control) {
+  return run(control, [=](const Execution& execution) {
+    return Data::read({tables, words, graph, expected_columns}, execution);
+  });
+}
+
+Network train(const Data& data, const relational::NetworkOptions& options, const Control& control) {
+  return run(control, [=](const Execution& execution) { return Network::train(data, options, execution); });
+}
+
+nb::tuple infer(const Network& network, const Data& data, const std::string& target, const GibbsOptions& options,
+                const Control& control) {
+  relational::Inference found =
+      run(control, [=](const Execution& execution) { return network.infer(data, target, options, execution); });
+  return nb::make_tuple(found.ids, found.targets, found.classes,
+                        to_arrays(std::move(found.predictions), found.classes.size()), found.r_hat);
+}
+
+nb::dict evaluate(const Network& network, const Data& data, const std::optional<Data>& truth, const std::string& target,
+                  const GibbsOptions& options, const Control& control) {
+  return to_dict(run(
+      control, [=](const Execution& execution) { return network.evaluate(data, truth, target, options, execution); }));
+}
+
+}  // namespace
+
+void bind_relational(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  nb::class_<Data>(module, "Data").def_static("read", read_data);
+  nb::class_<Network>(module, "Network")
+      .def_static("train", train)
+      .def_static("load", Network::load, unlocked)
+      .def("save", &Network::save, unlocked)
+      .def_prop_ro("targets", &Network::targets)
+      .def("infer", infer)
+      .def("evaluate", evaluate)
+      .def("graphviz", &Network::graphviz);
+}
+
+}  // namespace probpath::python

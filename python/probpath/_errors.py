@@ -1,0 +1,26 @@
+import inspect
+import warnings
+
+
+class Error(Exception):
+    """The base of probpath's exceptions. Raised as itself for faults of the machine: a full disk, a failing GPU."""
+
+
+class InputError(Error, ValueError):
+    """A wrong value, pattern or file."""
+
+
+class LimitError(Error):
+    """A well-formed request that passes a limit, or needs more memory, steps or devices than there are."""
+
+
+class InputWarning(UserWarning):
+    """Input that can be used, but may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Blames the first caller outside the package."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, InputWarning, stacklevel=level)

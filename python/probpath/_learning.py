@@ -1,0 +1,100 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar, Unpack
+
+from . import _columns, _core, _inputs
+from ._classifier import Classifier
+from ._columns import Column, Table
+from ._graph import Graph, native_graph
+from ._running import running
+from ._settings import Learning, LearningGraph, fill, text, texts
+
+Result = TypeVar("Result", Classifier, Graph)
+Start = float | tuple[float, float] | None
+Connections = Mapping[str, tuple[str, str]] | None
+
+
+class CurvePoint(NamedTuple):
+    epoch: int
+    examples: int
+    metric: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Learned(Generic[Result]):
+    result: Result
+    curves: list[CurvePoint]
+
+
+def learn(
+    examples: Table,
+    classes: Column = None,
+    *,
+    pattern: str,
+    graph: Graph | None = None,
+    init: Start = None,
+    connect: Connections = None,
+    validation: Table = None,
+    **settings: Unpack[Learning],
+) -> Learned[Classifier]:
+    """Fits edge probabilities so that the pattern leads to each example's class, as `probpath learn` does.
+
+    The examples are links, or nodes: a frame with a column `node`, or one column of them with `classes` beside it.
+    `init` is where the learned edges start: a probability or a range. `connect` maps a label to two node types, and
+    adds an edge from each node of the first to each of the second.
+    """
+    with running("learning", settings, Learning) as control:
+        options, linking = _options(settings, init, connect), fill(_core.LinkOptions(), settings)
+        if graph is not None:
+            linking.graph = native_graph(graph)
+        reading = _inputs.reading_new_links(settings)
+        if _inputs.are_nodes(examples, classes):
+            reading.layout.columns, reading.layout.target_type = "source:class", reading.layout.source_type
+        links = _inputs.links(examples, classes, reading, control, argument="examples")
+        if validation is not None:
+            linking.validation = _inputs.links(
+                validation, None, _inputs.reading_like(links.layout), control, argument="validation"
+            )
+        model, curves = _core.learn_links(links, _inputs.pattern(pattern), linking, options, control)
+    return Learned(Classifier._wrap(model), [CurvePoint(*point) for point in curves])
+
+
+def learn_graph(
+    graph: Graph,
+    pattern: str,
+    pairs: Table,
+    wanted: float | Column,
+    *,
+    init: Start = None,
+    connect: Connections = None,
+    validation: tuple[Table, Column] | None = None,
+    **settings: Unpack[LearningGraph],
+) -> Learned[Graph]:
+    """Fits edge probabilities so that the pattern joins each pair with its wanted probability."""
+    native = native_graph(graph)
+    if validation is not None and (not isinstance(validation, tuple) or len(validation) != 2):
+        raise TypeError("validation must be a tuple of pairs and their wanted probabilities")
+    with running("learning", settings, LearningGraph) as control:
+
+        def examples(table: Table, values: Column, table_name: str, values_name: str) -> Any:
+            ends = _inputs.pairs(native, table, control, settings, argument=table_name)
+            return _core.WantedPairs(ends, _columns.probabilities(values, values_name, len(ends)))
+
+        training = examples(pairs, wanted, "pairs", "wanted")
+        held_out = _core.WantedPairs() if validation is None else examples(*validation, "validation", "validation")
+        options = _options(settings, init, connect)
+        result, curves = _core.learn_graph(native, _inputs.pattern(pattern), training, held_out, options, control)
+    return Learned(Graph._wrap(result), [CurvePoint(*point) for point in curves])
+
+
+def _options(settings: Mapping[str, object], init: Start, connect: Connections) -> Any:
+    options = fill(_core.LearnOptions(), settings)
+    fill(options.query, settings)
+    if init is not None:
+        options.start = _core.ProbabilityRange(*_columns.probabilities(init, "init", 2).tolist())
+    if connect is not None:
+        if not isinstance(connect, Mapping) or any(len(texts(types, "connect")) != 2 for types in connect.values()):
+            raise TypeError("connect must map each label to two node types")
+        options.connections = [_core.Connection(text(label, "connect"), *types) for label, types in connect.items()]
+    return options

@@ -1,0 +1,64 @@
+"""What the user sees while the library works: notes, warnings and a progress bar."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from . import _core
+from ._errors import warn
+from ._settings import check_names, fill
+
+_log = logging.getLogger("probpath")
+_SECONDS_BEFORE_BAR = 1.0
+
+
+def _someone_watches() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+class _Listener:
+    def __init__(self, activity: str, progress: object, hidden_text: str) -> None:
+        if progress is not None and not isinstance(progress, bool):
+            raise TypeError(f"progress must be True, False or None, not {progress!r}")
+        self._activity = activity
+        self._hidden_text = hidden_text
+        self._shows_bar = _someone_watches() if progress is None else progress
+        self._bar_due = time.monotonic() + (0 if progress else _SECONDS_BEFORE_BAR)
+        self._bar: Any = None
+
+    def note(self, message: str) -> None:
+        message = message.replace(self._hidden_text, "")
+        if message.startswith("warning: "):
+            warn(message.removeprefix("warning: "))
+        else:
+            _log.info("%s", message)
+
+    def progress(self, share: float) -> None:
+        if not self._shows_bar or time.monotonic() < self._bar_due:
+            return
+        if self._bar is None:
+            # The text bar also works in notebooks, and needs no widgets there.
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=self._activity, total=1000, leave=False, bar_format="{l_bar}{bar}| {elapsed}", miniters=0
+            )
+        self._bar.update(round(1000 * min(max(share, 0), 1)) - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+@contextmanager
+def running(activity: str, settings: Mapping[str, object], kind: type, hidden_text: str = "") -> Iterator[Any]:
+    """Checks that all settings are of this kind, and gives what the library's long calls take last."""
+    check_names(settings, kind)
+    listener = _Listener(activity, settings.get("progress"), hidden_text)
+    try:
+        yield _core.Control(fill(_core.Execution(), settings), listener)
+    finally:
+        listener.close()

@@ -1,0 +1,168 @@
+"""The keyword settings that many functions share. Their defaults are those of the library."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from ._errors import InputError
+
+File = str | os.PathLike[str]
+Duplicates = Literal["error", "independent", "max", "last"]
+Optimize = Literal["accuracy", "mae", "macro_mae"]
+Similarity = Literal["auto", "pearson", "histogram", "agreement", "jaccard"]
+
+
+class Running(TypedDict, total=False):
+    device: str
+    threads: int
+    memory: int
+    progress: bool | None
+
+
+class Typing(TypedDict, total=False):
+    source_type: str | None
+    target_type: str | None
+
+
+class Sampling(TypedDict, total=False):
+    worlds: int
+    seed: int
+    paths: Literal["simple", "walk"]
+    sampling: Literal["stratified", "independent"]
+    max_steps: int
+
+
+class Asking(Running, Typing, Sampling, total=False):
+    hide_direct: bool
+
+
+class Querying(Asking, total=False):
+    tolerance: float
+
+
+class Differentiating(Asking, total=False):
+    estimator: Literal["pivotal", "difference"]
+    labels: Sequence[str]
+
+
+class Explaining(Querying, total=False):
+    max_paths: int
+    max_edges: int
+
+
+class ExplainingPrediction(Running, total=False):
+    max_paths: int
+    max_patterns: int
+
+
+class Linking(Running, Typing, Sampling, total=False):
+    bipartite: bool
+    optimize: Optimize
+    bins: int
+    source_similarity: Similarity
+    target_similarity: Similarity
+    neighbours: int
+    max_classes: int
+
+
+class Training(Linking, total=False):
+    cost: float | None
+    method: Literal["standard", "frequencies", "paper"]
+    discovery_steps: int
+    link_probability: float
+    rank: bool
+
+
+class Descending(TypedDict, total=False):
+    labels: Sequence[str]
+    tied: bool
+    loss: Literal["squared", "log"]
+    rate: float
+    epochs: int
+    batch: int
+    patience: int
+    checkpoint: File
+    resume: bool
+
+
+class Learning(Linking, Descending, total=False):
+    pass
+
+
+class LearningGraph(Asking, Descending, total=False):
+    pass
+
+
+def check_names(settings: Mapping[str, object], kind: type) -> None:
+    for name in settings:
+        if name not in kind.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}; the settings are {', '.join(kind.__annotations__)}")
+
+
+def fill(options: Any, settings: Mapping[str, object]) -> Any:
+    """Copies those settings that one of the library's structures has."""
+    for name, value in settings.items():
+        if hasattr(options, name):
+            setattr(options, name, _convert(name, value, options))
+    return options
+
+
+def _convert(name: str, value: object, options: Any) -> object:
+    usual = getattr(options, name)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(usual, Enum):
+        choices = type(usual).__members__
+        if not isinstance(value, str) or value not in choices:
+            raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        return choices[value]
+    if isinstance(usual, list):
+        return texts(value, name)
+    if isinstance(usual, str):
+        return text(os.fspath(value) if isinstance(value, os.PathLike) else value, name)
+    if value is None and usual is None:
+        return None
+    wanted = float if usual is None else type(usual)
+    if type(value) is not wanted and (wanted, type(value)) != (float, int):
+        raise TypeError(f"{name} must be {'an' if wanted is int else 'a'} {wanted.__name__}, not {value!r}")
+    assert isinstance(value, int | float)
+    try:
+        setattr(options, name, value)
+    except TypeError:
+        raise InputError(f"{name} cannot be {value}") from None
+    if not math.isfinite(value):
+        raise InputError(f"{name} cannot be {value}")
+    return value
+
+
+def text(value: object, argument: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{argument} must be a str, not {type(value).__name__}")
+    return value
+
+
+def texts(values: object, argument: str) -> list[str]:
+    """One string stands for a list of it."""
+    several = values if isinstance(values, list | tuple | np.ndarray) else [values]
+    return [text(value, argument) for value in several]
+
+
+def path(value: object, argument: str) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{argument} must be a file's name, not {type(value).__name__}")
+    name = os.fsdecode(value)
+    if not name or "\0" in name:
+        raise InputError(f"{argument} cannot be {name!r}")
+    return name
+
+
+def count(value: object, argument: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{argument} must be an int, not {value!r}")
+    if not 0 < value < 2**63:
+        raise InputError(f"{argument} cannot be {value}")
+    return int(value)

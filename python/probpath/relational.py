@@ -1,0 +1,184 @@
+"""Fills in unknown attributes of nodes and links from those of their neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _columns, _core
+from ._columns import Floats, Table
+from ._errors import InputError
+from ._graph import Graph, native_graph
+from ._running import running
+from ._settings import File, Running, check_names, fill, path, text, texts
+from ._stored import Stored
+
+__all__ = ["Data", "Inference", "Network", "classify"]
+
+
+class _Seeding(TypedDict, total=False):
+    seed: int
+
+
+class _Training(Running, _Seeding, total=False):
+    neighbours: Sequence[str]
+    model: Literal["auto", "rbc", "rbc2", "rpt", "logistic"]
+    cover: Literal["exact", "greedy", "paper"]
+    bins: int
+    attribute_bins: int
+    max_classes: int
+    worlds: int
+
+
+class _Inferring(Running, _Seeding, total=False):
+    burn_in: int
+    sweeps: int
+    chains: int
+
+
+class _Classifying(_Training, _Inferring, total=False):
+    pass
+
+
+class Data:
+    """Tables of nodes or links with their attributes, and the graph between them.
+
+    A table is a file, a DataFrame, or a tuple of a DataFrame and table options such as "from=paper". A DataFrame's ids
+    are its index if that has a name, and otherwise its first column. `words` are tables of (node, word[, count]).
+    """
+
+    def __init__(
+        self, *tables: Table, graph: Graph | None = None, words: Sequence[Table] = (), **settings: Unpack[Running]
+    ) -> None:
+        if not tables:
+            raise TypeError("Data needs one or more tables")
+        self._tables = tables
+        self._words = words if isinstance(words, list | tuple) and not _has_options(words) else [words]
+        self._graph = None if graph is None else native_graph(graph)
+        check_names(settings, Running)
+        self._settings = settings
+        self._native: Any = None
+
+    def _read(self, expected_columns: list[str]) -> Any:
+        """Not before it is needed, since the names that a model expects help to tell a header from a row."""
+        if self._native is not None:
+            return self._native
+        with TemporaryDirectory() as folder, running("reading", self._settings, Running, f"{folder}/") as control:
+            tables = [_as_file(table, folder, f"tables[{at}]") for at, table in enumerate(self._tables)]
+            words = [_as_file(table, folder, f"words[{at}]") for at, table in enumerate(self._words)]
+            try:
+                self._native = _core.Data.read(tables, words, self._graph, expected_columns, control)
+            except InputError as error:
+                raise InputError(str(error).replace(f"{folder}/", "")) from None
+        return self._native
+
+
+def _has_options(table: Table) -> bool:
+    return isinstance(table, tuple) and len(table) == 2 and hasattr(table[0], "to_csv") and isinstance(table[1], str)
+
+
+def _as_file(table: Table, folder: str, argument: str) -> str:
+    """One reader for files and frames gives both the same rules."""
+    if _columns.is_file(table):
+        return path(table, argument)
+    frame, options = table if _has_options(table) else (table, "")
+    if not hasattr(frame, "to_csv"):
+        raise TypeError(f"{argument} must be a file's name or a DataFrame, not {type(frame).__name__}")
+    file = Path(folder, argument)
+    # A column of whole numbers with gaps is one of floats, and must not be spelled so.
+    frame.convert_dtypes().to_csv(file, index=any(frame.index.names))
+    return f"{file},header=yes,separator=comma,comments=no,{options}".rstrip(",")
+
+
+@dataclass(frozen=True)
+class Inference:
+    """One attribute in the rows that lack it, in the order of the tables. Ids and classes are strings."""
+
+    ids: NDArray[Any]  # Each row's node, or the source of its link.
+    targets: NDArray[Any] | None  # Only for links.
+    predicted: NDArray[Any]
+    classes: NDArray[Any]
+    probabilities: Floats  # A column for each of the classes.
+    r_hat: float  # 1 if the chains agree; above 1.1 they have not mixed.
+
+
+class Network(Stored):
+    """A model of each of some columns, given a row's other columns and those of its neighbours."""
+
+    def __init__(self) -> None:
+        raise TypeError("use Network.train or Network.load")
+
+    @classmethod
+    def train(cls, data: Data, targets: str | Sequence[str] = (), **settings: Unpack[_Training]) -> Self:
+        """`targets` are the columns to model, of which the first is the class; by default, all that can be."""
+        with running("training", settings, _Training) as control:
+            options = fill(_core.NetworkOptions(), {**settings, "targets": targets})
+            return cls._wrap(_core.Network.train(_read(data, "data", options.targets), options, control))
+
+    @classmethod
+    def load(cls, file: File) -> Self:
+        return cls._wrap(cls._open(path(file, "file")))
+
+    def save(self, file: File) -> None:
+        self._native.save(path(file, "file"))
+
+    @property
+    def targets(self) -> list[str]:
+        return list(self._native.targets)
+
+    def predict(self, data: Data, target: str = "", **settings: Unpack[_Inferring]) -> Inference:
+        """Infers the unknown cells of one target, by default the first."""
+        with running("inferring", settings, _Inferring) as control:
+            asked = _read(data, "data", self.targets), text(target, "target"), fill(_core.GibbsOptions(), settings)
+            ids, targets, names, (places, probabilities), r_hat = self._native.infer(*asked, control)
+        classes = np.array(names, object)
+        ends = None if targets is None else np.array(targets, object)
+        return Inference(np.array(ids, object), ends, classes[places], classes, probabilities, r_hat)
+
+    def evaluate(
+        self, data: Data, truth: Data | None = None, target: str = "", **settings: Unpack[_Inferring]
+    ) -> dict[str, float]:
+        """Scores `predict` against `truth`. With none, it hides the target's whole column and scores that."""
+        with running("scoring", settings, _Inferring) as control:
+            both = _read(data, "data", self.targets), None if truth is None else _read(truth, "truth", self.targets)
+            return dict(
+                self._native.evaluate(*both, text(target, "target"), fill(_core.GibbsOptions(), settings), control)
+            )
+
+    def graphviz(self) -> str:
+        """What each target depends on, in the DOT language."""
+        return str(self._native.graphviz())
+
+    @staticmethod
+    def _open(path: str) -> Any:
+        return _core.Network.load(path)
+
+
+def _read(data: object, argument: str, expected_columns: list[str]) -> Any:
+    if not isinstance(data, Data):
+        raise TypeError(f"{argument} must be a probpath.relational.Data, not {type(data).__name__}")
+    return data._read(expected_columns)
+
+
+def classify(
+    nodes: Table,
+    target: str,
+    *,
+    graph: Graph | None = None,
+    words: Sequence[Table] = (),
+    **settings: Unpack[_Classifying],
+) -> Inference:
+    """Trains on the rows that have a value in the column `target`, and infers it for the others."""
+    check_names(settings, _Classifying)
+
+    def only(kind: type) -> Any:
+        return {name: value for name, value in settings.items() if name in kind.__annotations__}
+
+    data = Data(nodes, graph=graph, words=words, **only(Running))
+    return Network.train(data, texts(text(target, "target"), "target"), **only(_Training)).predict(
+        data, **only(_Inferring)
+    )

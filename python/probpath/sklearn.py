@@ -1,0 +1,175 @@
+"""Estimators for scikit-learn. `X` holds pairs: two columns of node names, or a frame with `source` and `target`."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _columns, _inputs
+from ._classifier import Classifier
+from ._columns import Column, Floats, Table
+from ._errors import InputError
+from ._graph import Graph, native_graph
+from ._inputs import Patterns
+from ._queries import features
+from ._settings import File, Optimize, Similarity
+
+__all__ = ["LinkClassifier", "PathFeatures"]
+
+
+class _OfPairs(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _pairs(self, X: Table, *, fitting: bool) -> Table:
+        """Also records the names of the columns, or checks them against those recorded."""
+        if not fitting:
+            check_is_fitted(self)
+        ends = _columns.split(X, ("source", "target"), "X")
+        validate_data(self, X, skip_check_array=True, reset=fitting)
+        for end in ends if fitting else ():
+            _columns.names(end, "X")
+        return dict(zip(("source", "target"), ends, strict=True))
+
+    def _settings(self, *left_out: str) -> Any:
+        return {name: value for name, value in self.get_params(deep=False).items() if name not in left_out}
+
+
+class PathFeatures(TransformerMixin, _OfPairs):  # type: ignore[misc]
+    """Turns each pair into the path probabilities of some patterns in a graph. It learns nothing from the pairs.
+
+    If the graph has edges that give the pairs' classes away, set `hide_direct`, and leave the test links out of it.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        patterns: Patterns,
+        *,
+        hide_direct: bool = False,
+        worlds: int = 1024,
+        seed: int = 0,
+        paths: Literal["simple", "walk"] = "simple",
+        source_type: str | None = None,
+        target_type: str | None = None,
+        device: str = "auto",
+        threads: int = 0,
+    ) -> None:
+        self.graph = graph
+        self.patterns = patterns
+        self.hide_direct = hide_direct
+        self.worlds = worlds
+        self.seed = seed
+        self.paths = paths
+        self.source_type = source_type
+        self.target_type = target_type
+        self.device = device
+        self.threads = threads
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def fit(self, X: Table, y: Column = None) -> Self:
+        native_graph(self.graph)
+        self._pairs(X, fitting=True)
+        self.names_ = [pattern.name for pattern in _inputs.patterns(self.patterns)]
+        return self
+
+    def transform(self, X: Table) -> NDArray[np.float32]:
+        return features(self.graph, self.patterns, self._pairs(X, fitting=False), **self._settings("graph", "patterns"))
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+        check_is_fitted(self)
+        return np.array(self.names_, object)
+
+
+class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
+    """`probpath.Classifier` as an estimator, with that as `model_`. Each fit builds a graph of its own links."""
+
+    def __init__(
+        self,
+        *,
+        bipartite: bool = False,
+        optimize: Optimize = "accuracy",
+        patterns: Patterns | None = None,
+        graph: Graph | None = None,
+        method: Literal["standard", "frequencies", "paper"] = "standard",
+        source_similarity: Similarity = "auto",
+        target_similarity: Similarity = "auto",
+        neighbours: int = 30,
+        cost: float | None = None,
+        discovery_steps: int = 100_000_000,
+        link_probability: float = 1.0,
+        max_classes: int = 100,
+        worlds: int = 1024,
+        seed: int = 0,
+        paths: Literal["simple", "walk"] = "simple",
+        source_type: str | None = None,
+        target_type: str | None = None,
+        device: str = "auto",
+        threads: int = 0,
+    ) -> None:
+        self.bipartite = bipartite
+        self.optimize = optimize
+        self.patterns = patterns
+        self.graph = graph
+        self.method = method
+        self.source_similarity = source_similarity
+        self.target_similarity = target_similarity
+        self.neighbours = neighbours
+        self.cost = cost
+        self.discovery_steps = discovery_steps
+        self.link_probability = link_probability
+        self.max_classes = max_classes
+        self.worlds = worlds
+        self.seed = seed
+        self.paths = paths
+        self.source_type = source_type
+        self.target_type = target_type
+        self.device = device
+        self.threads = threads
+
+    def fit(self, X: Table, y: Column) -> Self:
+        pairs = self._pairs(X, fitting=True)
+        if (given := len(_columns.names(y, "y", are_classes=True))) != len(pairs["source"]):
+            raise InputError(f"y has {given} rows, not {len(pairs['source'])}")
+        classes = np.unique(np.asarray(y))
+        model = Classifier.train(pairs, y, **self._settings())
+        if len(classes) != len(model.classes):
+            raise InputError(f"y spells one class in two ways: {classes.tolist()}")
+        return self._adopt(model, classes)
+
+    @classmethod
+    def load(cls, file: File) -> Self:
+        """A fitted estimator from a model file. Its parameters are the defaults, not those of the training."""
+        model = Classifier.load(file)
+        return cls()._adopt(model, model.classes)
+
+    def save(self, file: File) -> None:
+        check_is_fitted(self)
+        self.model_.save(file)
+
+    def predict(self, X: Table) -> NDArray[Any]:
+        places, _ = self._predict(X)
+        return self.classes_[np.argsort(self.columns_)[places]]
+
+    def predict_proba(self, X: Table) -> Floats:
+        return self._predict(X)[1][:, self.columns_]
+
+    def _predict(self, X: Table) -> tuple[NDArray[np.uint32], Floats]:
+        pairs = self._pairs(X, fitting=False)
+        return self.model_._predict(pairs, {"device": self.device, "threads": self.threads})
+
+    def _adopt(self, model: Classifier, classes: NDArray[Any]) -> Self:
+        # The model sorts "10" after "9", and NumPy before.
+        spell = str if model.classes.dtype == object else lambda one: float(str(one))
+        own = [spell(one) for one in model.classes]
+        self.model_, self.classes_ = model, classes
+        self.columns_ = np.array([own.index(spell(one)) for one in classes])
+        return self

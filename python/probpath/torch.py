@@ -1,0 +1,52 @@
+"""Path probabilities as a differentiable function of the edges' probabilities, for PyTorch."""
+
+from typing import Any, Unpack
+
+import torch
+from torch.autograd.function import once_differentiable
+
+from ._columns import Table
+from ._graph import Graph, native_graph
+from ._queries import gradient, query
+from ._settings import Asking, check_names
+
+__all__ = ["path_probabilities"]
+
+
+def path_probabilities(
+    graph: Graph, pattern: str, pairs: Table, probabilities: torch.Tensor, **settings: Unpack[Asking]
+) -> torch.Tensor:
+    """For each pair, the probability of a matching path when the graph's edges have these probabilities.
+
+    They are in the order of `graph.edges()`. The result has their type and device. Values and gradients are unbiased
+    estimates from the worlds of one seed, so give each step of a training another `seed`.
+    """
+    native_graph(graph)
+    check_names(settings, Asking)
+    if not isinstance(probabilities, torch.Tensor) or not probabilities.is_floating_point():
+        raise TypeError("probabilities must be a tensor of floating-point numbers")
+    if isinstance(pairs, torch.Tensor):
+        pairs = pairs.detach().cpu().numpy().copy()
+    result: torch.Tensor = _PathProbabilities.apply(probabilities, graph, pattern, pairs, settings)
+    return result
+
+
+def _to_numpy(tensor: torch.Tensor) -> Any:
+    return tensor.detach().cpu().double().numpy()
+
+
+class _PathProbabilities(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(
+        ctx: Any, probabilities: torch.Tensor, graph: Graph, pattern: str, pairs: Table, settings: Asking
+    ) -> Any:
+        ctx.question = graph.with_probabilities(_to_numpy(probabilities)), pattern, pairs
+        ctx.settings = settings
+        return probabilities.new_tensor(query(*ctx.question, **settings).probability)
+
+    @staticmethod
+    @once_differentiable  # type: ignore[untyped-decorator]
+    def backward(ctx: Any, weights: torch.Tensor) -> Any:
+        graph, pattern, pairs = ctx.question
+        derivatives = gradient(graph, pattern, pairs, _to_numpy(weights), **ctx.settings)
+        return weights.new_tensor(derivatives), None, None, None, None

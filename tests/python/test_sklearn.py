@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+import probpath
+from probpath.sklearn import LinkClassifier, PathFeatures
+
+PAIR = ["source", "target"]
+TYPES = {"source_type": "user", "target_type": "film"}
+
+
+def test_path_features_are_tuned_in_a_pipeline(ratings):
+    known, rest = ratings[:600], ratings[600:]
+    graph = probpath.Graph.from_pandas(known, label="class", probability=0.1, **TYPES)
+    useful, useless = {"likes": "10 ^10 10", "dislikes": "2 ^10 10"}, {"direct": "10"}
+    pipeline = make_pipeline(PathFeatures(graph, useless, **TYPES), LogisticRegression(C=1000))
+    search = GridSearchCV(pipeline, {"pathfeatures__patterns": [useless, useful]}, cv=3, n_jobs=2, error_score="raise")
+    search.fit(rest[PAIR], rest["class"])
+    assert search.best_score_ > 0.8
+    assert search.best_estimator_[:-1].get_feature_names_out().tolist() == ["likes", "dislikes"]
+
+    frame = clone(search.best_estimator_[0]).set_output(transform="pandas").fit_transform(rest[PAIR])
+    assert (list(frame), list(frame.index)) == (["likes", "dislikes"], list(rest.index))
+    np.testing.assert_array_equal(frame, probpath.features(graph, useful, rest, **TYPES))
+
+
+def test_a_link_classifier_is_cross_validated_and_tuned(ratings):
+    X, y = ratings[PAIR].to_numpy(), ratings["class"]
+    assert cross_val_score(LinkClassifier(bipartite=True), X, y, cv=3, scoring="roc_auc").min() > 0.8
+    search = GridSearchCV(LinkClassifier(bipartite=True), {"method": ["frequencies", "standard"]}, cv=2)
+    assert search.fit(X, y).best_params_ == {"method": "standard"}
+
+
+@pytest.mark.parametrize("spelling", [{2: "2", 10: "10"}, {2: False, 10: True}, {2: "no", 10: "ja"}, {2: 0.1, 10: 3.5}])
+def test_classes_come_back_as_they_were_given(ratings, spelling):
+    y = ratings["class"].map(spelling).to_numpy()
+    fitted = pickle.loads(pickle.dumps(LinkClassifier(bipartite=True).fit(ratings[PAIR], y)))
+    np.testing.assert_array_equal(fitted.classes_, np.unique(y))
+    predicted = fitted.predict(ratings[PAIR])
+    assert (predicted == y).mean() > 0.8
+    np.testing.assert_array_equal(fitted.classes_[fitted.predict_proba(ratings[PAIR]).argmax(axis=1)], predicted)
+
+
+def test_the_default_estimator_makes_the_model_of_the_command(ratings, command):
+    command("train", "stars.csv", "--bipartite", "-o", "theirs")
+    ours = LinkClassifier(bipartite=True).fit(ratings[PAIR], ratings["class"])
+    ours.save("ours")
+    assert command("predict", "ours", "--pairs", "stars.csv") == command("predict", "theirs", "--pairs", "stars.csv")
+    loaded = LinkClassifier.load("theirs")
+    np.testing.assert_array_equal(loaded.predict_proba(ratings[PAIR].to_numpy()), ours.predict_proba(ratings[PAIR]))
+
+
+def test_faults_are_named_as_scikit_learn_names_them(ratings):
+    with pytest.raises(NotFittedError):
+        LinkClassifier().predict([(1, 2)])
+    with pytest.raises(ValueError, match="X: nan in row 0"):
+        LinkClassifier().fit([(1, np.nan)], [1])
+    with pytest.raises(ValueError, match="y has 2 rows, not 1"):
+        LinkClassifier().fit([(1, 2)], [1, 2])
+    frame = ratings[PAIR].set_axis(["user", "film"], axis=1)
+    with pytest.raises(ValueError, match="feature names"):
+        LinkClassifier(bipartite=True).fit(frame, ratings["class"]).predict(frame[["film", "user"]])
