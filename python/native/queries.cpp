@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "gradient/partial_sums.hpp"
 #include "job.hpp"
 #include "probpath/gradient.hpp"
 
@@ -21,19 +24,46 @@ nb::object features_of(const Graph& graph, const std::vector<Pattern>& patterns,
       {pairs.all.size(), patterns.size()});
 }
 
-// The edges whose derivative is not 0, and their derivatives.
-nb::tuple gradient_of(const Graph& graph, const Pattern& pattern, const Pairs& pairs, const Column<double>& given,
-                      const GradientOptions& options, const Control& control) {
-  const std::vector<EdgeGradient> entries = run(control, [=, weights = copy_of(given)](const Execution& execution) {
-    return gradient(graph, pattern, pairs.all, weights, options, execution);
-  });
-  std::vector<std::int64_t> edges;
-  std::vector<double> values;
-  for (const auto [edge, value] : entries) {
-    edges.push_back(static_cast<std::int64_t>(edge));
-    values.push_back(value);
+nb::object gradient_of(const Graph& graph, const Pattern& pattern, const Pairs& pairs, const Column<double>& given,
+                       const GradientOptions& options, const Control& control) {
+  return to_array(run(control, [=, weights = copy_of(given)](const Execution& execution) {
+    std::vector<double> derivatives(graph.edge_count());
+    for (const auto [edge, value] : gradient(graph, pattern, pairs.all, weights, options, execution))
+      derivatives[edge] = value;
+    return derivatives;
+  }));
+}
+
+// Partial sums travel as arrays of bytes.
+nb::object to_bytes(std::vector<PartialSum> sums) {
+  const std::size_t size = sums.size() * sizeof(PartialSum);
+  return to_array<std::uint8_t>(std::move(sums), {size});
+}
+
+std::vector<PartialSum> to_sums(const Column<std::uint8_t>& bytes) {
+  std::vector<PartialSum> sums(bytes.size() / sizeof(PartialSum));
+  std::copy_n(bytes.data(), sums.size() * sizeof(PartialSum), reinterpret_cast<std::uint8_t*>(sums.data()));
+  return sums;
+}
+
+nb::object partial_sums_of(const Graph& graph, const Pattern& pattern, const Pairs& pairs, const Column<double>& given,
+                           const GradientOptions& options, double largest_weight, const Control& control) {
+  return to_bytes(run(control, [=, weights = copy_of(given)](const Execution& execution) {
+    return partial_sums(graph, pattern, pairs.all, weights, largest_weight, options, execution);
+  }));
+}
+
+nb::object merge_sums(const Column<std::uint8_t>& bytes) {
+  std::vector<PartialSum> sums = to_sums(bytes);
+  {
+    const nb::gil_scoped_release released;
+    merge(sums);
   }
-  return nb::make_tuple(to_array(std::move(edges)), to_array(std::move(values)));
+  return to_bytes(std::move(sums));
+}
+
+nb::object derivatives_of(const Column<std::uint8_t>& bytes, const Graph& graph, const QueryOptions& options) {
+  return to_array(to_derivatives(to_sums(bytes), graph, options.worlds));
 }
 
 }  // namespace
@@ -42,6 +72,9 @@ void bind_queries(nb::module_& module) {
   module.def("query", query_pairs);
   module.def("features", features_of);
   module.def("gradient", gradient_of);
+  module.def("partial_sums", partial_sums_of);
+  module.def("merge_sums", merge_sums);
+  module.def("to_derivatives", derivatives_of);
 }
 
 }  // namespace probpath::python

@@ -1,7 +1,7 @@
 """Turns arrays, lists and frames into the library's columns, with no loop over their rows."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -122,3 +122,20 @@ def split(table: Table, roles: tuple[str, ...], argument: str) -> list[Column]:
     if None in named and len(others) != named.count(None):
         raise InputError(f"{argument} needs the columns {', '.join(roles)}, or just so many; it has {list(table)}")
     return [table[others.pop(0) if own is None else own] for own in named]
+
+
+def groups(keys: Mapping[str, Column], columns: list[tuple[str, Any]]) -> Iterator[tuple[dict[str, Any], list[Any]]]:
+    """Each combination of the keys' values, with its rows of the named columns. A constant stays as it is."""
+    arrays = {name: _as_column(values, name) for name, values in keys.items()}
+    combinations = dict.fromkeys(zip(*(array.tolist() for array in arrays.values()), strict=True))
+    if not combinations:
+        yield {}, columns
+    for combination in combinations:
+        alike = dict(zip(arrays, combination, strict=True))
+        if missing := [name for name, value in alike.items() if not isinstance(value, str | bool)]:
+            raise InputError(f"the column {missing[0]} cannot hold {alike[missing[0]]!r}")
+        rows = np.logical_and.reduce([arrays[name] == value for name, value in alike.items()])
+        yield (
+            alike,
+            [(name, values if np.isscalar(values) else as_array(values, name)[rows]) for name, values in columns],
+        )

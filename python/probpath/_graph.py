@@ -1,4 +1,4 @@
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,7 @@ class Graph(Stored):
         """An edge for each row. Each argument names a column, by default the one called as the argument is.
 
         `probability` may be one number for all edges. Where no column has the name `label`, it is the label of all.
+        Columns named `undirected`, `source_type` and `target_type` hold those settings for each edge.
         """
         if not _columns.is_frame(frame):
             raise TypeError(f"frame must be a DataFrame or a dict of columns, not {type(frame).__name__}")
@@ -80,10 +81,15 @@ class Graph(Stored):
                 columns.append((f"frame[{name!r}]", frame[name]))
             else:
                 raise InputError(f"{role}: frame has no column {name or role!r}, only {list(frame)}")
-        unused = [name for name in frame if name not in chosen.values()]
+        by_edge = {name: _columns.find_column(frame, name) for name in ("undirected", "source_type", "target_type")}
+        unused = [name for name in frame if name not in (*chosen.values(), *by_edge.values())]
         if chosen["probability"] is None and unused:
             warn(f"every edge is certain, and {unused} ignored; give probability= a column, or 1")
-        return cls._build(columns, settings)
+        present = {name: frame[own] for name, own in by_edge.items() if own is not None and name not in settings}
+        parts = [
+            cls._build(some, cast(Building, {**settings, **alike})) for alike, some in _columns.groups(present, columns)
+        ]
+        return parts[0].union(*parts[1:], duplicates=settings.get("duplicates", "error")) if parts[1:] else parts[0]
 
     @classmethod
     def from_scipy(cls, matrix: Any, label: str = "edge", **settings: Unpack[Building]) -> Self:
@@ -142,7 +148,10 @@ class Graph(Stored):
     def _build(cls, columns: list[tuple[str, Any]], settings: Building, nodes: tuple[Column, ...] = ()) -> Self:
         """The columns are the sources, targets, probabilities and labels, each after its name for messages."""
         with running("building", settings, Building) as control:
-            types = [text(settings.get(end) or "", end) for end in ("source_type", "target_type")]
+            types = [
+                text("" if settings.get(end) is None else settings.get(end), end)
+                for end in ("source_type", "target_type")
+            ]
             sources, targets = (_columns.names(values, name) for name, values in columns[:2])
             (chances_name, chances), (labels_name, labels) = columns[2:]
             native = _core.Graph.from_columns(

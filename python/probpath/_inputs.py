@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from . import _columns, _core
 from ._columns import Column, Table
 from ._errors import InputError
@@ -34,17 +36,13 @@ def pairs(
     graph: Any, table: Table, control: Any, settings: Mapping[str, object], layout: Any = None, argument: str = "pairs"
 ) -> Any:
     """`layout` is that of a model."""
+    if isinstance(table, _core.Pairs):
+        return table
     types = _types(settings)
     layout = layout or _core.Layout()
     if _columns.is_file(table):
         return _core.read_pairs(graph, path(table, argument), False, fill(layout, types), control)
-    if (
-        isinstance(table, tuple)
-        and len(table) == 2
-        and not isinstance(table[0], tuple)
-        and hasattr(table[0], "__len__")
-        and not isinstance(table[0], str)
-    ):
+    if isinstance(table, tuple) and len(table) == 2 and not isinstance(table[0], tuple) and not np.isscalar(table[0]):
         raise InputError(f"{argument} could be two rows or two columns; give a list of rows, or a dict of columns")
     ends = (_columns.names(end, argument) for end in _columns.split(table, ("source", "target"), argument))
     return _core.find_pairs(graph, *ends, types.get("source_type"), types.get("target_type"), layout, control)

@@ -1,4 +1,5 @@
-from typing import NamedTuple, Unpack
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,23 +42,19 @@ def gradient(
     graph: Graph, pattern: str, pairs: Table, weights: Column = None, **settings: Unpack[Differentiating]
 ) -> Floats:
     """For each edge, the derivative by its probability of the sum over the pairs of weight times path probability."""
-    edges, values = sparse_gradient(graph, pattern, pairs, weights, settings)
-    derivatives = np.zeros(graph.edge_count)
-    derivatives[edges] = values
+    with running("differentiating", settings, Differentiating) as control:
+        derivatives: Floats = _core.gradient(*gradient_job(graph, pattern, pairs, weights, settings, control), control)
     return derivatives
 
 
-def sparse_gradient(
-    graph: Graph, pattern: str, pairs: Table, weights: Column, settings: Differentiating
-) -> tuple[NDArray[np.int64], Floats]:
-    native = native_graph(graph)
-    with running("differentiating", settings, Differentiating) as control:
-        options = fill(_core.GradientOptions(), settings)
-        fill(options.query, settings)
-        ends = _inputs.pairs(native, pairs, control, settings)
-        checked = np.empty(0) if weights is None else _columns.numbers(weights, "weights", len(ends))
-        edges, values = _core.gradient(native, _inputs.pattern(pattern), ends, checked, options, control)
-    return edges, values
+def gradient_job(
+    graph: Graph, pattern: str, pairs: Table, weights: Column, settings: Mapping[str, object], control: Any
+) -> tuple[Any, ...]:
+    native, options = native_graph(graph), fill(_core.GradientOptions(), settings)
+    fill(options.query, settings)
+    ends = _inputs.pairs(native, pairs, control, settings)
+    checked = np.empty(0) if weights is None else _columns.numbers(weights, "weights", len(ends))
+    return native, _inputs.pattern(pattern), ends, checked, options
 
 
 def explain(graph: Graph, pattern: str, source: Id, target: Id, **settings: Unpack[Explaining]) -> QueryExplanation:

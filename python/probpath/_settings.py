@@ -44,9 +44,12 @@ class Querying(Asking, total=False):
     tolerance: float
 
 
-class Differentiating(Asking, total=False):
-    estimator: Literal["pivotal", "difference"]
+class Pivoting(Asking, total=False):
     labels: Sequence[str]
+
+
+class Differentiating(Pivoting, total=False):
+    estimator: Literal["pivotal", "difference"]
 
 
 class Explaining(Querying, total=False):

@@ -1,5 +1,6 @@
 """Jobs over partitions of pairs on a Dask cluster. A pair's answer depends on neither its partition nor its worker."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar, Unpack
 from uuid import uuid4
@@ -10,19 +11,20 @@ import numpy as np
 import pandas as pd
 from distributed import Client, WorkerPlugin, get_worker
 
-from . import _inputs, _queries
+from . import _core, _inputs, _queries
 from ._classifier import Classifier
 from ._columns import Floats, Table
 from ._errors import InputError
 from ._graph import Graph
 from ._inputs import Patterns
-from ._settings import Differentiating, Querying, Running, check_names
+from ._running import running
+from ._settings import Pivoting, Querying, Running, check_names, fill
 
 __all__ = ["SharedClassifier", "SharedGraph"]
 
 _Value = TypeVar("_Value", Graph, Classifier)
 _PAIRS_IN_PARTITION = 1_000_000
-_GRADIENTS_IN_SUM = 8
+_PARTS_IN_SUM = 8
 
 
 class _Holder(WorkerPlugin):  # type: ignore[misc]
@@ -76,23 +78,20 @@ class SharedGraph(_Shared[Graph]):
         """A lazy frame: the columns of `pairs`, and one for each pattern."""
         return self._map(_features, pairs, patterns, _for_a_task(settings, Querying))
 
-    def gradient(
-        self, pattern: str, pairs: Table, weights: str | None = None, **settings: Unpack[Differentiating]
-    ) -> Floats:
-        """As `probpath.gradient`, summed over the partitions in a fixed order. `weights` names a column."""
-        frame = _partitioned(pairs)
+    def gradient(self, pattern: str, pairs: Table, weights: str | None = None, **settings: Unpack[Pivoting]) -> Floats:
+        """As `probpath.gradient`, summed over all partitions. `weights` names a column."""
+        frame, for_a_task = _partitioned(pairs), _for_a_task(settings, Pivoting)
         if weights is not None and (not isinstance(weights, str) or weights not in frame.columns):
             raise InputError(f"weights must name one of the columns {list(frame.columns)}")
-        arguments = pattern, weights, _for_a_task(settings, Differentiating)
-        _gradient(self._value, frame._meta, *arguments)
-        sums = [dask.delayed(_on_worker)(part, self._name, _gradient, arguments) for part in frame.to_delayed()]
+        _partial_sums(self._value, frame._meta, pattern, weights, 1, for_a_task)
+        # Weights are rounded on the scale of the largest, which all partitions must agree on.
+        largest = 1 if weights is None else self._client.compute(frame[weights].astype(float).abs().max()).result()
+        arguments = pattern, weights, largest if math.isfinite(largest) else 1, for_a_task
+        sums = [dask.delayed(_on_worker)(part, self._name, _partial_sums, arguments) for part in frame.to_delayed()]
         while len(sums) > 1:
-            sums = [
-                dask.delayed(_add)(sums[at : at + _GRADIENTS_IN_SUM]) for at in range(0, len(sums), _GRADIENTS_IN_SUM)
-            ]
-        edges, values = self._client.compute(sums[0]).result()
-        derivatives = np.zeros(self._value.edge_count)
-        derivatives[edges] = values
+            sums = [dask.delayed(_merge)(sums[at : at + _PARTS_IN_SUM]) for at in range(0, len(sums), _PARTS_IN_SUM)]
+        total = self._client.compute(sums[0]).result()
+        derivatives: Floats = _core.to_derivatives(total, self._value._native, fill(_core.QueryOptions(), settings))
         return derivatives
 
 
@@ -149,13 +148,14 @@ def _predictions(classifier: Classifier, part: pd.DataFrame, settings: Running) 
     return _beside(part, added)
 
 
-def _gradient(graph: Graph, part: pd.DataFrame, pattern: str, weights: str | None, settings: Differentiating) -> Any:
-    if weights is None:
-        return _queries.sparse_gradient(graph, pattern, part, None, settings)
-    return _queries.sparse_gradient(graph, pattern, part.drop(columns=weights), part[weights], settings)
+def _partial_sums(
+    graph: Graph, part: pd.DataFrame, pattern: str, weights: str | None, largest: float, settings: Pivoting
+) -> Any:
+    pairs, column = (part, None) if weights is None else (part.drop(columns=weights), part[weights])
+    with running("differentiating", settings, Pivoting) as control:
+        job = _queries.gradient_job(graph, pattern, pairs, column, settings, control)
+        return _core.partial_sums(*job, float(largest), control)
 
 
-def _add(gradients: Sequence[Any]) -> Any:
-    edges, values = map(np.concatenate, zip(*gradients, strict=True))
-    distinct, places = np.unique(edges, return_inverse=True)
-    return distinct, np.bincount(places, values, len(distinct))
+def _merge(parts: Sequence[Any]) -> Any:
+    return _core.merge_sums(np.concatenate(parts))

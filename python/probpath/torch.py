@@ -5,10 +5,12 @@ from typing import Any, Unpack
 import torch
 from torch.autograd.function import once_differentiable
 
+from . import _inputs
 from ._columns import Table
 from ._graph import Graph, native_graph
 from ._queries import gradient, query
-from ._settings import Asking, check_names
+from ._running import running
+from ._settings import Asking
 
 __all__ = ["path_probabilities"]
 
@@ -21,13 +23,14 @@ def path_probabilities(
     They are in the order of `graph.edges()`. The result has their type and device. Values and gradients are unbiased
     estimates from the worlds of one seed, so give each step of a training another `seed`.
     """
-    native_graph(graph)
-    check_names(settings, Asking)
+    native = native_graph(graph)
     if not isinstance(probabilities, torch.Tensor) or not probabilities.is_floating_point():
         raise TypeError("probabilities must be a tensor of floating-point numbers")
     if isinstance(pairs, torch.Tensor):
-        pairs = pairs.detach().cpu().numpy().copy()
-    result: torch.Tensor = _PathProbabilities.apply(probabilities, graph, pattern, pairs, settings)
+        pairs = pairs.detach().cpu().numpy()
+    with running("finding", settings, Asking) as control:
+        ends = _inputs.pairs(native, pairs, control, settings)
+    result: torch.Tensor = _PathProbabilities.apply(probabilities, graph, pattern, ends, settings)
     return result
 
 

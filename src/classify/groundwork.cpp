@@ -27,7 +27,7 @@ void check_options(const TrainOptions& options, const Classes& classes) {
   }
   if (!(options.link_probability > 0 && options.link_probability <= 1)) {
     throw InputError(
-        {.cause = fmt::format("the links' probability {} is not above 0 and at most 1", options.link_probability),
+        {.cause = fmt::format("--link-probability {} is not above 0 and at most 1", options.link_probability),
          .remedy = "leave it at its default"});
   }
   if (options.method == Method::frequencies && !options.patterns.empty()) {

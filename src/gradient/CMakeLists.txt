@@ -1,1 +1,1 @@
-target_sources(probpath PRIVATE circuit_store.cpp devices.cpp differentiator.cpp gradient.cpp weights.cpp)
+target_sources(probpath PRIVATE circuit_store.cpp devices.cpp differentiator.cpp gradient.cpp partial_sums.cpp weights.cpp)

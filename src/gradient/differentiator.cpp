@@ -109,20 +109,24 @@ struct Differentiator::State {
     }
   }
 
+  void add_up(const WeightBand& band, CoinTally tally, std::uint64_t stream) {
+    totals.clear();
+    search(band.asked, band.weights, tally, stream, [&](const CircuitCounts& counts) { totals.add(counts.sums); });
+  }
+
   // Adds to the result. `value` turns a slot's weighted share of the worlds, and its coin's probability, into a part of
   // the derivative.
   template <class Value>
   void estimate(const WeightBand& band, CoinTally tally, std::uint64_t stream, const Value& value) {
-    totals.clear();
-    search(band.asked, band.weights, tally, stream, [&](const CircuitCounts& counts) { totals.add(counts.sums); });
+    add_up(band, tally, stream);
     std::vector<EdgeGradient> part;
     part.reserve(totals.slots() / sums_per_coin(tally));
     const double unit = std::ldexp(1, band.exponent);
-    totals.each([&](std::uint32_t slot, double sum) {
+    totals.each([&](std::uint32_t slot, __int128 sum) {
       const std::uint32_t coin = slot / sums_per_coin(tally);
       const std::size_t edge = graph.edge_of(coin);
       if (part.empty() || part.back().edge != edge) part.push_back({edge, 0});
-      part.back().value += value(slot, sum / options.worlds * unit, probability_of(graph.thresholds()[coin]));
+      part.back().value += value(slot, share_of(sum, options.worlds, unit), probability_of(graph.thresholds()[coin]));
     });
     std::erase_if(part, [](const EdgeGradient& entry) { return entry.value == 0; });
     add(result, std::move(part));
@@ -200,10 +204,22 @@ std::vector<EdgeGradient> Differentiator::gradient(std::span<const std::uint32_t
       }
     }
   });
-  if (!std::ranges::all_of(state.result, [](const EdgeGradient& entry) { return std::isfinite(entry.value); })) {
-    throw InputError({.cause = "the gradient is too large for a number", .remedy = "divide the weights by a constant"});
-  }
+  for (const EdgeGradient& entry : state.result) check_derivative(entry.value);
   return std::exchange(state.result, {});
+}
+
+std::vector<PartialSum> Differentiator::partial_sums(std::span<const std::uint32_t> asked,
+                                                     std::span<const double> weights, double largest_weight) {
+  State& state = *state_;
+  std::vector<PartialSum> sums;
+  state.guarded([&] {
+    for (const WeightBand& band : to_fixed_point(asked, weights, largest_weight)) {
+      state.add_up(band, CoinTally::pivotal, 0);
+      state.totals.each(
+          [&](std::uint32_t coin, __int128 sum) { sums.push_back({sum, state.graph.edge_of(coin), band.exponent}); });
+    }
+  });
+  return sums;
 }
 
 }  // namespace probpath

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "circuit/circuit_backend.hpp"
+#include "gradient/partial_sums.hpp"
 #include "probpath/gradient.hpp"
 
 namespace probpath {
@@ -52,6 +53,10 @@ class Differentiator {
   // Of the sum of weight times probability, with a finite weight for each that is asked. As from `gradient`.
   std::vector<EdgeGradient> gradient(std::span<const std::uint32_t> asked, std::span<const double> weights, By by,
                                      std::uint64_t stream);
+
+  // The pivotal gradient by probability in stream 0, before it is rounded.
+  std::vector<PartialSum> partial_sums(std::span<const std::uint32_t> asked, std::span<const double> weights,
+                                       double largest_weight);
 
  private:
   struct State;

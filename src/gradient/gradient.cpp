@@ -9,10 +9,15 @@
 #include "probpath/error.hpp"
 
 namespace probpath {
+namespace {
 
-std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
-                                   std::span<const double> weights, const GradientOptions& options,
-                                   const Execution& execution) {
+struct Asked {
+  std::vector<Question> questions;
+  std::vector<std::uint32_t> order;
+  std::vector<double> weights;  // In that order.
+};
+
+Asked arrange(std::span<const Pair> pairs, std::span<const double> weights) {
   if (!weights.empty() && weights.size() != pairs.size()) {
     throw InputError({.cause = fmt::format("there are {} weights for {} pairs", weights.size(), pairs.size()),
                       .remedy = "give one for each pair, or none"});
@@ -26,8 +31,25 @@ std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, s
   std::ranges::sort(all, {}, [&](std::uint32_t place) { return std::pair(pairs[place].target, pairs[place].source); });
   std::vector<double> in_order(all.size(), 1);
   for (std::size_t place = 0; place < weights.size(); ++place) in_order[place] = weights[all[place]];
-  return Differentiator(graph, {&pattern, 1}, std::move(questions), options, execution)
-      .gradient(all, in_order, By::probability, 0);
+  return {std::move(questions), std::move(all), std::move(in_order)};
+}
+
+}  // namespace
+
+std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
+                                   std::span<const double> weights, const GradientOptions& options,
+                                   const Execution& execution) {
+  Asked asked = arrange(pairs, weights);
+  return Differentiator(graph, {&pattern, 1}, std::move(asked.questions), options, execution)
+      .gradient(asked.order, asked.weights, By::probability, 0);
+}
+
+std::vector<PartialSum> partial_sums(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
+                                     std::span<const double> weights, double largest_weight,
+                                     const GradientOptions& options, const Execution& execution) {
+  Asked asked = arrange(pairs, weights);
+  return Differentiator(graph, {&pattern, 1}, std::move(asked.questions), options, execution)
+      .partial_sums(asked.order, asked.weights, largest_weight);
 }
 
 }  // namespace probpath

@@ -12,6 +12,13 @@
 
 namespace probpath {
 
+// The weighted share of the worlds that a sum stands for, whose weights are multiples of `unit`.
+inline double share_of(__int128 sum, std::uint32_t worlds, double unit) {
+  // The same number either way, but the first conversion is many times faster.
+  const auto low = static_cast<std::int64_t>(sum);
+  return (sum == low ? static_cast<double>(low) : static_cast<double>(sum)) / worlds * unit;
+}
+
 // Adds up the sums of many calls exactly, so that how the work was cut up changes nothing. It has pages only for the
 // stretches of slots that were touched.
 class Totals {
@@ -45,9 +52,7 @@ class Totals {
     for (const std::uint32_t number : numbers_) {
       std::uint32_t slot = number * kPageSlots;
       for (const __int128 sum : pages_[places_[number] - 1]) {
-        // The same number either way, but the first conversion is many times faster.
-        const auto low = static_cast<std::int64_t>(sum);
-        if (sum != 0) visit(slot, sum == low ? static_cast<double>(low) : static_cast<double>(sum));
+        if (sum != 0) visit(slot, sum);
         ++slot;
       }
     }

@@ -10,9 +10,10 @@
 
 namespace probpath {
 
-std::vector<WeightBand> to_fixed_point(std::span<const std::uint32_t> asked, std::span<const double> weights) {
+std::vector<WeightBand> to_fixed_point(std::span<const std::uint32_t> asked, std::span<const double> weights,
+                                       double largest) {
   constexpr int kBandBits = 12;
-  double largest = 0;
+
   for (std::size_t place = 0; place < weights.size(); ++place) {
     if (!std::isfinite(weights[place])) {
       throw InputError({.cause = fmt::format("pair {} has the weight {}", asked[place], weights[place]),

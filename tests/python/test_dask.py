@@ -16,7 +16,10 @@ PATTERNS = {"near": "edge{1,2}", "far": "edge{3}"}
 
 @pytest.fixture(scope="module")
 def client():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
@@ -100,7 +103,10 @@ def test_a_worker_that_is_killed_halfway_changes_nothing(client, graph, pairs, t
     parts = dd.from_pandas(pairs, npartitions=20).map_partitions(die_once, meta=pairs[:0])
     with SharedGraph(client, graph) as shared:
         if job == "features":
-            found, expected = shared.features(PATTERNS, parts).compute()[list(PATTERNS)], probpath.features(graph, PATTERNS, pairs)
+            found, expected = (
+                shared.features(PATTERNS, parts).compute()[list(PATTERNS)],
+                probpath.features(graph, PATTERNS, pairs),
+            )
         else:
             found, expected = shared.gradient("edge{1,2}", parts), probpath.gradient(graph, "edge{1,2}", pairs)
         np.testing.assert_array_equal(found, expected)

@@ -45,7 +45,9 @@ def test_a_sparse_matrix_keeps_its_lone_nodes():
 def test_types_tell_rows_from_columns():
     graph = Graph.from_scipy(scipy.sparse.coo_matrix([[0, 1, 1], [0, 0, 0]]), source_type="user", target_type="film")
     assert graph.nodes()["type"].tolist() == ["film"] * 3 + ["user"] * 2
-    assert probpath.query(graph, "edge", [(0, 1), (1, 0)], source_type="user", target_type="film").probability.tolist() == [1, 0]
+    assert probpath.query(
+        graph, "edge", [(0, 1), (1, 0)], source_type="user", target_type="film"
+    ).probability.tolist() == [1, 0]
     with pytest.raises(ValueError, match=r"pairs: '0' names nodes of the types.*source_type="):
         probpath.query(graph, "edge", [(0, 1)])
     assert rows(Graph.from_pandas(graph.edges())) == rows(graph)

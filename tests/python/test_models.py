@@ -64,13 +64,17 @@ def test_links_with_no_class_are_ranked(ratings, command):
 def test_learning_from_links_gives_the_model_of_the_command(ratings, command):
     pattern = "$class sim_target"
     command("learn", "stars.csv", "--bipartite", "--pattern", pattern, "--init", "0.1:0.3", "--epochs", 2, "-o", "m")
-    learned = probpath.learn(ratings, pattern=pattern, bipartite=True, init=(0.1, 0.3), epochs=2, validation=ratings[:50])
+    learned = probpath.learn(
+        ratings, pattern=pattern, bipartite=True, init=(0.1, 0.3), epochs=2, validation=[(0, 99, 2), (99, 0, 10)]
+    )
     np.testing.assert_array_equal(learned.result.graph.probabilities, Classifier.load("m").graph.probabilities)
     assert {point.epoch for point in learned.curves} == {0, 1, 2}
 
 
 def test_learning_from_nodes():
-    words = Graph.from_arrays(list("abcdef"), ["red", "red", "blue", "blue", "blue", "red"], labels="has", target_type="word")
+    words = Graph.from_arrays(
+        list("abcdef"), ["red", "red", "blue", "blue", "blue", "red"], labels="has", target_type="word"
+    )
     settings = {"pattern": "has says", "graph": words, "connect": {"says": ("word", "class")}, "rate": 0.5}
     model = probpath.learn(list("abcd"), list("xxyy"), **settings).result
     assert model.predict(["e", "f"]).tolist() == ["y", "x"]
@@ -89,7 +93,12 @@ def test_relational_frames_and_files_give_the_answers_of_the_command(command):
     papers, cites = "relational/papers.tsv", "relational/cites.tsv"
     printed = table(command("relational", "classify", papers, "--graph", cites, "--class", "topic", "--seed", 4))
     frame = pd.read_csv(papers, sep="\t")
-    for nodes in (papers, frame, frame.set_index("paper"), (frame.assign(junk=range(12)), "columns=id:venue:year:topic:_")):
+    for nodes in (
+        papers,
+        frame,
+        frame.set_index("paper"),
+        (frame.assign(junk=range(12)), "columns=id:venue:year:topic:_"),
+    ):
         found = relational.classify(nodes, "topic", graph=Graph(cites), seed=4)
         assert (found.ids.tolist(), found.predicted.tolist()) == (printed.node.tolist(), printed["class"].tolist())
         np.testing.assert_allclose(found.probabilities, printed[found.classes], atol=5.1e-7, rtol=0)
@@ -99,7 +108,9 @@ def test_a_relational_network_is_saved_pickled_and_scored(command):
     frame = pd.read_csv("relational/papers.tsv", sep="\t")
     frame["topic"] = frame.topic.map({"databases": 1, "learning": 2})
     data = relational.Data(frame, graph=Graph("relational/cites.tsv"))
-    network = pickle.loads(pickle.dumps(relational.Network.train(data, "topic", model="rbc2", neighbours=["cites@topic"])))
+    network = pickle.loads(
+        pickle.dumps(relational.Network.train(data, "topic", model="rbc2", neighbours=["cites@topic"]))
+    )
     assert network.predict(data).classes.tolist() == ["1", "2"]
     truth = relational.Data(pd.DataFrame({"paper": ["p05", "p11"], "topic": [1, 1]}))
     assert network.evaluate(data, truth)["accuracy"] == 0.5

@@ -11,7 +11,9 @@ import probpath
 PAIRS = [("ann", "jazz"), ("ann", "folk"), ("ann", "eve"), ("cy", "jazz"), ("eve", "cy")]
 
 
-@pytest.mark.parametrize("settings", [{}, {"worlds": 3000, "seed": 7, "paths": "walk", "sampling": "independent"}, {"tolerance": 0.01}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"worlds": 3000, "seed": 7, "paths": "walk", "sampling": "independent"}, {"tolerance": 0.01}]
+)
 def test_the_numbers_are_those_of_the_command(graph, command, settings):
     flags = [f"--{name}={value}" for name, value in settings.items()]
     command("features", "graph.tsv", "--patterns", "patterns.txt", "--pairs", "pairs.tsv", "-o", "f.npy", *flags)
@@ -30,7 +32,16 @@ def test_features_lie_where_the_library_wrote_them(graph):
 
 def test_pairs_may_come_in_any_form(graph):
     frame = pd.DataFrame(PAIRS, columns=["source", "target"])
-    forms = ["pairs.tsv", np.array(PAIRS), tuple(PAIRS), frame, frame[["target", "source"]].assign(more=1), frame.set_axis(["a", "b"], axis=1), frame.astype("category"), frame.to_dict("list")]
+    forms = [
+        "pairs.tsv",
+        np.array(PAIRS),
+        tuple(PAIRS),
+        frame,
+        frame[["target", "source"]].assign(more=1),
+        frame.set_axis(["a", "b"], axis=1),
+        frame.astype("category"),
+        frame.to_dict("list"),
+    ]
     expected = probpath.query(graph, "knows+ likes?", PAIRS).probability
     assert len(set(expected)) == len(PAIRS)
     for form in forms:
@@ -40,7 +51,12 @@ def test_pairs_may_come_in_any_form(graph):
 
 def test_numbers_name_the_nodes_that_their_digits_do():
     graph = probpath.Graph.from_arrays(["7", "007"], [2**63 + 1, "-3"], [0.5, 0.25])
-    for pairs in ([(7, 2**63 + 1)], np.array([(7, 2**63 + 1)], np.uint64), [(7.0, str(2**63 + 1))], [(np.int8(7), 2**63 + 1)]):
+    for pairs in (
+        [(7, 2**63 + 1)],
+        np.array([(7, 2**63 + 1)], np.uint64),
+        [(7.0, str(2**63 + 1))],
+        [(np.int8(7), 2**63 + 1)],
+    ):
         assert probpath.query(graph, "edge", pairs).probability == 0.5
     assert probpath.query(graph, "edge", [(7, -3), ("007", -3)]).probability.tolist() == [0, 0.25]
 
@@ -80,12 +96,16 @@ def test_the_gradient_is_that_of_the_command(graph, command):
     expected = np.zeros(graph.edge_count)
     expected[graph.find_edges(printed, printed.label)] = printed.iloc[:, -1]
     assert np.count_nonzero(expected) > 8
-    np.testing.assert_allclose(probpath.gradient(graph, "knows+ likes?", PAIRS, weights), expected, atol=1e-6, rtol=1e-5)
+    np.testing.assert_allclose(
+        probpath.gradient(graph, "knows+ likes?", PAIRS, weights), expected, atol=1e-6, rtol=1e-5
+    )
 
 
 def test_an_explanation_holds_what_the_command_prints(graph, command):
     found = probpath.explain(graph, "knows{1,3} likes", "ann", "jazz")
-    assert str(found) == command("explain", "graph.tsv", "--pattern", "knows{1,3} likes", "--from", "ann", "--to", "jazz")
+    assert str(found) == command(
+        "explain", "graph.tsv", "--pattern", "knows{1,3} likes", "--from", "ann", "--to", "jazz"
+    )
     best = found.evidence.paths[0]
     assert (best.probability, best.nodes) == (0.9, ["ann", "bob", "jazz"])
     assert graph.edges()["target"][best.edges].tolist() == ["bob", "jazz"]

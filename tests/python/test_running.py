@@ -31,7 +31,7 @@ class Stop(Exception):
 def work_for():
     """Runs the endless job until a signal's handler raises."""
     scope = {}
-    exec(ENDLESS, scope)
+    exec(ENDLESS, scope)  # noqa: S102
 
     def stop(*_):
         raise Stop
@@ -90,14 +90,18 @@ def test_many_threads_may_ask_one_graph(graph):
 
 
 def test_the_extras_are_not_imported_unasked():
-    script = "import probpath, sys; print(*{'torch', 'dask', 'sklearn', 'pandas', 'scipy', 'networkx'} & {*sys.modules})"
+    script = (
+        "import probpath, sys; print(*{'torch', 'dask', 'sklearn', 'pandas', 'scipy', 'networkx'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", script]) == b"\n"
 
 
 def test_the_package_carries_its_libraries(command):
     folder = Path(probpath._core.__file__).parent
     for binary in (probpath._core.__file__, folder / "probpath"):
-        needed = [line.split() for line in subprocess.check_output(["ldd", binary], text=True).splitlines() if "=>" in line]
+        needed = [
+            line.split() for line in subprocess.check_output(["ldd", binary], text=True).splitlines() if "=>" in line
+        ]
         outside = {name.split(".")[0] for name, _, place, *_ in needed if not Path(place).is_relative_to(folder)}
         assert {"libc"} <= outside <= {"libc", "libm", "libdl", "librt", "libpthread", "libgcc_s", "libstdc++", "libz"}
     assert probpath.__version__ in command("--version")

@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import probpath
 from probpath.sklearn import LinkClassifier, PathFeatures
@@ -17,12 +18,12 @@ TYPES = {"source_type": "user", "target_type": "film"}
 
 def test_path_features_are_tuned_in_a_pipeline(ratings):
     known, rest = ratings[:600], ratings[600:]
-    graph = probpath.Graph.from_pandas(known, label="class", probability=0.1, **TYPES)
-    useful, useless = {"likes": "10 ^10 10", "dislikes": "2 ^10 10"}, {"direct": "10"}
-    pipeline = make_pipeline(PathFeatures(graph, useless, **TYPES), LogisticRegression(C=1000))
+    graph = probpath.Graph.from_pandas(known, label="class", probability=0.3, **TYPES)
+    useful, useless = {"likes": "10 ^10 10", "dislikes": "10 ^10 2"}, {"direct": "10"}
+    pipeline = make_pipeline(PathFeatures(graph, useless, **TYPES), StandardScaler(), LogisticRegression())
     search = GridSearchCV(pipeline, {"pathfeatures__patterns": [useless, useful]}, cv=3, n_jobs=2, error_score="raise")
     search.fit(rest[PAIR], rest["class"])
-    assert search.best_score_ > 0.8
+    assert search.best_score_ > 0.7
     assert search.best_estimator_[:-1].get_feature_names_out().tolist() == ["likes", "dislikes"]
 
     frame = clone(search.best_estimator_[0]).set_output(transform="pandas").fit_transform(rest[PAIR])

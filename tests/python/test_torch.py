@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pytest
 import torch
@@ -39,3 +41,9 @@ def test_the_gradient_is_of_the_pairs_as_they_were():
 def test_wrong_probabilities_are_named(wrong):
     with pytest.raises((TypeError, ValueError), match=r"^probabilities"):
         path_probabilities(Graph.from_arrays([0], [1]), "edge", [(0, 1)], wrong)
+
+
+def test_the_example_network_learns_the_hidden_probabilities(capsys):
+    runpy.run_path("python/train_network.py")
+    first, *_, last = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    assert last < first / 4

@@ -1,0 +1,36 @@
+#include "gradient/partial_sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "gradient/totals.hpp"
+#include "probpath/error.hpp"
+
+namespace probpath {
+
+void merge(std::vector<PartialSum>& sums) {
+  const auto key = [](const PartialSum& one) { return std::pair(-one.exponent, one.edge); };
+  std::ranges::sort(sums, {}, key);
+  for (std::size_t place = 1; place < sums.size(); ++place) {
+    if (key(sums[place]) == key(sums[place - 1])) sums[place].sum += std::exchange(sums[place - 1].sum, 0);
+  }
+  std::erase_if(sums, [](const PartialSum& one) { return one.sum == 0; });
+}
+
+std::vector<double> to_derivatives(std::vector<PartialSum> sums, const Graph& graph, std::uint32_t worlds) {
+  merge(sums);
+  std::vector<double> derivatives(graph.edge_count());
+  for (const auto& [sum, edge, exponent] : sums) {
+    derivatives.at(edge) += share_of(sum, worlds, std::ldexp(1, static_cast<int>(exponent)));
+    check_derivative(derivatives[edge]);
+  }
+  return derivatives;
+}
+
+void check_derivative(double value) {
+  if (std::isfinite(value)) return;
+  throw InputError({.cause = "the gradient is too large for a number", .remedy = "divide the weights by a constant"});
+}
+
+}  // namespace probpath
