@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -134,9 +135,8 @@ def on_dask(folder: Path, partitions: int = 4, rows: int = 1_000_000) -> None:
     print(f"{partitions * rows:,} pairs in a loop: {alone:.1f} s")
     for workers in (1, 2):
         sharing, seconds = cluster_of(workers)
-        print(
-            f"{workers} workers: {seconds:.1f} s, {workers * seconds / alone:.2f} times the loop's work; sharing {sharing:.1f} s"
-        )
+        ratio = workers * seconds / alone
+        print(f"{workers} workers: {seconds:.1f} s, {ratio:.2f} times the loop's work; sharing {sharing:.1f} s")
 
 
 def main() -> None:
@@ -144,6 +144,7 @@ def main() -> None:
     parser.add_argument("movielens", type=Path, help="the folder of MovieLens 100K")
     parser.add_argument("--library-time", type=Path, default=Path("build/bin/library_time"), help="that CMake target")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", probpath.InputWarning)  # A few films are rated only in the test part.
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         beside_library(options.movielens, options.library_time, Path(first))
         interruptions(options.movielens)

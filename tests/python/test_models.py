@@ -61,6 +61,7 @@ def test_links_with_no_class_are_ranked(ratings, command):
     assert model.evaluate(liked[350:])["mrr"] == pytest.approx(printed["mrr"], abs=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.*an end is unknown")
 def test_learning_from_links_gives_the_model_of_the_command(ratings, command):
     pattern = "$class sim_target"
     command("learn", "stars.csv", "--bipartite", "--pattern", pattern, "--init", "0.1:0.3", "--epochs", 2, "-o", "m")
