@@ -1,4 +1,5 @@
 #include "classify/model.hpp"
+#include "engine/refusals.hpp"
 #include "job.hpp"
 #include "probpath/learn.hpp"
 #include "results.hpp"
@@ -10,6 +11,13 @@ const Recipe& recipe_of(const Classifier& classifier) { return Model::of(classif
 
 Classifier train(const Links& links, const TrainOptions& options, const Control& control) {
   return run(control, [=](const Execution& execution) { return Classifier::train(links, options, execution); });
+}
+
+Classifier with_query(const Classifier& classifier, const QueryOptions& options) {
+  check_options(options);
+  Model model = Model::of(classifier);
+  model.recipe.query = options;
+  return Model::wrap(std::move(model));
 }
 
 Classifier with_links(const Classifier& classifier, const Links& links, const Control& control) {
@@ -82,7 +90,7 @@ nb::tuple learn_graph(const Graph& graph, const Pattern& pattern, const WantedPa
 }  // namespace
 
 void bind_classifiers(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  const nb::call_guard<Unlocked> unlocked;
   nb::class_<Classifier>(module, "Classifier")
       .def_static("train", train)
       .def_static("load", Classifier::load, unlocked)
@@ -94,6 +102,9 @@ void bind_classifiers(nb::module_& module) {
           "patterns", [](const Classifier& one) { return recipe_of(one).patterns; }, nb::rv_policy::copy)
       .def_prop_ro("graph", &Classifier::graph, nb::rv_policy::copy)
       .def_prop_ro("layout", &Classifier::layout, nb::rv_policy::copy)
+      .def("query", [](const Classifier& one) { return recipe_of(one).query; })
+      .def("with_query", with_query)
+      .def("optimizing", &Classifier::optimizing)
       .def("with_links", with_links)
       .def("predict", predict)
       .def("evaluate", evaluate)

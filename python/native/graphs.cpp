@@ -134,7 +134,7 @@ void bind_graphs(nb::module_& module) {
       .def_static("from_columns", from_columns)
       .def_static("read", read_tables)
       .def_static("join", join_graphs)
-      .def("save", save, nb::call_guard<nb::gil_scoped_release>())
+      .def("save", save, nb::call_guard<Unlocked>())
       .def_prop_ro("node_count", &Graph::node_count)
       .def_prop_ro("edge_count", &Graph::edge_count)
       .def_prop_ro("labels",

@@ -6,6 +6,7 @@
 
 #include "classify/link_graph.hpp"
 #include "classify/model.hpp"
+#include "io/column_names.hpp"
 #include "io/link_collector.hpp"
 #include "io/node_finder.hpp"
 #include "io/pair_reader.hpp"
@@ -71,6 +72,13 @@ Pairs read_all_pairs(const Graph& graph, const std::string& table, bool of_nodes
   });
 }
 
+nb::tuple read_weighted(const Graph& graph, const std::string& table, const Layout& layout, const Control& control) {
+  ValuedPairs found = run(control, [=](const Execution& execution) {
+    return read_weighted_pairs(table, graph, {.layout = layout, .on_note = execution.on_note});
+  });
+  return nb::make_tuple(Pairs{std::move(found.pairs)}, to_array(std::move(found.values)));
+}
+
 Links collect_links(const Names& sources, const Names& targets, const std::optional<Names>& classes,
                     ReadOptions options, const Control& control) {
   targets.expect(sources.size());
@@ -99,6 +107,27 @@ Links read_all_links(const std::string& table, ReadOptions options, const Contro
   });
 }
 
+// So that a frame's columns mean what they would in a file.
+void bind_column_names(nb::module_& module) {
+  nb::enum_<TableKind>(module, "TableKind")
+      .value("graph", TableKind::graph)
+      .value("pairs", TableKind::pairs)
+      .value("links", TableKind::links)
+      .value("weighted_pairs", TableKind::weighted_pairs);
+  nb::enum_<Role>(module, "Role")
+      .value("source", Role::source)
+      .value("target", Role::target)
+      .value("label", Role::label)
+      .value("probability", Role::probability)
+      .value("skipped", Role::skipped)
+      .value("unknown", Role::unknown);
+  nb::class_<ColumnNames>(module, "ColumnNames")
+      .def(nb::init<TableKind, std::string_view>())
+      .def("role", &ColumnNames::role)
+      .def("record", [](const ColumnNames& names, const std::vector<Role>& roles,
+                        const std::vector<std::string>& header) { return names.record(roles, header); });
+}
+
 }  // namespace
 
 void bind_inputs(nb::module_& module) {
@@ -115,6 +144,9 @@ void bind_inputs(nb::module_& module) {
   module.def("read_patterns", read_patterns);
   module.def("find_pairs", find_pairs);
   module.def("read_pairs", read_all_pairs);
+  module.def("read_weighted_pairs", read_weighted);
+  module.def("parse_number", [](std::string_view text) { return parse_number(text); });
+  bind_column_names(module);
   module.def("collect_links", collect_links);
   module.def("read_links", read_all_links);
   module.def("settle_layout", settle_layout);

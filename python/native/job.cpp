@@ -1,5 +1,7 @@
 #include "job.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <future>
@@ -27,6 +29,8 @@ class Mailbox {
   }
   void cancel() { is_cancelled_ = true; }
 
+  bool is_cancelled() const { return is_cancelled_; }
+  pid_t process() const { return process_; }
   double share() const { return share_; }
   std::vector<std::string> take_notes() {
     const std::scoped_lock lock(mutex_);
@@ -34,22 +38,33 @@ class Mailbox {
   }
 
  private:
+  pid_t process_ = getpid();
   std::atomic<bool> is_cancelled_ = false;
   std::atomic<double> share_ = 0;
   std::mutex mutex_;
   std::vector<std::string> notes_;
 };
 
-// The interpreter lock guards it.
-std::vector<std::future<void>> cancelled_jobs;
+struct Job {
+  std::shared_ptr<Mailbox> mailbox;
+  std::shared_future<void> outcome;
 
-bool ends_within(const std::future<void>& job, std::chrono::milliseconds time) {
-  return job.wait_for(time) == std::future_status::ready;
+  bool ends_within(std::chrono::milliseconds time) const { return outcome.wait_for(time) == std::future_status::ready; }
+  bool ends_soon() const {
+    const Unlocked unlocked;
+    return ends_within(kTimeBetweenLooks);
+  }
+};
+
+// Those that may still run, cancelled or not. The interpreter lock guards it. It is never destroyed, since that would
+// wait for threads that a forked process does not have.
+std::vector<Job>& open_jobs() {
+  static auto* const jobs = new std::vector<Job>;
+  return *jobs;
 }
 
-bool ends_soon(const std::future<void>& job) {
-  const nb::gil_scoped_release released;
-  return ends_within(job, kTimeBetweenLooks);
+void forget_ended_jobs() {
+  std::erase_if(open_jobs(), [](const Job& job) { return job.ends_within({}); });
 }
 
 }  // namespace
@@ -58,32 +73,45 @@ nb::str to_message(std::string_view text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
+Unlocked::~Unlocked() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // A finalised interpreter ends a daemon thread by unwinding it, which would abort the process here.
+    while (true) pause();
+  }
+}
+
 void run_job(const Control& control, std::function<void(const Execution&)> work) {
-  std::erase_if(cancelled_jobs, [](const std::future<void>& job) { return ends_within(job, {}); });
   const auto mailbox = std::make_shared<Mailbox>();
   Execution execution = control.execution;
   execution.on_progress = [mailbox](double share) { mailbox->post_progress(share); };
   execution.on_note = [mailbox](std::string_view note) { mailbox->post_note(note); };
-  std::future<void> job = std::async(std::launch::async, std::move(work), std::move(execution));
+  const Job job =
+      open_jobs().emplace_back(Job{mailbox, std::async(std::launch::async, std::move(work), std::move(execution))});
   try {
     for (bool has_ended = false; !has_ended;) {
-      has_ended = ends_soon(job);
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      has_ended = job.ends_soon();
+      if (mailbox->is_cancelled()) PyErr_SetNone(PyExc_SystemExit);  // By `end_all_jobs`. It ends a thread quietly.
+      if (mailbox->is_cancelled() || PyErr_CheckSignals() != 0) throw nb::python_error();
       for (const std::string& note : mailbox->take_notes()) control.listener.attr("note")(to_message(note));
       if (!has_ended) control.listener.attr("progress")(mailbox->share());
     }
   } catch (...) {
     mailbox->cancel();
-    cancelled_jobs.push_back(std::move(job));
     throw;
   }
-  job.get();
+  forget_ended_jobs();
+  job.outcome.get();
 }
 
-void wait_for_cancelled_jobs() {
-  std::vector<std::future<void>> jobs = std::exchange(cancelled_jobs, {});
-  const nb::gil_scoped_release released;
-  jobs.clear();
+void end_all_jobs() {
+  const std::vector<Job> jobs = open_jobs();
+  for (const Job& job : jobs) job.mailbox->cancel();
+  const Unlocked unlocked;
+  for (const Job& job : jobs) {
+    if (job.mailbox->process() == getpid()) job.outcome.wait();
+  }
 }
 
 }  // namespace probpath::python

@@ -21,8 +21,20 @@ struct Control {
 // of progress, but not waited for. So `work` must own all that it reads, and hold no Python object.
 void run_job(const Control& control, std::function<void(const Execution&)> work);
 
-// Cancelled work must end before the library's statics do.
-void wait_for_cancelled_jobs();
+// For the interpreter's exit: work must end before the library's statics do, also that of daemon threads.
+void end_all_jobs();
+
+// Releases the interpreter lock while it lives. Unlike nanobind's guard, it may outlive the interpreter.
+class Unlocked {
+ public:
+  Unlocked() : state_(PyEval_SaveThread()) {}
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked();
+
+ private:
+  PyThreadState* state_;
+};
 
 template <class Work>
 auto run(const Control& control, Work work) {

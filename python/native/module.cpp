@@ -29,7 +29,7 @@ NB_MODULE(_core, module) {
   // A notebook or a traceback may still hold a graph when the interpreter ends.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
-  nb::module_::import_("atexit").attr("register")(nb::cpp_function(wait_for_cancelled_jobs));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_all_jobs));
   module.attr("version") = version();
   nb::class_<Control>(module, "Control").def(nb::init<Execution, nb::object>());
   bind_options(module);

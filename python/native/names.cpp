@@ -51,6 +51,9 @@ void Names::add(nb::handle object, bool are_classes) {
     texts_->push_back(is_whole ? fmt::to_string(static_cast<std::int64_t>(number)) : fmt::to_string(number));
   } else if (object.is_none() || std::string_view(nb::repr(object).c_str()) == "<NA>") {
     throw InputError({.cause = blame(object, "is missing")});
+  } else if (nb::isinstance(object, nb::module_::import_("numpy").attr("bool_")) ||
+             nb::isinstance(object, nb::module_::import_("numpy").attr("float32"))) {
+    add(object.attr("item")(), are_classes);
   } else {
     throw nb::type_error(blame(object, "is neither a string nor a number").c_str());
   }

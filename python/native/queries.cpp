@@ -56,7 +56,7 @@ nb::object partial_sums_of(const Graph& graph, const Pattern& pattern, const Pai
 nb::object merge_sums(const Column<std::uint8_t>& bytes) {
   std::vector<PartialSum> sums = to_sums(bytes);
   {
-    const nb::gil_scoped_release released;
+    const Unlocked unlocked;
     merge(sums);
   }
   return to_bytes(std::move(sums));

@@ -39,7 +39,7 @@ nb::dict evaluate(const Network& network, const Data& data, const std::optional<
 }  // namespace
 
 void bind_relational(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  const nb::call_guard<Unlocked> unlocked;
   nb::class_<Data>(module, "Data").def_static("read", read_data);
   nb::class_<Network>(module, "Network")
       .def_static("train", train)

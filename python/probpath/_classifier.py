@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
@@ -11,7 +12,7 @@ from ._explanations import PredictionExplanation, Share, to_evidence
 from ._graph import Graph, native_graph
 from ._inputs import Patterns
 from ._running import running
-from ._settings import ExplainingPrediction, File, Running, Training, count, fill, path
+from ._settings import ExplainingPrediction, File, Optimize, Running, Sampling, Training, check_names, count, fill, path
 from ._stored import Stored
 
 
@@ -65,7 +66,9 @@ class Classifier(Stored):
 
     @property
     def classes(self) -> NDArray[Any]:
-        """Numbers if all are numbers, and otherwise strings."""
+        """Numbers if all are numbers, truth values if they are False and True, and otherwise strings."""
+        if self._native.classes == ["False", "True"]:
+            return np.array([False, True])
         if not self._native.is_numeric:
             return np.array(self._native.classes, object)
         values = np.array(self._native.classes, np.float64)
@@ -107,10 +110,22 @@ class Classifier(Stored):
         self, sources: Table, k: int = 10, class_name: Id | float | None = None, **settings: Unpack[Running]
     ) -> Ranking:
         """The `k` best targets that each source has no link to: by expected class, or by one class's probability."""
+        if isinstance(sources, int | np.integer) or (
+            isinstance(sources, str) and not Path(sources.split(",")[0]).exists()
+        ):
+            raise InputError(f"sources must be a file or a list of nodes; for one node, give [{sources!r}]")
         with running("ranking", settings, Running) as control:
             nodes = _inputs.nodes(self._native.graph, sources, control, self._native.layout, "sources")
             found = self._native.top(nodes, count(k, "k"), self._spell(class_name) or "", control)
         return Ranking(np.array(found[0], object), np.array(found[1], object), found[2])
+
+    def with_settings(self, optimize: Optimize | None = None, **settings: Unpack[Sampling]) -> Self:
+        """The same model, choosing classes for another score, or sampling in another way."""
+        check_names(settings, Sampling)
+        native = self._native.with_query(fill(self._native.query(), settings))
+        if optimize is not None:
+            native = native.optimizing(fill(_core.TrainOptions(), {"optimize": optimize}).optimize)
+        return self._wrap(native)
 
     def with_links(self, links: Table, classes: Column = None, **settings: Unpack[Running]) -> Self:
         """The same weights on a graph that also has these links."""

@@ -1,7 +1,6 @@
 """Turns arrays, lists and frames into the library's columns, with no loop over their rows."""
 
 import os
-from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,10 +21,6 @@ def is_file(table: Table) -> bool:
     return isinstance(table, str | os.PathLike)
 
 
-def is_frame(table: Table) -> bool:
-    return isinstance(table, Mapping) or (hasattr(table, "columns") and hasattr(table, "iloc"))
-
-
 def as_array(values: object, argument: str) -> NDArray[Any]:
     if isinstance(values, list | tuple | range):
         # NumPy would make text of every number in a list that also holds text, and "nan" of a missing one.
@@ -37,10 +32,13 @@ def as_array(values: object, argument: str) -> NDArray[Any]:
         raise TypeError(f"{argument} must be an array or a list, not {type(values).__name__}")
     if np.ma.is_masked(values):
         raise InputError(f"{argument} has masked values")
-    return np.asarray(values)
+    try:
+        return np.asarray(values)
+    except (RuntimeError, TypeError) as error:
+        raise TypeError(f"{argument} cannot be made an array: {error}") from error
 
 
-def _as_column(values: object, argument: str) -> NDArray[Any]:
+def as_column(values: object, argument: str) -> NDArray[Any]:
     array = as_array(values, argument)
     if array.ndim != 1:
         raise InputError(f"{argument} must be one column, not of the shape {array.shape}")
@@ -48,7 +46,9 @@ def _as_column(values: object, argument: str) -> NDArray[Any]:
 
 
 def names(values: Column, argument: str, *, are_classes: bool = False) -> Any:
-    array = _as_column(values, argument)
+    if isinstance(values, _core.Names):
+        return values
+    array = as_column(values, argument)
     if array.dtype.kind in "iu" and np.can_cast(array.dtype, np.int64):
         return _core.Names(np.ascontiguousarray(array, np.int64), argument)
     if array.dtype.kind in "mM":
@@ -73,12 +73,14 @@ def labels(values: str | Column, argument: str, rows: int) -> Any:
 
 def numbers(values: Column, argument: str, rows: int) -> Floats:
     """Finite ones."""
-    array = _as_column(values, argument)
+    array = as_column(values, argument)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"{argument} must hold numbers, not {array.dtype}")
     try:
         floats = np.ascontiguousarray(array, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
+        if "NAType" in str(error):
+            raise InputError(f"{argument} has missing values") from None
         raise TypeError(f"{argument} must hold numbers: {error}") from None
     if len(floats) != rows:
         raise InputError(f"{argument} has {len(floats)} rows, not {rows}")
@@ -98,44 +100,3 @@ def _refuse(wrong: NDArray[np.bool_], values: Floats, argument: str, fault: str)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(f"{argument}: {values[row]} in row {row} {fault}")
-
-
-def find_column(frame: Table, name: str) -> Any:
-    """The frame's own spelling of a name in lower case, or None."""
-    matches = [own for own in frame if str(own).strip().lower() == name]
-    if len(matches) > 1:
-        raise InputError(f"{len(matches)} columns are named {name!r}")
-    return matches[0] if matches else None
-
-
-def split(table: Table, roles: tuple[str, ...], argument: str) -> list[Column]:
-    """A column for each role. A frame's are found by name; those left over are taken in order if just enough are."""
-    if not is_frame(table):
-        array = as_array(table, argument)
-        if array.shape == (0,) or (array.ndim == 1 and len(roles) == 1):
-            return [array] * len(roles)
-        if array.ndim != 2 or array.shape[1] != len(roles):
-            raise InputError(f"{argument} must have rows of ({', '.join(roles)}), but its shape is {array.shape}")
-        return list(array.T)
-    named = [find_column(table, role) for role in roles]
-    others = [own for own in table if own not in named]
-    if None in named and len(others) != named.count(None):
-        raise InputError(f"{argument} needs the columns {', '.join(roles)}, or just so many; it has {list(table)}")
-    return [table[others.pop(0) if own is None else own] for own in named]
-
-
-def groups(keys: Mapping[str, Column], columns: list[tuple[str, Any]]) -> Iterator[tuple[dict[str, Any], list[Any]]]:
-    """Each combination of the keys' values, with its rows of the named columns. A constant stays as it is."""
-    arrays = {name: _as_column(values, name) for name, values in keys.items()}
-    combinations = dict.fromkeys(zip(*(array.tolist() for array in arrays.values()), strict=True))
-    if not combinations:
-        yield {}, columns
-    for combination in combinations:
-        alike = dict(zip(arrays, combination, strict=True))
-        if missing := [name for name, value in alike.items() if not isinstance(value, str | bool)]:
-            raise InputError(f"the column {missing[0]} cannot hold {alike[missing[0]]!r}")
-        rows = np.logical_and.reduce([arrays[name] == value for name, value in alike.items()])
-        yield (
-            alike,
-            [(name, values if np.isscalar(values) else as_array(values, name)[rows]) for name, values in columns],
-        )

@@ -1,5 +1,7 @@
 import inspect
 import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
 
 
 class Error(Exception):
@@ -18,8 +20,13 @@ class InputWarning(UserWarning):
     """Input that can be used, but may not be what was meant."""
 
 
+on_warning: ContextVar[Callable[[str], None] | None] = ContextVar("on_warning", default=None)
+
+
 def warn(message: str) -> None:
-    """Blames the first caller outside the package."""
+    """Tells `on_warning` if that is set, and otherwise blames the first caller outside the package."""
+    if (listener := on_warning.get()) is not None:
+        return listener(message)
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back

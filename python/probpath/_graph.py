@@ -3,11 +3,11 @@ from typing import Any, Self, Unpack, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _core, _inputs
+from . import _columns, _core, _frames, _inputs
 from ._columns import Column, Floats, Table
 from ._errors import InputError, warn
 from ._running import running
-from ._settings import Duplicates, File, Running, Typing, fill, path, text
+from ._settings import Duplicates, File, Running, Typing, check_names, fill, path, text
 from ._stored import Stored
 
 
@@ -56,38 +56,36 @@ class Graph(Stored):
         *,
         source: str | None = None,
         target: str | None = None,
-        probability: str | float | None = None,
+        probability: str | None = None,
         label: str | None = None,
         **settings: Unpack[Building],
     ) -> Self:
-        """An edge for each row. Each argument names a column, by default the one called as the argument is.
+        """An edge for each row. Each argument names a column; by default they are found by name, as in a file.
 
-        `probability` may be one number for all edges. Where no column has the name `label`, it is the label of all.
         Columns named `undirected`, `source_type` and `target_type` hold those settings for each edge.
         """
-        if not _columns.is_frame(frame):
+        if not _frames.is_frame(frame):
             raise TypeError(f"frame must be a DataFrame or a dict of columns, not {type(frame).__name__}")
-        given = {"source": source, "target": target, "probability": probability, "label": label}
-        chosen = {role: _columns.find_column(frame, role) if name is None else name for role, name in given.items()}
-        is_constant = {
-            "probability": not isinstance(chosen["probability"], str),
-            "label": chosen["label"] not in list(frame),
-        }
-        columns = []
+        header = _frames.Header(frame, "graph", "frame")
+        chosen = {"source": source, "target": target, "probability": probability, "label": label}
         for role, name in chosen.items():
-            if is_constant.get(role):
-                columns.append((role, {"probability": 1.0, "label": "edge"}[role] if name is None else name))
-            elif name in list(frame):
-                columns.append((f"frame[{name!r}]", frame[name]))
-            else:
-                raise InputError(f"{role}: frame has no column {name or role!r}, only {list(frame)}")
-        by_edge = {name: _columns.find_column(frame, name) for name in ("undirected", "source_type", "target_type")}
-        unused = [name for name in frame if name not in (*chosen.values(), *by_edge.values())]
-        if chosen["probability"] is None and unused:
-            warn(f"every edge is certain, and {unused} ignored; give probability= a column, or 1")
+            if name is not None and name not in list(frame):
+                raise InputError(f"{role}: frame has no column {name!r}, only {list(frame)}")
+        rest = _frames.Header({name: None for name in frame if name not in chosen.values()}, "graph", "frame")
+        ends = tuple(role for role in ("source", "target") if chosen[role] is None)
+        chosen |= zip(ends, rest.choose(ends), strict=True)
+        chosen |= {role: rest.find(role) for role, name in chosen.items() if name is None}
+        by_edge = {name: header.named(name) for name in ("undirected", "source_type", "target_type")}
+        unused = header.unused([*chosen.values(), *by_edge.values()])
+        if unused and (lacking := [role for role, name in chosen.items() if name is None]):
+            warn(f"frame has no {' and no '.join(lacking)}, and {unused} are ignored; name or drop those columns")
+        usual = {"probability": 1.0, "label": "edge"}
+        columns = [
+            (role, usual[role]) if name is None else (f"frame[{name!r}]", frame[name]) for role, name in chosen.items()
+        ]
         present = {name: frame[own] for name, own in by_edge.items() if own is not None and name not in settings}
         parts = [
-            cls._build(some, cast(Building, {**settings, **alike})) for alike, some in _columns.groups(present, columns)
+            cls._build(some, cast(Building, {**settings, **alike})) for alike, some in _frames.groups(present, columns)
         ]
         return parts[0].union(*parts[1:], duplicates=settings.get("duplicates", "error")) if parts[1:] else parts[0]
 
@@ -99,7 +97,10 @@ class Graph(Stored):
         rows, columns = matrix.shape
         if rows != columns and settings.get("source_type") == settings.get("target_type"):
             raise InputError("matrix is not square; tell its rows from its columns with source_type= and target_type=")
-        entries = matrix.tocoo()
+        entries = matrix.tocoo(copy=True)
+        entries.sum_duplicates()
+        if settings.get("undirected") and settings.get("source_type") == settings.get("target_type"):
+            entries = _without_mirror_images(entries)
         arrays = [
             ("matrix", entries.row),
             ("matrix", entries.col),
@@ -113,11 +114,13 @@ class Graph(Stored):
         cls,
         graph: Any,
         *,
-        probability: str | float = "probability",
-        label: str = "label",
+        probability: str | None = "probability",
+        label: str | None = "label",
         duplicates: Duplicates = "error",
+        **settings: Unpack[Running],
     ) -> Self:
-        """`probability` and `label` name attributes of the edges. If no edge has them, they are 1 and "edge"."""
+        """`probability` and `label` name attributes of the edges. With None, or if no edge has one: 1 and "edge"."""
+        check_names(settings, Running)
         if not hasattr(graph, "is_directed"):
             raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
         nodes = np.fromiter(graph, object, len(graph))
@@ -126,23 +129,19 @@ class Graph(Stored):
             raise InputError("graph has a number and a string that are the same name")
         sources, targets, attributes = zip(*graph.edges(data=True), strict=True) if graph.edges else ((), (), ())
         present = set().union(*attributes)
-
-        def column(role: str, name: str, usual: object) -> tuple[str, object]:
-            if name not in present and name != role and attributes:
+        columns: list[tuple[str, Any]] = [("graph", sources), ("graph", targets)]
+        for role, name, usual in (("probability", probability, 1.0), ("label", label, "edge")):
+            if name not in (*present, role, None) and attributes:
                 raise InputError(f"{role}: no edge of graph has the attribute {name!r}")
-            return f"graph's {name!r}", [edge.get(name) for edge in attributes] if name in present else usual
-
-        if (
-            probability == "probability"
-            and probability not in present
-            and (unused := sorted(map(str, present - {label})))
-        ):
-            warn(f"every edge is certain, and {unused} ignored; give probability= an attribute, or 1")
-        chances = (
-            column("probability", probability, 1.0) if isinstance(probability, str) else ("probability", probability)
+            columns.append((f"graph's {name!r}", [edge.get(name) for edge in attributes] if name in present else usual))
+        if probability not in (*present, None) and (unused := sorted(map(str, present - {label}))):
+            warn(f"every edge is certain, and {unused} are ignored; give probability= an attribute, or None")
+        built = cls._build(
+            columns, Building(**settings, undirected=not graph.is_directed(), duplicates=duplicates), (nodes,)
         )
-        columns = [("graph", sources), ("graph", targets), chances, column("label", text(label, "label"), "edge")]
-        return cls._build(columns, {"undirected": not graph.is_directed(), "duplicates": duplicates}, (nodes,))
+        if duplicates == "error" and built.edge_count < len(sources):
+            warn("graph's parallel edges are merged; if each is a chance of its own, give duplicates='independent'")
+        return built
 
     @classmethod
     def _build(cls, columns: list[tuple[str, Any]], settings: Building, nodes: tuple[Column, ...] = ()) -> Self:
@@ -240,6 +239,14 @@ class Graph(Stored):
     @staticmethod
     def _open(path: str) -> Any:
         return Graph(path)._native
+
+
+def _without_mirror_images(entries: Any) -> Any:
+    """A symmetric matrix lists each undirected edge twice."""
+    if (entries != entries.T).nnz != 0:
+        return entries
+    upper = entries.row <= entries.col
+    return type(entries)((entries.data[upper], (entries.row[upper], entries.col[upper])), shape=entries.shape)
 
 
 def native_graph(graph: object, argument: str = "graph") -> Any:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _columns, _core
+from . import _columns, _core, _frames
 from ._columns import Column, Table
 from ._errors import InputError
 from ._settings import fill, path, text, texts
@@ -44,8 +44,24 @@ def pairs(
         return _core.read_pairs(graph, path(table, argument), False, fill(layout, types), control)
     if isinstance(table, tuple) and len(table) == 2 and not isinstance(table[0], tuple) and not np.isscalar(table[0]):
         raise InputError(f"{argument} could be two rows or two columns; give a list of rows, or a dict of columns")
-    ends = (_columns.names(end, argument) for end in _columns.split(table, ("source", "target"), argument))
+    ends = (
+        _columns.names(end, argument) for end in _frames.split(table, ("source", "target"), argument, layout.columns)
+    )
     return _core.find_pairs(graph, *ends, types.get("source_type"), types.get("target_type"), layout, control)
+
+
+def weighted_pairs(graph: Any, table: Table, weights: Column, control: Any, settings: Mapping[str, object]) -> Any:
+    """The pairs, and the weights that are given or else those of a column named `weight`. With neither, none."""
+    if weights is None and _columns.is_file(table):
+        return _core.read_weighted_pairs(graph, path(table, "pairs"), fill(_core.Layout(), _types(settings)), control)
+    if weights is None and _frames.is_frame(table) and (name := weight_column(table)) is not None:
+        weights = table[name]
+    ends = pairs(graph, table, control, settings)
+    return ends, np.empty(0) if weights is None else _columns.numbers(weights, "weights", len(ends))
+
+
+def weight_column(frame: Table) -> Any:
+    return _frames.Header(frame, "weighted_pairs", "pairs").find("weight")
 
 
 def one_pair(
@@ -62,7 +78,7 @@ def one_pair(
 def nodes(graph: Any, table: Table, control: Any, layout: Any, argument: str) -> Any:
     if _columns.is_file(table):
         return _core.read_pairs(graph, path(table, argument), True, layout, control)
-    (column,) = _columns.split(table, ("node",), argument)
+    (column,) = _frames.split(table, ("node",), argument, layout.columns)
     return _core.find_pairs(graph, _columns.names(column, argument), None, None, None, layout, control)
 
 
@@ -96,10 +112,13 @@ def links(
         return _core.read_links(path(table, argument), options, control)
     roles: tuple[str, ...] = ("node",) if _core.classifies_nodes(options.layout) else ("source", "target")
     class_argument = argument if classes is None else "classes"
-    if classes is None and not (may_lack_classes and _width(table, argument) == len(roles)):
-        *ends, classes = _columns.split(table, (*roles, "class"), argument)
-    else:
-        ends = _columns.split(table, roles, argument)
+    if has_classes := classes is None and not (may_lack_classes and _lacks_classes(table, argument)):
+        roles = (*roles, "class")
+    ends = _frames.split(table, roles, argument, options.layout.columns)
+    if has_classes:
+        classes = ends.pop()
+    if _frames.is_frame(table) and not options.layout.columns and (has_classes or classes is None):
+        options.layout.columns = _frames.Header(table, "links", argument).record(roles)
     named = None if classes is None else _columns.names(classes, class_argument, are_classes=True)
     return _core.collect_links(
         _columns.names(ends[0], argument), _columns.names(ends[-1], argument), named, options, control
@@ -110,13 +129,20 @@ def are_nodes(table: Table, classes: Column) -> bool:
     """Whether examples in memory are nodes with their classes, not links."""
     if _columns.is_file(table):
         return False
-    if _columns.is_frame(table) and _columns.find_column(table, "node") is not None:
+    if _frames.is_frame(table) and _frames.Header(table, "links", "examples").named("node") is not None:
         return True
     return classes is not None and _width(table, "examples") == 1
 
 
+def _lacks_classes(table: Table, argument: str) -> bool:
+    if not _frames.is_frame(table):
+        return _width(table, argument) == 2
+    header = _frames.Header(table, "links", argument)
+    return header.find("class") is None and len(header.unused([])) == 2
+
+
 def _width(table: Table, argument: str) -> int:
-    if _columns.is_frame(table):
+    if _frames.is_frame(table):
         return len(list(table))
     shape = _columns.as_array(table, argument).shape
     return shape[1] if len(shape) > 1 else 1

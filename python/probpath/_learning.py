@@ -5,6 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, Unpack
 from . import _columns, _core, _inputs
 from ._classifier import Classifier
 from ._columns import Column, Table
+from ._errors import InputError
 from ._graph import Graph, native_graph
 from ._running import running
 from ._settings import Learning, LearningGraph, fill, text, texts
@@ -42,7 +43,8 @@ def learn(
 
     The examples are links, or nodes: a frame with a column `node`, or one column of them with `classes` beside it.
     `init` is where the learned edges start: a probability or a range. `connect` maps a label to two node types, and
-    adds an edge from each node of the first to each of the second.
+    adds an edge from each node of the first to each of the second. `validation` is a table, or a tuple of one and its
+    classes.
     """
     with running("learning", settings, Learning) as control:
         options, linking = _options(settings, init, connect), fill(_core.LinkOptions(), settings)
@@ -53,8 +55,9 @@ def learn(
             reading.layout.columns, reading.layout.target_type = "source:class", reading.layout.source_type
         links = _inputs.links(examples, classes, reading, control, argument="examples")
         if validation is not None:
+            table, held_classes = validation if _is_table_and_column(validation) else (validation, None)
             linking.validation = _inputs.links(
-                validation, None, _inputs.reading_like(links.layout), control, argument="validation"
+                table, held_classes, _inputs.reading_like(links.layout), control, argument="validation"
             )
         model, curves = _core.learn_links(links, _inputs.pattern(pattern), linking, options, control)
     return Learned(Classifier._wrap(model), [CurvePoint(*point) for point in curves])
@@ -88,9 +91,15 @@ def learn_graph(
     return Learned(Graph._wrap(result), [CurvePoint(*point) for point in curves])
 
 
+def _is_table_and_column(value: object) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and not isinstance(value[0], tuple)
+
+
 def _options(settings: Mapping[str, object], init: Start, connect: Connections) -> Any:
     options = fill(_core.LearnOptions(), settings)
     fill(options.query, settings)
+    if options.resume and not options.checkpoint:
+        raise InputError("resume needs checkpoint=, the file that the earlier run kept its state in")
     if init is not None:
         options.start = _core.ProbabilityRange(*_columns.probabilities(init, "init", 2).tolist())
     if connect is not None:

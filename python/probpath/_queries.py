@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _core, _inputs
+from . import _core, _inputs
 from ._columns import Column, Floats, Id, Table
 from ._explanations import QueryExplanation, to_evidence
 from ._graph import Graph, native_graph
@@ -41,7 +41,10 @@ def features(graph: Graph, patterns: Patterns, pairs: Table, **settings: Unpack[
 def gradient(
     graph: Graph, pattern: str, pairs: Table, weights: Column = None, **settings: Unpack[Differentiating]
 ) -> Floats:
-    """For each edge, the derivative by its probability of the sum over the pairs of weight times path probability."""
+    """For each edge, the derivative by its probability of the sum over the pairs of weight times path probability.
+
+    With no `weights`, those of the pairs' column `weight` are taken, or else 1.
+    """
     with running("differentiating", settings, Differentiating) as control:
         derivatives: Floats = _core.gradient(*gradient_job(graph, pattern, pairs, weights, settings, control), control)
     return derivatives
@@ -52,8 +55,7 @@ def gradient_job(
 ) -> tuple[Any, ...]:
     native, options = native_graph(graph), fill(_core.GradientOptions(), settings)
     fill(options.query, settings)
-    ends = _inputs.pairs(native, pairs, control, settings)
-    checked = np.empty(0) if weights is None else _columns.numbers(weights, "weights", len(ends))
+    ends, checked = _inputs.weighted_pairs(native, pairs, weights, control, settings)
     return native, _inputs.pattern(pattern), ends, checked, options
 
 

@@ -1,6 +1,7 @@
 """What the user sees while the library works: notes, warnings and a progress bar."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from . import _core
-from ._errors import warn
+from ._errors import InputError, warn
 from ._settings import check_names, fill
 
 _log = logging.getLogger("probpath")
@@ -20,17 +21,17 @@ def _someone_watches() -> bool:
 
 
 class _Listener:
-    def __init__(self, activity: str, progress: object, hidden_text: str) -> None:
+    def __init__(self, activity: str, progress: object, hidden: str) -> None:
         if progress is not None and not isinstance(progress, bool):
             raise TypeError(f"progress must be True, False or None, not {progress!r}")
         self._activity = activity
-        self._hidden_text = hidden_text
+        self._hidden = hidden
         self._shows_bar = _someone_watches() if progress is None else progress
         self._bar_due = time.monotonic() + (0 if progress else _SECONDS_BEFORE_BAR)
         self._bar: Any = None
 
     def note(self, message: str) -> None:
-        message = message.replace(self._hidden_text, "")
+        message = re.sub(self._hidden, "", message)
         if message.startswith("warning: "):
             warn(message.removeprefix("warning: "))
         else:
@@ -54,11 +55,17 @@ class _Listener:
 
 
 @contextmanager
-def running(activity: str, settings: Mapping[str, object], kind: type, hidden_text: str = "") -> Iterator[Any]:
-    """Checks that all settings are of this kind, and gives what the library's long calls take last."""
+def running(activity: str, settings: Mapping[str, object], kind: type, hidden: str = "") -> Iterator[Any]:
+    """Checks that all settings are of this kind, and gives what the library's long calls take last.
+
+    What matches the regular expression `hidden` is left out of messages.
+    """
     check_names(settings, kind)
-    listener = _Listener(activity, settings.get("progress"), hidden_text)
+    listener = _Listener(activity, settings.get("progress"), hidden)
     try:
         yield _core.Control(fill(_core.Execution(), settings), listener)
+    except InputError as error:
+        error.args = (re.sub(hidden, "", str(error)),)
+        raise
     finally:
         listener.close()

@@ -145,6 +145,10 @@ def _convert(name: str, value: object, options: Any) -> object:
 def text(value: object, argument: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{argument} must be a str, not {type(value).__name__}")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{argument} is not valid Unicode: {value!r}") from None
     return value
 
 
@@ -157,7 +161,7 @@ def texts(values: object, argument: str) -> list[str]:
 def path(value: object, argument: str) -> str:
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"{argument} must be a file's name, not {type(value).__name__}")
-    name = os.fsdecode(value)
+    name = text(os.fsdecode(value), argument)
     if not name or "\0" in name:
         raise InputError(f"{argument} cannot be {name!r}")
     return name

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Generic, Self, TypeVar, Unpack
 from uuid import uuid4
 
 import dask
 import dask.dataframe as dd
+import distributed
 import numpy as np
 import pandas as pd
 from distributed import Client, WorkerPlugin, get_worker
@@ -14,7 +16,7 @@ from distributed import Client, WorkerPlugin, get_worker
 from . import _core, _inputs, _queries
 from ._classifier import Classifier
 from ._columns import Floats, Table
-from ._errors import InputError
+from ._errors import InputError, InputWarning, on_warning
 from ._graph import Graph
 from ._inputs import Patterns
 from ._running import running
@@ -58,10 +60,13 @@ class _Shared(Generic[_Value]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _rehearse(self, work: Callable[..., Any], frame: dd.DataFrame, arguments: Sequence[Any]) -> Any:
+        """With no rows and on the client, which may have no GPU. Faults then show before the cluster is asked."""
+        return work(self._value, frame._meta, *arguments[:-1], {**arguments[-1], "device": "cpu"})
+
     def _map(self, work: Callable[..., pd.DataFrame], pairs: Table, *arguments: object) -> dd.DataFrame:
         frame = _partitioned(pairs)
-        # No rows go first, here: that gives the result's columns, and faults show before the cluster is asked.
-        columns = work(self._value, frame._meta, *arguments)
+        columns = self._rehearse(work, frame, arguments)
         return frame.map_partitions(_on_worker, self._name, work, arguments, meta=columns, enforce_metadata=False)
 
 
@@ -79,11 +84,14 @@ class SharedGraph(_Shared[Graph]):
         return self._map(_features, pairs, patterns, _for_a_task(settings, Querying))
 
     def gradient(self, pattern: str, pairs: Table, weights: str | None = None, **settings: Unpack[Pivoting]) -> Floats:
-        """As `probpath.gradient`, summed over all partitions. `weights` names a column."""
+        """As `probpath.gradient`, summed over all partitions. `weights` names a column, by default `weight`."""
         frame, for_a_task = _partitioned(pairs), _for_a_task(settings, Pivoting)
         if weights is not None and (not isinstance(weights, str) or weights not in frame.columns):
             raise InputError(f"weights must name one of the columns {list(frame.columns)}")
-        _partial_sums(self._value, frame._meta, pattern, weights, 1, for_a_task)
+        weights = _inputs.weight_column(frame._meta) if weights is None else weights
+        if weights is not None and not pd.api.types.is_numeric_dtype(frame._meta[weights]):
+            raise TypeError(f"weights must hold numbers, not {frame._meta[weights].dtype}")
+        self._rehearse(_partial_sums, frame, (pattern, weights, 1, for_a_task))
         # Weights are rounded on the scale of the largest, which all partitions must agree on.
         largest = 1 if weights is None else self._client.compute(frame[weights].astype(float).abs().max()).result()
         arguments = pattern, weights, largest if math.isfinite(largest) else 1, for_a_task
@@ -108,7 +116,9 @@ class SharedClassifier(_Shared[Classifier]):
 
 def _partitioned(pairs: Table) -> dd.DataFrame:
     if isinstance(pairs, pd.DataFrame):
-        return dd.from_pandas(pairs, chunksize=_PAIRS_IN_PARTITION, sort=False)
+        # Dask would turn the 7.0 of a column of objects into "7.0", which is another node.
+        with dask.config.set({"dataframe.convert-string": False}):
+            return dd.from_pandas(pairs, chunksize=_PAIRS_IN_PARTITION, sort=False)
     if not isinstance(pairs, dd.DataFrame):
         raise TypeError(f"pairs must be a Dask or pandas DataFrame, not {type(pairs).__name__}")
     return pairs
@@ -125,7 +135,12 @@ def _on_worker(part: pd.DataFrame, name: str, work: Callable[..., Any], argument
         holder = get_worker().plugins[name]
     except (KeyError, ValueError):
         raise InputError("the shared graph or model is gone; compute on its client, and before it is closed") from None
-    return work(holder.value, part, *arguments)
+    # Warnings reach the client this way.
+    token = on_warning.set(partial(distributed.warn, category=InputWarning))
+    try:
+        return work(holder.value, part, *arguments)
+    finally:
+        on_warning.reset(token)
 
 
 def _beside(part: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

@@ -1,9 +1,12 @@
 """Fills in unknown attributes of nodes and links from those of their neighbours."""
 
-from collections.abc import Sequence
+import copy
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 import numpy as np
@@ -11,13 +14,16 @@ from numpy.typing import NDArray
 
 from . import _columns, _core
 from ._columns import Floats, Table
-from ._errors import InputError
+from ._errors import warn
 from ._graph import Graph, native_graph
 from ._running import running
 from ._settings import File, Running, check_names, fill, path, text, texts
 from ._stored import Stored
 
 __all__ = ["Data", "Inference", "Network", "classify"]
+
+_FOLDER_PREFIX = "probpath-frames-"
+_READ_AS_UNKNOWN = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL")
 
 
 class _Seeding(TypedDict, total=False):
@@ -56,24 +62,29 @@ class Data:
     ) -> None:
         if not tables:
             raise TypeError("Data needs one or more tables")
-        self._tables = tables
-        self._words = words if isinstance(words, list | tuple) and not _has_options(words) else [words]
-        self._graph = None if graph is None else native_graph(graph)
         check_names(settings, Running)
-        self._settings = settings
+        if graph is not None:
+            native_graph(graph)
+        several = words if isinstance(words, list | tuple) and not _has_options(words) else [words]
+        self._tables = [_snapshot(table, "nodes" if at == 0 else f"tables[{at}]") for at, table in enumerate(tables)]
+        self._words = [_snapshot(table, f"words[{at}]") for at, table in enumerate(several)]
+        self._graph, self._settings = copy.copy(graph), settings
         self._native: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_native": None}
 
     def _read(self, expected_columns: list[str]) -> Any:
         """Not before it is needed, since the names that a model expects help to tell a header from a row."""
         if self._native is not None:
             return self._native
-        with TemporaryDirectory() as folder, running("reading", self._settings, Running, f"{folder}/") as control:
-            tables = [_as_file(table, folder, f"tables[{at}]") for at, table in enumerate(self._tables)]
-            words = [_as_file(table, folder, f"words[{at}]") for at, table in enumerate(self._words)]
-            try:
-                self._native = _core.Data.read(tables, words, self._graph, expected_columns, control)
-            except InputError as error:
-                raise InputError(str(error).replace(f"{folder}/", "")) from None
+        with (
+            TemporaryDirectory(prefix=_FOLDER_PREFIX) as folder,
+            _running("reading", self._settings, Running) as control,
+        ):
+            tables, words = ([_as_file(*table, folder) for table in some] for some in (self._tables, self._words))
+            graph = None if self._graph is None else native_graph(self._graph)
+            self._native = _core.Data.read(tables, words, graph, expected_columns, control)
         return self._native
 
 
@@ -81,17 +92,31 @@ def _has_options(table: Table) -> bool:
     return isinstance(table, tuple) and len(table) == 2 and hasattr(table[0], "to_csv") and isinstance(table[1], str)
 
 
-def _as_file(table: Table, folder: str, argument: str) -> str:
-    """One reader for files and frames gives both the same rules."""
+def _snapshot(table: Table, argument: str) -> tuple[str, bytes | None, str]:
+    """A file's name alone, or a frame's name for messages, its CSV and its table options."""
     if _columns.is_file(table):
-        return path(table, argument)
+        return path(table, argument), None, ""
     frame, options = table if _has_options(table) else (table, "")
     if not hasattr(frame, "to_csv"):
         raise TypeError(f"{argument} must be a file's name or a DataFrame, not {type(frame).__name__}")
-    file = Path(folder, argument)
     # A column of whole numbers with gaps is one of floats, and must not be spelled so.
-    frame.convert_dtypes().to_csv(file, index=any(frame.index.names))
-    return f"{file},header=yes,separator=comma,comments=no,{options}".rstrip(",")
+    frame = frame.convert_dtypes()
+    if frame.select_dtypes(exclude="number").isin(_READ_AS_UNKNOWN).any(axis=None):
+        warn(f"{argument}: text such as 'NA' and 'null' is read as unknown; rename it if it is a value")
+    return argument, frame.to_csv(index=any(frame.index.names)).encode(), options
+
+
+def _as_file(name: str, csv: bytes | None, options: str, folder: str) -> str:
+    """One reader for files and frames gives both the same rules."""
+    if csv is None:
+        return name
+    Path(folder, name).write_bytes(csv)
+    return f"{folder}/{name},header=yes,separator=comma,comments=no,{options}".rstrip(",")
+
+
+def _running(activity: str, settings: Mapping[str, object], kind: type) -> AbstractContextManager[Any]:
+    """Messages name a frame, not the file that it went through."""
+    return running(activity, settings, kind, re.escape(f"{gettempdir()}/{_FOLDER_PREFIX}") + r"\w+/")
 
 
 @dataclass(frozen=True)
@@ -115,7 +140,7 @@ class Network(Stored):
     @classmethod
     def train(cls, data: Data, targets: str | Sequence[str] = (), **settings: Unpack[_Training]) -> Self:
         """`targets` are the columns to model, of which the first is the class; by default, all that can be."""
-        with running("training", settings, _Training) as control:
+        with _running("training", settings, _Training) as control:
             options = fill(_core.NetworkOptions(), {**settings, "targets": targets})
             return cls._wrap(_core.Network.train(_read(data, "data", options.targets), options, control))
 
@@ -132,7 +157,7 @@ class Network(Stored):
 
     def predict(self, data: Data, target: str = "", **settings: Unpack[_Inferring]) -> Inference:
         """Infers the unknown cells of one target, by default the first."""
-        with running("inferring", settings, _Inferring) as control:
+        with _running("inferring", settings, _Inferring) as control:
             asked = _read(data, "data", self.targets), text(target, "target"), fill(_core.GibbsOptions(), settings)
             ids, targets, names, (places, probabilities), r_hat = self._native.infer(*asked, control)
         classes = np.array(names, object)
@@ -143,7 +168,7 @@ class Network(Stored):
         self, data: Data, truth: Data | None = None, target: str = "", **settings: Unpack[_Inferring]
     ) -> dict[str, float]:
         """Scores `predict` against `truth`. With none, it hides the target's whole column and scores that."""
-        with running("scoring", settings, _Inferring) as control:
+        with _running("scoring", settings, _Inferring) as control:
             both = _read(data, "data", self.targets), None if truth is None else _read(truth, "truth", self.targets)
             return dict(
                 self._native.evaluate(*both, text(target, "target"), fill(_core.GibbsOptions(), settings), control)

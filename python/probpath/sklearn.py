@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _columns, _inputs
+from . import _columns, _core, _frames, _inputs
 from ._classifier import Classifier
 from ._columns import Column, Floats, Table
 from ._errors import InputError
@@ -29,11 +29,9 @@ class _OfPairs(BaseEstimator):  # type: ignore[misc]
         """Also records the names of the columns, or checks them against those recorded."""
         if not fitting:
             check_is_fitted(self)
-        ends = _columns.split(X, ("source", "target"), "X")
+        ends = _frames.split(X, ("source", "target"), "X")
         validate_data(self, X, skip_check_array=True, reset=fitting)
-        for end in ends if fitting else ():
-            _columns.names(end, "X")
-        return dict(zip(("source", "target"), ends, strict=True))
+        return {"source": _columns.names(ends[0], "X"), "target": _columns.names(ends[1], "X")}
 
     def _settings(self, *left_out: str) -> Any:
         return {name: value for name, value in self.get_params(deep=False).items() if name not in left_out}
@@ -56,8 +54,10 @@ class PathFeatures(TransformerMixin, _OfPairs):  # type: ignore[misc]
         paths: Literal["simple", "walk"] = "simple",
         source_type: str | None = None,
         target_type: str | None = None,
+        max_steps: int = 50_000_000,
         device: str = "auto",
         threads: int = 0,
+        memory: int = 0,
     ) -> None:
         self.graph = graph
         self.patterns = patterns
@@ -67,8 +67,10 @@ class PathFeatures(TransformerMixin, _OfPairs):  # type: ignore[misc]
         self.paths = paths
         self.source_type = source_type
         self.target_type = target_type
+        self.max_steps = max_steps
         self.device = device
         self.threads = threads
+        self.memory = memory
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -112,8 +114,10 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
         paths: Literal["simple", "walk"] = "simple",
         source_type: str | None = None,
         target_type: str | None = None,
+        max_steps: int = 50_000_000,
         device: str = "auto",
         threads: int = 0,
+        memory: int = 0,
     ) -> None:
         self.bipartite = bipartite
         self.optimize = optimize
@@ -132,8 +136,10 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
         self.paths = paths
         self.source_type = source_type
         self.target_type = target_type
+        self.max_steps = max_steps
         self.device = device
         self.threads = threads
+        self.memory = memory
 
     def fit(self, X: Table, y: Column) -> Self:
         pairs = self._pairs(X, fitting=True)
@@ -147,9 +153,10 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
 
     @classmethod
     def load(cls, file: File) -> Self:
-        """A fitted estimator from a model file. Its parameters are the defaults, not those of the training."""
+        """A fitted estimator from a model file. A file keeps few parameters, so a new fit may differ."""
         model = Classifier.load(file)
-        return cls()._adopt(model, model.classes)
+        layout = model._native.layout
+        return cls(bipartite=layout.source_type != layout.target_type)._adopt(model, model.classes)
 
     def save(self, file: File) -> None:
         check_is_fitted(self)
@@ -164,11 +171,11 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
 
     def _predict(self, X: Table) -> tuple[NDArray[np.uint32], Floats]:
         pairs = self._pairs(X, fitting=False)
-        return self.model_._predict(pairs, {"device": self.device, "threads": self.threads})
+        return self.model_._predict(pairs, {"device": self.device, "threads": self.threads, "memory": self.memory})
 
     def _adopt(self, model: Classifier, classes: NDArray[Any]) -> Self:
         # The model sorts "10" after "9", and NumPy before.
-        spell = str if model.classes.dtype == object else lambda one: float(str(one))
+        spell = (lambda one: _core.parse_number(str(one))) if model._native.is_numeric else str
         own = [spell(one) for one in model.classes]
         self.model_, self.classes_ = model, classes
         self.columns_ = np.array([own.index(spell(one)) for one in classes])

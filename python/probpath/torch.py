@@ -10,25 +10,26 @@ from ._columns import Table
 from ._graph import Graph, native_graph
 from ._queries import gradient, query
 from ._running import running
-from ._settings import Asking
+from ._settings import Pivoting
 
 __all__ = ["path_probabilities"]
 
 
 def path_probabilities(
-    graph: Graph, pattern: str, pairs: Table, probabilities: torch.Tensor, **settings: Unpack[Asking]
+    graph: Graph, pattern: str, pairs: Table, probabilities: torch.Tensor, **settings: Unpack[Pivoting]
 ) -> torch.Tensor:
     """For each pair, the probability of a matching path when the graph's edges have these probabilities.
 
     They are in the order of `graph.edges()`. The result has their type and device. Values and gradients are unbiased
-    estimates from the worlds of one seed, so give each step of a training another `seed`.
+    estimates from the worlds of one seed, so give each step of a training another `seed`. With `labels`, other
+    edges get a gradient of 0, which is faster.
     """
     native = native_graph(graph)
     if not isinstance(probabilities, torch.Tensor) or not probabilities.is_floating_point():
         raise TypeError("probabilities must be a tensor of floating-point numbers")
     if isinstance(pairs, torch.Tensor):
         pairs = pairs.detach().cpu().numpy()
-    with running("finding", settings, Asking) as control:
+    with running("finding", settings, Pivoting) as control:
         ends = _inputs.pairs(native, pairs, control, settings)
     result: torch.Tensor = _PathProbabilities.apply(probabilities, graph, pattern, ends, settings)
     return result
@@ -41,11 +42,12 @@ def _to_numpy(tensor: torch.Tensor) -> Any:
 class _PathProbabilities(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(
-        ctx: Any, probabilities: torch.Tensor, graph: Graph, pattern: str, pairs: Table, settings: Asking
+        ctx: Any, probabilities: torch.Tensor, graph: Graph, pattern: str, pairs: Table, settings: Pivoting
     ) -> Any:
         ctx.question = graph.with_probabilities(_to_numpy(probabilities)), pattern, pairs
         ctx.settings = settings
-        return probabilities.new_tensor(query(*ctx.question, **settings).probability)
+        asking: Any = {name: value for name, value in settings.items() if name != "labels"}
+        return probabilities.new_tensor(query(*ctx.question, **asking).probability)
 
     @staticmethod
     @once_differentiable  # type: ignore[untyped-decorator]

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -75,6 +76,18 @@ def test_each_worker_gets_the_graph_once(client, graph, pairs, tmp_path):
         for _ in range(2):
             shared.features(PATTERNS, dd.from_pandas(pairs, npartitions=20)).compute()
     assert sorted(map(int, log.read_text().split())) == sorted(client.run(os.getpid).values())
+
+
+def test_the_client_needs_no_gpu_and_hears_the_warnings_of_workers(client, graph, recwarn):
+    odd = pd.DataFrame({"source": [1.0, "stranger"], "target": [2, 3]}, dtype=object)
+    with SharedGraph(client, graph) as shared:
+        assert list(shared.features(PATTERNS, odd, device="cuda").columns) == ["source", "target", *PATTERNS]
+        found = shared.features(PATTERNS, odd).compute()
+    deadline = time.monotonic() + 30
+    while not any(one.category is probpath.InputWarning for one in recwarn) and time.monotonic() < deadline:
+        time.sleep(0.05)  # Warnings travel apart from results.
+    assert "1 row names an unknown node" in str(recwarn.pop(probpath.InputWarning).message)
+    assert found.far.tolist() == [probpath.query(graph, "edge{3}", [(1, 2)]).probability, 0]
 
 
 def test_faults_show_before_any_work(client, graph, pairs):

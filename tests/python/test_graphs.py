@@ -25,6 +25,8 @@ def test_every_source_gives_the_edges_of_the_file_in_one_order(graph):
         Graph.from_pandas(frame),
         Graph.from_pandas(frame.rename(columns=str.upper).astype({"LABEL": "category"})),
         Graph.from_pandas(renamed, source="a", label="b", target="c", probability="d"),
+        Graph.from_pandas(frame.set_axis(["src", "relation", "dst", "weight"], axis=1).iloc[:, ::-1]),
+        Graph.from_pandas(frame.iloc[:, ::-1].set_axis(range(4), axis=1), source=3, label=2, target=1, probability=0),
         Graph.from_pandas(graph.edges()),
         Graph.from_arrays(frame.source, list(frame.target), frame.probability, frame.label.to_numpy(str)),
         Graph.from_networkx(network),
@@ -42,6 +44,13 @@ def test_a_sparse_matrix_keeps_its_lone_nodes():
     assert [row[:4] for row in rows(graph)] == [["10", "knows", "2", 0.5], ["2", "knows", "0", 0.25]]
 
 
+def test_a_matrix_means_what_it_does_to_scipy():
+    repeated = scipy.sparse.coo_array(([0.25, 0.25], ([0, 0], [1, 1])), shape=(2, 2))
+    assert Graph.from_scipy(repeated).probabilities.tolist() == [0.5]
+    symmetric = Graph.from_scipy(repeated + repeated.T, undirected=True, duplicates="independent")
+    assert symmetric.probabilities.tolist() == [0.5]
+
+
 def test_types_tell_rows_from_columns():
     graph = Graph.from_scipy(scipy.sparse.coo_matrix([[0, 1, 1], [0, 0, 0]]), source_type="user", target_type="film")
     assert graph.nodes()["type"].tolist() == ["film"] * 3 + ["user"] * 2
@@ -54,15 +63,19 @@ def test_types_tell_rows_from_columns():
 
 
 def test_an_undirected_graph_is_crossed_both_ways():
-    graph = Graph.from_networkx(nx.path_graph(3), probability=1)
+    graph = Graph.from_networkx(nx.path_graph(3), probability=None)
     assert probpath.query(graph, "edge edge", [(2, 0)]).probability == 1
     assert graph.find_edges([(2, 1), (0, 1)]).tolist() == [1, 0]
     assert rows(Graph.from_pandas(graph.edges())) == rows(graph)
 
 
 def test_weights_under_another_name_are_not_dropped_in_silence():
-    with pytest.warns(InputWarning, match="weight"):
-        Graph.from_pandas(pd.DataFrame({"source": [1], "target": [2], "weight": [0.5]}))
+    with pytest.warns(InputWarning, match="no probability.*strength"):
+        Graph.from_pandas(pd.DataFrame({"source": [1], "target": [2], "strength": [0.5]}))
+    with pytest.warns(InputWarning, match="no label.*kind"):
+        Graph.from_pandas(pd.DataFrame({"source": [1], "target": [2], "p": [0.5], "kind": ["knows"]}))
+    with pytest.warns(InputWarning, match="parallel edges"):
+        Graph.from_networkx(nx.MultiDiGraph([(1, 2), (1, 2)]))
     with pytest.warns(InputWarning, match="weight"):
         Graph.from_networkx(nx.Graph([(1, 2, {"weight": 0.5})]))
 

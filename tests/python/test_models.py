@@ -35,6 +35,32 @@ def test_models_pass_between_python_and_the_command(ratings, command):
         assert command("predict", "ours.model", "--pairs", "stars.csv") == Path("theirs.tsv").read_text()
 
 
+@pytest.mark.parametrize("names", [["user", "movie", "rating"], ["viewer", "film", "stars"]])
+def test_a_frame_is_read_as_its_file_is(ratings, command, names):
+    expected = Classifier.train(ratings, bipartite=True).predict_proba(ratings)
+    frame = ratings.set_axis(names, axis=1).assign(timestamp=0)
+    model = Classifier.train(frame, bipartite=True)
+    turned = frame.iloc[:, ::-1]
+    turned.to_csv("turned.csv", index=False)
+    np.testing.assert_array_equal(model.predict_proba(turned), expected)
+    np.testing.assert_array_equal(model.predict_proba("turned.csv"), expected)
+
+
+def test_truth_values_come_back_as_such(ratings):
+    likes = (ratings["class"] == 10).to_numpy()
+    model = Classifier.train(ratings[["source", "target"]], list(likes), bipartite=True)
+    assert (model.predict(ratings) == likes).mean() > 0.8
+
+
+def test_a_model_takes_the_settings_that_predict_does(ratings, command):
+    model = Classifier.train(ratings, bipartite=True)
+    model.save("m")
+    printed = table(command("predict", "m", "--pairs", "stars.csv", "--worlds", 64, "--optimize", "macro_mae"))
+    changed = model.with_settings("macro_mae", worlds=64)
+    np.testing.assert_array_equal(changed.predict(ratings), printed["class"])
+    np.testing.assert_allclose(changed.predict_proba(ratings), printed[["2", "10"]], atol=5.1e-7, rtol=0)
+
+
 def test_scores_rankings_and_explanations_are_those_of_the_command(ratings, command):
     model = Classifier.train(ratings[:700], bipartite=True)
     model.save("m")
@@ -66,7 +92,7 @@ def test_learning_from_links_gives_the_model_of_the_command(ratings, command):
     pattern = "$class sim_target"
     command("learn", "stars.csv", "--bipartite", "--pattern", pattern, "--init", "0.1:0.3", "--epochs", 2, "-o", "m")
     learned = probpath.learn(
-        ratings, pattern=pattern, bipartite=True, init=(0.1, 0.3), epochs=2, validation=[(0, 99, 2), (99, 0, 10)]
+        ratings, pattern=pattern, bipartite=True, init=(0.1, 0.3), epochs=2, validation=([(0, 99), (99, 0)], [2, 10])
     )
     np.testing.assert_array_equal(learned.result.graph.probabilities, Classifier.load("m").graph.probabilities)
     assert {point.epoch for point in learned.curves} == {0, 1, 2}
@@ -105,10 +131,17 @@ def test_relational_frames_and_files_give_the_answers_of_the_command(command):
         np.testing.assert_allclose(found.probabilities, printed[found.classes], atol=5.1e-7, rtol=0)
 
 
+def test_text_that_is_read_as_unknown_gets_a_warning():
+    with pytest.warns(probpath.InputWarning, match="nodes: text such as 'NA'"):
+        relational.Data(pd.DataFrame({"id": [1, 2], "country": ["NA", "ZA"]}))
+
+
 def test_a_relational_network_is_saved_pickled_and_scored(command):
     frame = pd.read_csv("relational/papers.tsv", sep="\t")
     frame["topic"] = frame.topic.map({"databases": 1, "learning": 2})
     data = relational.Data(frame, graph=Graph("relational/cites.tsv"))
+    frame["topic"] = 0
+    data = pickle.loads(pickle.dumps(data))
     network = pickle.loads(
         pickle.dumps(relational.Network.train(data, "topic", model="rbc2", neighbours=["cites@topic"]))
     )

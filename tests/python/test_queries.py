@@ -39,6 +39,7 @@ def test_pairs_may_come_in_any_form(graph):
         frame,
         frame[["target", "source"]].assign(more=1),
         frame.set_axis(["a", "b"], axis=1),
+        frame.set_axis(["Src", "dst"], axis=1).iloc[:, ::-1],
         frame.astype("category"),
         frame.to_dict("list"),
     ]
@@ -99,6 +100,12 @@ def test_the_gradient_is_that_of_the_command(graph, command):
     np.testing.assert_allclose(
         probpath.gradient(graph, "knows+ likes?", PAIRS, weights), expected, atol=1e-6, rtol=1e-5
     )
+
+
+def test_weights_may_be_a_column_of_the_pairs(graph):
+    frame = pd.DataFrame({"source": ["ann"], "target": ["bob"], "weight": [5]})
+    frame.to_csv("weighted.csv", index=False)
+    assert [probpath.gradient(graph, "knows", pairs)[0] for pairs in (frame, "weighted.csv")] == [5, 5]
 
 
 def test_an_explanation_holds_what_the_command_prints(graph, command):

@@ -58,6 +58,12 @@ def test_ctrl_c_ends_the_job_and_the_interpreter_goes_on():
             child.kill()
 
 
+@pytest.mark.parametrize("target", ["work", "lambda: [graph.save('g') for _ in iter(int, 1)]"])
+def test_the_interpreter_ends_while_a_daemon_thread_works(target):
+    script = f"{ENDLESS}import threading, time\nthreading.Thread(target={target}, daemon=True).start()\ntime.sleep(0.3)"
+    assert subprocess.check_output([sys.executable, "-c", script], stderr=subprocess.STDOUT, timeout=60) == b""
+
+
 def test_other_threads_run_meanwhile(work_for):
     ticks, done = [], threading.Event()
 

@@ -18,7 +18,7 @@ TYPES = {"source_type": "user", "target_type": "film"}
 
 def test_path_features_are_tuned_in_a_pipeline(ratings):
     known, rest = ratings[:600], ratings[600:]
-    graph = probpath.Graph.from_pandas(known, label="class", probability=0.3, **TYPES)
+    graph = probpath.Graph.from_pandas(known.assign(probability=0.3), **TYPES)
     useful, useless = {"likes": "10 ^10 10", "dislikes": "10 ^10 2"}, {"direct": "10"}
     pipeline = make_pipeline(PathFeatures(graph, useless, **TYPES), StandardScaler(), LogisticRegression())
     search = GridSearchCV(pipeline, {"pathfeatures__patterns": [useless, useful]}, cv=3, n_jobs=2, error_score="raise")
@@ -38,7 +38,9 @@ def test_a_link_classifier_is_cross_validated_and_tuned(ratings):
     assert search.fit(X, y).best_params_ == {"method": "standard"}
 
 
-@pytest.mark.parametrize("spelling", [{2: "2", 10: "10"}, {2: False, 10: True}, {2: "no", 10: "ja"}, {2: 0.1, 10: 3.5}])
+@pytest.mark.parametrize(
+    "spelling", [{2: "2", 10: "10"}, {2: False, 10: True}, {2: "no", 10: "ja"}, {2: 0.1, 10: 3.5}, {2: "2%", 10: "010"}]
+)
 def test_classes_come_back_as_they_were_given(ratings, spelling):
     y = ratings["class"].map(spelling).to_numpy()
     fitted = pickle.loads(pickle.dumps(LinkClassifier(bipartite=True).fit(ratings[PAIR], y)))
