@@ -1,5 +1,10 @@
 # Each folder depends only on those before it.
-foreach(stage support sampling graph pattern io plan circuit cpu engine gradient classify learn explain report relational)
+set(stages support sampling graph pattern io plan circuit cpu engine gradient)
+# Sanitizer builds test only those, and the rest would take as long again to compile.
+if(NOT PROBPATH_ENGINE_ONLY)
+  list(APPEND stages classify learn explain report relational)
+endif()
+foreach(stage ${stages})
   add_subdirectory(${stage})
 endforeach()
 if(PROBPATH_CLI)

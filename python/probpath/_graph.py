@@ -136,9 +136,8 @@ class Graph(Stored):
             columns.append((f"graph's {name!r}", [edge.get(name) for edge in attributes] if name in present else usual))
         if probability not in (*present, None) and (unused := sorted(map(str, present - {label}))):
             warn(f"every edge is certain, and {unused} are ignored; give probability= an attribute, or None")
-        built = cls._build(
-            columns, Building(**settings, undirected=not graph.is_directed(), duplicates=duplicates), (nodes,)
-        )
+        building = cast(Building, {**settings, "undirected": not graph.is_directed(), "duplicates": duplicates})
+        built = cls._build(columns, building, (nodes,))
         if duplicates == "error" and built.edge_count < len(sources):
             warn("graph's parallel edges are merged; if each is a chance of its own, give duplicates='independent'")
         return built
