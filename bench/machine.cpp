@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "cpu/cpu_backend.hpp"
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 #include "support/memory.hpp"
 #include "support/parallel.hpp"
 

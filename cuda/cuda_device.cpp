@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "cuda_calls.hpp"
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {

@@ -1,4 +1,4 @@
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 
 #include <utility>
 

@@ -8,7 +8,7 @@
 #include "cli/shared_flags.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "engine/device_choice.hpp"
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 
 namespace probpath::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cpu/cpu_backend.hpp"
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"
 

@@ -49,12 +49,12 @@ std::string array_name(std::string_view part, Symbol symbol) {
   return fmt::format("{} {} {}", part, symbol.layer, symbol.backward ? "backward" : "forward");
 }
 
-// Checks all that the searches rely on to stay within their arrays, since a checksum does not vouch for the writer.
 // An adjacency has an offset for every node, which a small layer does not repay.
 bool stores_adjacency(const Topology& topology, std::uint32_t layer) {
   return topology.layers[layer].edge_count >= topology.nodes.size() / 2;
 }
 
+// Checks all that the searches rely on to stay within their arrays, since a checksum does not vouch for the writer.
 class Unpacker {
  public:
   explicit Unpacker(const std::string& path) : file_(path, kFormat), topology_(std::make_shared<Topology>()) {}

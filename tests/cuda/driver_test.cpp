@@ -11,7 +11,7 @@
 #include "cuda/emulator.hpp"
 #include "driver/lists.hpp"
 #include "engine/engine.hpp"
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 #include "probpath/error.hpp"
 #include "support/random_case.hpp"
 

@@ -10,7 +10,7 @@
 #include "cpu/cpu_backend.hpp"
 #include "cuda/emulator.hpp"
 #include "driver/lists.hpp"
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 #include "probpath/error.hpp"
 #include "support/compare.hpp"
 

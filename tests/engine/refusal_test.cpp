@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/gpu.hpp"
+#include "gpu/backends.hpp"
 #include "probpath/error.hpp"
 #include "probpath/query.hpp"
 

@@ -1,4 +1,4 @@
-// The engine's view of the CUDA backend. Defined in cuda/, with or without a CUDA toolkit.
+// All that the rest of the library sees of GPUs. Defined in cuda/, with or without a CUDA toolkit.
 #pragma once
 
 #include <cstddef>
