@@ -1,4 +1,4 @@
-"""Runs every code block of README.md and docs/. docs/architecture.md describes the languages and the markers."""
+"""Runs every code block of the manual. CONTRIBUTING.md describes the languages and the markers."""
 
 import doctest
 import os
@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from manual import PAGES, ROOT
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("PROBPATH_BUILD_DIR", "build")
 DATA = ROOT / os.environ.get("PROBPATH_SHARED_DIR", "../shared") / "data"
 TIMEOUT = 300  # Seconds for a block; only a hang should reach it.
@@ -178,7 +178,7 @@ class Reader(ExitStack):
         return ours
 
 
-BLOCKS = [block for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] for block in read_blocks(page)]
+BLOCKS = [block for page in PAGES for block in read_blocks(page)]
 
 
 @pytest.fixture(scope="module")
