@@ -107,7 +107,7 @@ std::string to_text(const QueryExplanation& explanation);
 std::string to_text(const PredictionExplanation& explanation);
 
 /// A drawing in the DOT language of Graphviz.
-std::string to_dot(const QueryExplanation& explanation);
-std::string to_dot(const PredictionExplanation& explanation);
+std::string to_graphviz(const QueryExplanation& explanation);
+std::string to_graphviz(const PredictionExplanation& explanation);
 
 }  // namespace probpath

@@ -30,7 +30,7 @@ nb::tuple explain_query(const Graph& graph, const Pattern& pattern, const Pairs&
   });
   nb::dict losses;
   for (const auto [edge, loss] : found.edges) losses[nb::int_(edge)] = loss;
-  return nb::make_tuple(to_text(found), to_dot(found), to_tuple(found.evidence, graph), losses);
+  return nb::make_tuple(to_text(found), to_graphviz(found), to_tuple(found.evidence, graph), losses);
 }
 
 nb::tuple explain_prediction(const Classifier& classifier, const Pairs& one, const ExplainOptions& options,
@@ -44,7 +44,8 @@ nb::tuple explain_prediction(const Classifier& classifier, const Pairs& one, con
     for (const Evidence& each : share.evidence) evidence.append(to_tuple(each, classifier.graph()));
     shares.append(nb::make_tuple(kKinds.at(static_cast<std::size_t>(share.kind)), share.name, share.value, evidence));
   }
-  return nb::make_tuple(to_text(found), to_dot(found), classifier.classes()[found.class_index], found.score, shares);
+  return nb::make_tuple(to_text(found), to_graphviz(found), classifier.classes()[found.class_index], found.score,
+                        shares);
 }
 
 }  // namespace

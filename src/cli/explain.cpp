@@ -90,7 +90,9 @@ class Explain : public Command {
     check_not_input(output_, {input_});
     const bool draws = wants_drawing(output_);
     OutputFile file(output_);
-    const auto render = [&](const auto& explanation) { return draws ? to_dot(explanation) : to_text(explanation); };
+    const auto render = [&](const auto& explanation) {
+      return draws ? to_graphviz(explanation) : to_text(explanation);
+    };
     const std::string text = pattern_.empty() ? render(explain_prediction(console)) : render(explain_query(console));
     console.clear();
     file.write(text);

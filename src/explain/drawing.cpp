@@ -91,7 +91,7 @@ class Sketch {
 
 }  // namespace
 
-std::string to_dot(const QueryExplanation& explanation) {
+std::string to_graphviz(const QueryExplanation& explanation) {
   const auto& [graph, evidence, edges] = explanation;
   Sketch sketch(graph, evidence);
   for (const EdgeLoss& entry : edges) sketch.add_loss(entry);
@@ -99,7 +99,7 @@ std::string to_dot(const QueryExplanation& explanation) {
          sketch.draw("n") + "}\n";
 }
 
-std::string to_dot(const PredictionExplanation& explanation) {
+std::string to_graphviz(const PredictionExplanation& explanation) {
   const Graph& graph = explanation.classifier.graph();
   std::string title =
       dot_line(describe_prediction(explanation)) + "\\n\\n" + dot_line(describe_score(explanation)) + "\\l";

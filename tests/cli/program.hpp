@@ -40,6 +40,13 @@ class Program : public ::testing::Test {
     return outcome.out;
   }
 
+  void expect_refusal(const std::string& script, const std::string& message) const {
+    const Outcome outcome = run(script);
+    EXPECT_EQ(outcome.status, 2) << script;
+    EXPECT_THAT(outcome.err, ::testing::HasSubstr(message)) << script;
+    EXPECT_EQ(outcome.out, "") << script;
+  }
+
   Scratch scratch;
 
  private:

@@ -26,12 +26,6 @@ class ExplainCommand : public Program {
     scratch.write("ratings", ratings);
   }
 
-  void expect_refusal(const std::string& script, const std::string& message) const {
-    const Outcome outcome = run(script);
-    EXPECT_EQ(outcome.status, 2) << script;
-    EXPECT_THAT(outcome.err, HasSubstr(message)) << script;
-  }
-
   const std::string of_query = "probpath explain g --pattern 'a ^b | c' --from s --to t ";
   const std::string train = "probpath train ratings --bipartite --similarity agreement -o m";
 };
@@ -117,7 +111,7 @@ TEST(ExplanationText, ShowsControlCharactersAsText) {
 }
 
 TEST_F(ExplainCommand, GraphvizDrawsAnyNameAsItIs) {
-  const std::string drawing = to_dot(of_odd_names());
+  const std::string drawing = to_graphviz(of_odd_names());
   EXPECT_THAT(drawing, AllOf(HasSubstr(R"(label="'say \"hi\"\\'")"), HasSubstr("<b>&amp;amp;")));
   if (run("command -v dot").status != 0) GTEST_SKIP() << "Graphviz is not installed";
   scratch.write("why.dot", drawing);
