@@ -18,6 +18,14 @@ function(probpath_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(suite support sampling graph pattern io cuda engine gradient classify learn explain report relational cli bench)
+# The same for cases that run the command.
+function(probpath_command_test name)
+  probpath_test(${name} ${ARGN})
+  add_dependencies(${name}_test probpath_cli)
+  target_compile_definitions(${name}_test PRIVATE PROBPATH_BIN_DIR="$<TARGET_FILE_DIR:probpath_cli>")
+endfunction()
+
+foreach(suite support sampling graph pattern io cuda engine gradient classify learn explain report relational cli
+    faults fuzz bench)
   add_subdirectory(${suite})
 endforeach()

@@ -62,8 +62,8 @@ void check_not_input(const std::string& output, const std::vector<std::string>& 
   }
 }
 
-void GraphFlags::declare(Flags& flags) {
-  flags.texts("--graph", "FILE", "More edges; may be given many times", tables);
+void GraphFlags::declare(Flags& flags, const std::string& help) {
+  flags.texts("--graph", "FILE", help + "; may be given many times", tables);
   flags.toggle("--undirected", "Read every graph file as undirected", undirected);
   flags.choice("--duplicates", "What to do with an edge that is repeated with another probability", duplicates,
                {{"error", Duplicates::error},
@@ -90,7 +90,7 @@ void PairFlags::declare(Flags& flags) {
   flags.text("--pairs", "FILE", "A table of sources and targets; - for standard input", table);
   flags.text("--from", "U", "One source, in place of --pairs", from);
   flags.text("--to", "V", "Its target", to);
-  flags.whole("--top", "K", "Its K likeliest targets, in place of --to", top, 1);
+  flags.whole("--top", "K", "Its K best targets, in place of --to", top, 1);
   flags.custom("--from-type", "TYPE", "The node type of --from", [this](const std::string& type) { from_type = type; });
   flags.custom("--to-type", "TYPE", "The node type of --to or --top",
                [this](const std::string& type) { to_type = type; });

@@ -37,7 +37,7 @@ struct GraphFlags {
   bool undirected = false;
   Duplicates duplicates = Duplicates::error;
 
-  void declare(Flags& flags);
+  void declare(Flags& flags, const std::string& help = "More edges");
   // With notes going to `execution.on_note`.
   ReadOptions read_options(const Execution& execution) const;
   // The graph of the table `first` and those of --graph.

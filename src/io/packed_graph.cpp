@@ -204,7 +204,7 @@ bool is_packed_graph(const std::string& path) {
   const std::string_view start(buffer.data(), file ? std::fread(buffer.data(), 1, buffer.size(), file.get()) : 0);
   // Either of the first two fields may be damaged. A table may start with the same word, but is not padded with NULs.
   constexpr std::string_view kMagic = "PROBPATH";
-  if (start.size() < kMagic.size()) return false;
+  if (start.size() < kMagic.size()) return !start.empty() && kMagic.starts_with(start);
   const std::string_view kind = start.substr(kMagic.size(), kFormat.kind.size());
   const bool is_padded = start.find('\0') != std::string_view::npos;
   return start.starts_with(kMagic) ? is_padded || kFormat.kind.starts_with(kind) : is_padded && kind == kFormat.kind;

@@ -122,8 +122,11 @@ Classes target_values(const std::string& name, const Tally& tally, bool is_class
   const bool is_binned = is_class ? bins != 0 : tally.numbers.size() > bins;
   Classes values = is_binned ? bin_values(tally, bins) : list_values(tally, 1);
   if (values.size() > std::min(options.max_classes, kMostClasses)) {
+    const std::string for_texts = values.size() > kMostClasses
+                                      ? fmt::format("check the column; the limit is {}", with_commas(kMostClasses))
+                                      : "check the column, or raise --max-classes";
     fail(fmt::format("has {}, too many for classes", counted(values.size(), "value")),
-         tally.numbers.empty() ? "check the column, or raise --max-classes" : "sort them into a few with --bins N");
+         tally.numbers.empty() ? for_texts : "sort them into a few with --bins N");
   }
   return values;
 }

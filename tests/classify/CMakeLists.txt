@@ -1,8 +1,6 @@
 find_library(LIBLINEAR_LIBRARY linear REQUIRED)
 
-probpath_test(classify
+probpath_command_test(classify
   choice_loss_test.cpp classifier_test.cpp commands_test.cpp discovery_test.cpp experiments_test.cpp parts_test.cpp
   ranking_commands_test.cpp ranking_test.cpp regression_test.cpp stored_models_test.cpp)
 target_link_libraries(classify_test PRIVATE ${LIBLINEAR_LIBRARY})
-add_dependencies(classify_test probpath_cli)
-target_compile_definitions(classify_test PRIVATE PROBPATH_BIN_DIR="$<TARGET_FILE_DIR:probpath_cli>")

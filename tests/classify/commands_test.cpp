@@ -38,13 +38,6 @@ class Classify : public Program {
     scratch.write("test.tsv", held_out);
     output("probpath train train.tsv --bipartite --optimize mae -o m");
   }
-
-  void expect_refusal(const std::string& script, const std::string& message) const {
-    const Outcome outcome = run(script);
-    EXPECT_EQ(outcome.status, 2) << script;
-    EXPECT_THAT(outcome.err, HasSubstr(message)) << script;
-    EXPECT_EQ(outcome.out, "") << script;
-  }
 };
 
 TEST_F(Classify, EvaluatePrintsEveryMetric) {

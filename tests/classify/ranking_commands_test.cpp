@@ -32,13 +32,6 @@ class Recommend : public Program {
     output("awk '$3 == 5 {print $1, $2}' ratings > likes; awk '$3 == 5 {print $1, $2}' unseen > later");
     output("probpath train likes --bipartite --rank -o ranks");
   }
-
-  void expect_refusal(const std::string& script, const std::string& message) const {
-    const Outcome outcome = run(script);
-    EXPECT_EQ(outcome.status, 2) << script;
-    EXPECT_THAT(outcome.err, HasSubstr(message)) << script;
-    EXPECT_EQ(outcome.out, "") << script;
-  }
 };
 
 TEST_F(Recommend, TheExpectedClassIsTheMeanAndOrdersTheTop) {

@@ -25,9 +25,7 @@ class Split : public Program {
   }
 
   void expect_refusal(const std::string& arguments, const std::string& message) const {
-    const Outcome outcome = run("probpath split " + arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_THAT(outcome.err, HasSubstr(message)) << arguments;
+    Program::expect_refusal("probpath split " + arguments, message);
   }
 };
 

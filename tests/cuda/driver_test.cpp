@@ -93,6 +93,38 @@ TEST_F(Driver, AFaultIsReportedAndLeavesTheBackendUsable) {
   }
 }
 
+TEST_F(Driver, ACardThatFillsUpForGoodGivesTheCountsOrARefusal) {
+  const std::vector<std::uint32_t> expected = cpu_hits();
+  int refusals = 0;
+  for (std::size_t granted = 0;; granted += 1 + granted / 2) {
+    std::size_t asked = 0;
+    Engine starved = engine(emulated({.refuses_allocation = [&] { return asked++ >= granted; }}));
+    try {
+      ASSERT_EQ(hits(starved), expected) << "after " << granted << " allocations";
+      break;
+    } catch (const LimitError& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("--device cpu"));
+      ++refusals;
+    }
+  }
+  EXPECT_GT(refusals, 5);
+}
+
+TEST_F(Driver, AFaultOfOneDeviceAmongSeveralIsReported) {
+  execution.threads = 2;
+  for (const std::size_t call : {0, 5, 20, 60}) {
+    Countdown failure{.fires_at = call};
+    Engine team = engine([&](const Graph& same) {
+      std::vector<std::unique_ptr<Backend>> members;
+      members.push_back(make_device_backend(same, make_emulator()));
+      members.push_back(make_device_backend(same, make_emulator({.fails_call = failure.hook()})));
+      return make_team_backend(std::move(members));
+    });
+    EXPECT_THAT([&] { hits(team); }, testing::ThrowsMessage<Error>(testing::HasSubstr("emulator failed")));
+    EXPECT_EQ(hits(team), cpu_hits()) << "call " << call;
+  }
+}
+
 TEST_F(Driver, TheGraphStaysOnTheDeviceAndNothingElseDoes) {
   Device* device = nullptr;
   Countdown calls;

@@ -87,7 +87,7 @@ TEST_F(PackedGraph, EveryFlippedByteAndTruncationIsDamage) {
     std::string flipped = bytes;
     flipped[at] ^= 0x10;
     ASSERT_THAT(message(flipped), HasSubstr("damaged")) << at;
-    ASSERT_THAT(message(bytes.substr(0, at)), HasSubstr(at < 8 ? "/g:" : "damaged")) << at;
+    ASSERT_THAT(message(bytes.substr(0, at)), HasSubstr(at == 0 ? "holds no rows" : "damaged")) << at;
   }
 }
 

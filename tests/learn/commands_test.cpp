@@ -36,12 +36,6 @@ class LearnCommand : public Program {
     scratch.write("ratings", ratings);
   }
 
-  void expect_refusal(const std::string& script, const std::string& message) const {
-    const Outcome outcome = run(script);
-    EXPECT_EQ(outcome.status, 2) << script;
-    EXPECT_THAT(outcome.err, HasSubstr(message)) << script;
-  }
-
   const std::string learn_films =
       "probpath learn ratings --bipartite --similarity jaccard --init 0.5 --pattern '$class sim_target' ";
   const std::string learn_pages =
