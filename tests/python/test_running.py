@@ -47,7 +47,9 @@ def work_for():
 
 
 def test_ctrl_c_ends_the_job_and_the_interpreter_goes_on():
-    script = ENDLESS + "try: work(progress=True)\nexcept KeyboardInterrupt: print(graph.edge_count > 0)"
+    # A shell's background jobs start with the signal ignored, and Python then leaves it so.
+    script = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)" + ENDLESS
+    script += "try: work(progress=True)\nexcept KeyboardInterrupt: print(graph.edge_count > 0)"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         try:
             child.stderr.read(1)  # The bar shows that the job has begun.
