@@ -20,6 +20,12 @@ constexpr std::string_view kTargets =
 constexpr std::string_view kLabels = " label class relation rel predicate type edgetype edgelabel relationtype ";
 constexpr std::string_view kNumbers = " probability prob p weight score combinedscore confidence rating ";
 constexpr std::string_view kOfNoUse = " timestamp time date ";
+constexpr std::string_view kIds = " id node nodeid ";
+constexpr std::string_view kFirstIds = " name page source from target ";
+// In a table of words.
+constexpr std::string_view kDocuments = " node nodeid doc docid document ";
+constexpr std::string_view kWords = " term token wordid ";
+constexpr std::string_view kCounts = " count frequency freq ";
 
 bool lists(std::string_view names, std::string_view name) {
   return !name.empty() && names.find(fmt::format(" {} ", name)) != std::string_view::npos;
@@ -41,12 +47,13 @@ Role role_of_numbers(std::string_view simplified, TableKind kind) {
 std::string_view role_name(Role role, TableKind kind) {
   switch (role) {
     case Role::source:
-      return "source";
+      return kind == TableKind::words ? "node" : "source";
     case Role::target:
-      return "target";
+      return kind == TableKind::words ? "word" : "target";
     case Role::label:
       return kind == TableKind::graph ? "label" : "class";
     case Role::probability:
+      if (kind == TableKind::words) return "count";
       return kind == TableKind::weighted_pairs ? "weight" : "probability";
     default:
       return "_";
@@ -56,8 +63,10 @@ std::string_view role_name(Role role, TableKind kind) {
 bool uses_role(TableKind kind, Role role) {
   if (role == Role::label) return kind == TableKind::graph || kind == TableKind::links;
   if (role == Role::probability) {
-    return kind == TableKind::graph || kind == TableKind::weighted_pairs || kind == TableKind::wanted_pairs;
+    return kind == TableKind::graph || kind == TableKind::weighted_pairs || kind == TableKind::wanted_pairs ||
+           kind == TableKind::words;
   }
+  if (role == Role::unknown) return kind == TableKind::attributes;
   return role == Role::source || (role == Role::target && kind != TableKind::nodes);
 }
 
@@ -82,6 +91,25 @@ bool has_signs(std::string_view name) {
   return !name.empty() && (is_sign(name.front()) || is_sign(name.back()) || std::ranges::any_of(name, is_operator));
 }
 
+bool names_ids(std::string_view name) { return lists(kIds, simplify_name(name)); }
+
+bool may_name_ids(std::string_view name) { return names_ids(name) || lists(kFirstIds, simplify_name(name)); }
+
+bool names_two_kinds(std::string_view source, std::string_view target) {
+  return lists(" user userid ", simplify_name(source)) &&
+         lists(" item itemid movie movieid artistid ", simplify_name(target));
+}
+
+std::optional<Ends> named_ends(std::span<const std::string> names) {
+  const auto place = [&](std::string_view wanted) -> std::size_t {
+    return std::ranges::find(names, wanted, simplify_name) - names.begin();
+  };
+  for (const Ends ends : {Ends{place("source"), place("target")}, Ends{place("from"), place("to")}}) {
+    if (ends.source < names.size() && ends.target < names.size()) return ends;
+  }
+  return std::nullopt;
+}
+
 ColumnNames::ColumnNames(TableKind kind, std::string_view layout) : kind_(kind) {
   if (layout.empty()) return;
   for (const std::string_view column : split(layout, ':')) {
@@ -93,6 +121,11 @@ ColumnNames::ColumnNames(TableKind kind, std::string_view layout) : kind_(kind) 
 }
 
 Role ColumnNames::synonym(std::string_view simplified) const {
+  if (kind_ == TableKind::words) {
+    if (lists(kDocuments, simplified)) return Role::source;
+    if (lists(kWords, simplified)) return Role::target;
+    if (lists(kCounts, simplified)) return Role::probability;
+  }
   if (lists(kSources, simplified)) return Role::source;
   if (lists(kTargets, simplified)) return Role::target;
   if (lists(kLabels, simplified)) return Role::label;
@@ -127,11 +160,13 @@ std::vector<Role> ColumnNames::parse_option(std::string_view columns, const std:
             : role_name(uses_role(kind_, Role::probability) ? Role::probability : Role::label, kind_);
     throw InputError({.file = file,
                       .cause = fmt::format("columns={} {}", columns, cause),
-                      .remedy = fmt::format("list source, target, {} or _ with colons between them", others)});
+                      .remedy = fmt::format("list {}, {}, {} or _ with colons between them",
+                                            role_name(Role::source, kind_), role_name(Role::target, kind_), others)});
   };
   std::vector<Role> found;
   for (const std::string_view name : split(columns, ':')) {
-    const Role named = trim(name) == "_" ? Role::skipped : synonym(simplify_name(name));
+    Role named = trim(name) == "_" ? Role::skipped : synonym(simplify_name(name));
+    if (kind_ == TableKind::words && names_ids(name)) named = Role::source;
     if (named == Role::unknown || (named != Role::skipped && has_signs(trim(name))))
       fail("has the unknown name " + quote(name));
     if (kind_ == TableKind::weighted_pairs && named == Role::label && lists(kNumbers, simplify_name(name))) {

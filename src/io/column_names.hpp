@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,8 +15,8 @@
 
 namespace probpath {
 
-// A link's class is its `label`, and a pair's weight its `probability`. `skipped` is known to be of no use, where
-// `unknown` may still go by position.
+// A link's class is its `label`, and a pair's weight or a word's count its `probability`. `skipped` is known to be of
+// no use, where `unknown` may still go by position.
 enum class Role : std::uint8_t { source, target, label, probability, skipped, unknown };
 inline constexpr std::array kRoles = {Role::source, Role::target, Role::label, Role::probability};
 
@@ -31,6 +32,21 @@ std::string simplify_name(std::string_view name);
 bool is_same_name(std::string_view one, std::string_view other);
 // Whether a name holds punctuation that may be meant as an operator: any but blanks, _, - and . between its words.
 bool has_signs(std::string_view name);
+
+// Whether a column of this name holds the ids of a table of attributes, wherever it stands.
+bool names_ids(std::string_view name);
+// The same for a first column, which may also have a name that attributes have.
+bool may_name_ids(std::string_view name);
+
+// Whether the ends that have these names are of two kinds, as "user" and "movie" are.
+bool names_two_kinds(std::string_view source, std::string_view target);
+
+struct Ends {
+  std::size_t source;
+  std::size_t target;
+};
+// The columns named "source" and "target", or else "from" and "to". Synonyms do not count.
+std::optional<Ends> named_ends(std::span<const std::string> names);
 
 // The synonyms for one kind of table, and the columns of an earlier table as `Layout::columns` records them:
 // "target=movie:source=viewer:class=stars", or "target:source:class" for one without a header.

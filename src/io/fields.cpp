@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/blanks.hpp"
 #include "io/text.hpp"
 
 namespace probpath {
@@ -33,27 +34,24 @@ std::size_t find_closing_quote(std::string_view text) {
   return at;
 }
 
-// Also true of such text behind apostrophes, so that adding one can be undone.
+bool needs_quotes(std::string_view text, Separator separator) {
+  if (text.empty()) return false;
+  if (trim_all_blanks(text).size() != text.size() || text.front() == '"' || is_comment_sign(text.front())) return true;
+  if (separator == Separator::tab) {
+    return std::ranges::any_of(text, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
+  }
+  // Which of these separates the cells depends on the spreadsheet's language.
+  return std::ranges::any_of(
+      text, [](char c) { return c == ',' || c == '"' || c == ';' || c == '\t' || c == '\n' || c == '\r'; });
+}
+
+}  // namespace
+
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');
   if (first == kNone || std::string_view("=+-@\t\r").find(text[first]) == kNone) return false;
   return first > 0 || !parse_number(text);
 }
-
-bool needs_quotes(std::string_view text, Separator separator) {
-  if (text.empty()) return false;
-  if (is_blank(text.front()) || is_blank(text.back()) || text.front() == '"') return true;
-  if (separator == Separator::tab) {
-    return mark_of(text) == Mark::comment ||
-           std::ranges::any_of(text, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
-  }
-  // Semicolons and tabs separate the cells for some spreadsheets.
-  return is_comment_sign(text.front()) || std::ranges::any_of(text, [](char c) {
-           return c == ',' || c == '"' || c == ';' || c == '\t' || c == '\n' || c == '\r';
-         });
-}
-
-}  // namespace
 
 Mark mark_of(std::string_view line) {
   while (line.starts_with(' ')) line.remove_prefix(1);
@@ -71,7 +69,7 @@ bool Fields::split(std::string_view line, Separator separator) {
       return split_with_quotes(line, separator);
     }
     const std::size_t end = find_separator(rest, separator);
-    const std::string_view field = trim(rest.substr(0, end));
+    const std::string_view field = trim_all_blanks(rest.substr(0, end));
     fields_.emplace_back(field.data(), field.size());
     if (end == kNone) return true;
     rest.remove_prefix(end + separator_length(separator));
@@ -88,7 +86,7 @@ bool Fields::split_with_quotes(std::string_view line, Separator separator) {
     if (closing == kNone) return false;
     const std::size_t after = find_separator(rest.substr(closing), separator);
     const std::size_t end = after == kNone ? kNone : closing + after;
-    const std::string_view field = trim(rest.substr(0, end));
+    const std::string_view field = trim_all_blanks(rest.substr(0, end));
     // With text after the closing quote, as in `"Weird Al" Yankovic`, the quotes are part of the name.
     const bool quoted = closing != 0 && field.size() == closing + 1;
     fields_.push_back(quoted ? unquote(field.substr(1, closing - 1), separator) : field);
@@ -98,14 +96,14 @@ bool Fields::split_with_quotes(std::string_view line, Separator separator) {
 }
 
 std::string_view Fields::unquote(std::string_view inside, Separator separator) {
-  if (separator == Separator::comma && inside.starts_with('\'') && looks_like_formula(inside)) inside.remove_prefix(1);
+  if (is_csv(separator) && inside.starts_with('\'') && looks_like_formula(inside)) inside.remove_prefix(1);
   const std::size_t start = unquoted_.size();
   for (std::size_t at = 0; at < inside.size(); at += inside[at] == '"' ? 2 : 1) unquoted_ += inside[at];
   return std::string_view(unquoted_).substr(start);
 }
 
 char* write_field(char* out, std::string_view text, Separator separator) {
-  const bool formula = separator == Separator::comma && looks_like_formula(text);
+  const bool formula = is_csv(separator) && looks_like_formula(text);
   if (!formula && !needs_quotes(text, separator)) return std::ranges::copy(text, out).out;
   *out++ = '"';
   if (formula) *out++ = '\'';
@@ -115,6 +113,12 @@ char* write_field(char* out, std::string_view text, Separator separator) {
   }
   *out++ = '"';
   return out;
+}
+
+std::string written_field(std::string_view text, Separator separator) {
+  std::string field(2 * text.size() + 3, '\0');
+  field.resize(write_field(field.data(), text, separator) - field.data());
+  return field;
 }
 
 }  // namespace probpath

@@ -12,6 +12,8 @@ namespace probpath {
 
 enum class Separator : char { tab = '\t', comma = ',', semicolon = ';', bar = '|', colons = ':', blanks = ' ' };
 
+inline bool is_csv(Separator separator) { return separator == Separator::comma || separator == Separator::semicolon; }
+
 // What the start of a line says about it.
 enum class Mark : std::uint8_t {
   none,
@@ -62,8 +64,13 @@ class Fields {
   std::string joined_;
 };
 
-// Writes a field of a tab- or comma-separated row, and returns its end. Needs 2 * text.size() + 3 bytes.
+// Whether a spreadsheet would run this text. Also true of such text behind apostrophes, so that adding one can be
+// undone.
+bool looks_like_formula(std::string_view text);
+
+// Writes a field of a tab-separated or CSV row, and returns its end. Needs 2 * text.size() + 3 bytes.
 // In CSV, text that a spreadsheet would run as a formula gets an apostrophe in front, which `Fields` takes off again.
 char* write_field(char* out, std::string_view text, Separator separator);
+std::string written_field(std::string_view text, Separator separator);
 
 }  // namespace probpath

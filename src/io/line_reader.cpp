@@ -104,7 +104,7 @@ void LineReader::check_encoding(std::string_view text) const {
       {.file = name_,
        .line = lines_.number + 1 + static_cast<std::uint64_t>(std::ranges::count(valid, '\n')),
        .cause = fmt::format("not UTF-8 text (byte 0x{:02X})", static_cast<std::uint8_t>(text[valid.size()])),
-       .remedy = "save it as UTF-8 text or CSV, or convert it, as with iconv -f latin1 -t utf-8"});
+       .remedy = "save it as UTF-8 text or CSV, or convert it, as with iconv -f latin1 -t utf-8 (or -f utf-16)"});
 }
 
 bool LineReader::refill() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/spellings.hpp"
 #include "io/text.hpp"
 
 namespace probpath {
@@ -79,6 +80,9 @@ Links LinkCollector::finish(const ReadOptions& options) && {
   links_.names = names_.texts();
   links_.classes = classes_.texts();
   sort_classes(links_, options);
+  for (const auto& alike : {describe_alike(links_.names, "nodes"), describe_alike(links_.classes, "classes")}) {
+    if (alike && options.on_note) options.on_note(fmt::format("warning: {}: {}", links_.file, *alike));
+  }
   return std::move(links_);
 }
 

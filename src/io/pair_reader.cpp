@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <utility>
@@ -148,19 +149,14 @@ struct PairCursor {
 
 double read_value(const TableReader& table, TableKind kind) {
   const std::string_view text = table[Role::probability];
-  const std::optional<double> value = parse_number(text);
   if (kind == TableKind::wanted_pairs) {
-    if (value && *value >= 0 && *value <= 1) return *value;
+    if (const double value = number_or_nan(text); value >= 0 && value <= 1) return value;
     table.fail(fmt::format("the probability {} is not a number from 0 to 1", quote(text)),
                "correct it, or if the column is something else name the right one, as in "
                "columns=source:target:_:probability");
   }
-  if (!value)
-    table.fail(fmt::format("the weight {} is not a finite number", quote(text)), "correct it or remove the row");
-  if (has_doubtful_comma(text)) {
-    table.fail(fmt::format("the comma in {} may mark decimals or thousands", quote(text)), "write it without a comma");
-  }
-  return *value;
+  if (const double weight = table.number(Role::probability); !std::isnan(weight)) return weight;
+  table.fail(fmt::format("the weight {} is not a finite number", quote(text)), "correct it or remove the row");
 }
 
 ValuedPairs read_valued_pairs(const std::string& name, TableKind kind, const Graph& graph, const ReadOptions& options,

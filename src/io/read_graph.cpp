@@ -1,15 +1,18 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <utility>
 
 #include "graph/graph_builder.hpp"
 #include "graph/identity.hpp"
 #include "io/packed_graph.hpp"
+#include "io/spellings.hpp"
 #include "io/table_reader.hpp"
 #include "io/text.hpp"
 #include "io/text_column.hpp"
@@ -53,22 +56,24 @@ std::string range_remedy(const TableReader& table, double value) {
 
 double read_probability(const TableReader& table) {
   const std::string_view text = table[Role::probability];
-  const std::optional<double> value = parse_number(text);
-  if (!value) {
+  const std::optional<double>& scale = table.spec().scale;
+  // Only a score can be in the thousands.
+  const double value = scale ? table.number(Role::probability) : number_or_nan(text);
+  if (std::isnan(value)) {
     table.fail(fmt::format("probability {} is not a number", quote(text)),
                table.rows() == 1 && !table.has_header()
                    ? "write one from 0 to 1; if the row is a header add the table option header=yes, or if the "
                      "columns are others name them, as in columns=source:label:target"
                    : "write one from 0 to 1, or remove the row");
   }
-  const std::optional<double>& scale = table.spec().scale;
-  if (scale && has_doubtful_comma(text)) {
-    table.fail(fmt::format("the comma in {} may mark decimals or thousands", quote(text)), "write it without a comma");
+  if (scale && text.ends_with('%')) {
+    table.fail(fmt::format("{} is divided by 100 already, and scale= would divide it again", quote(text)),
+               "leave out scale=, or the percent signs");
   }
-  const double probability = scale ? *value / *scale : *value;
+  const double probability = scale ? value / *scale : value;
   if (probability < 0 || probability > 1) {
     table.fail(fmt::format("probability {}{} is outside [0, 1]", text, scale ? fmt::format(" / {}", *scale) : ""),
-               range_remedy(table, *value));
+               range_remedy(table, value));
   }
   return probability;
 }
@@ -80,6 +85,41 @@ void warn_of_unused_options(const TableReader& table, const ReadOptions& options
   if (table.spec().label && table.has(Role::label)) warn("label", "the table has a label column");
   if (table.spec().probability && table.has(Role::probability)) warn("probability", "the table has that column");
   if (table.spec().scale && !table.has(Role::probability)) warn("scale", "the table has no probability column");
+}
+
+// A header, or a comment as SNAP and KONECT write, may say what the rows cannot show.
+void warn_of_declared_kind(const TableReader& table, const ReadOptions& options) {
+  const auto declares = [&](std::string_view kind) {
+    return std::ranges::any_of(table.comments(),
+                               [&](const std::string& text) { return (text + ' ').starts_with(kind); });
+  };
+  if ((declares("sym ") || declares("undirected graph")) && !table.spec().undirected && !options.undirected) {
+    note(options, fmt::format("warning: {}: a comment calls the graph undirected, but it is read as directed; add the "
+                              "table option undirected",
+                              table.file()));
+  }
+  const auto name = [&](Role role) { return table.has_header() ? table.names()[table.place(role)] : ""; };
+  const bool numbers_two_kinds = names_two_kinds(name(Role::source), name(Role::target)) &&
+                                 table.starts_with_numbers(Role::source) && table.starts_with_numbers(Role::target);
+  if ((declares("bip ") || numbers_two_kinds) && table.layout().source_type == table.layout().target_type) {
+    note(options, fmt::format("warning: {}: its sources and targets seem to be of two kinds, but two with the same id "
+                              "are read as one node; add table options such as from=user,to=item",
+                              table.file()));
+  }
+}
+
+void warn_of_alike_names(const Graph& graph, const ReadOptions& options) {
+  if (!options.on_note) return;
+  if (const auto alike = describe_alike(graph.labels(), "labels")) note(options, "warning: " + *alike);
+  if (graph.node_count() > kMostComparedNames) return;
+  std::map<std::string_view, std::vector<std::string>> names_by_type;
+  for (std::uint32_t number = 0; number < graph.node_count(); ++number) {
+    const Node node = graph.node(NodeId{number});
+    names_by_type[node.type].emplace_back(node.name);
+  }
+  for (const auto& entry : names_by_type) {
+    if (const auto alike = describe_alike(entry.second, "nodes")) note(options, "warning: " + *alike);
+  }
 }
 
 // Hands a table's edges to a builder a block at a time, which lets the look-ups of their ends overlap.
@@ -207,6 +247,8 @@ void read_table(TableSpec spec, GraphBuilder& builder, const ReadOptions& option
   }
   note(options, table.describe(loader.summary()));
   warn_of_unused_options(table, options);
+  warn_of_declared_kind(table, options);
+  if (const auto warning = table.warning_of_header()) note(options, *warning);
   if (loader.has_direction_as_label()) {
     note(options, fmt::format("warning: {}: 'Undirected' is read as a label, and its edges as directed; add the table "
                               "option undirected, and skip that column as in columns=source:target:_:probability",
@@ -249,6 +291,7 @@ Graph finish_graph(GraphBuilder&& builder, const ReadOptions& options) {
     note(options, fmt::format("merged {}, leaving {}", counted(built.merged_edges, "repeated edge"),
                               counted(built.graph.edge_count(), "edge")));
   }
+  warn_of_alike_names(built.graph, options);
   return std::move(built.graph);
 }
 

@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <utility>
 
+#include "io/blanks.hpp"
 #include "io/text.hpp"
 
 namespace probpath {
@@ -36,6 +40,17 @@ unsigned lower_letter(unsigned code) {
   return code;
 }
 
+std::string without_case_and_blanks(std::string_view value) {
+  std::string text = fold_case(value);
+  for (const std::string_view blank : kUnicodeBlanks) {
+    for (std::size_t at = text.find(blank); at != std::string::npos; at = text.find(blank, at)) {
+      text.erase(at, blank.size());
+    }
+  }
+  std::erase_if(text, [](char c) { return is_blank(c) || c == '\n'; });
+  return text;
+}
+
 }  // namespace
 
 std::string fold_case(std::string_view text) {
@@ -63,17 +78,34 @@ std::string sure_spelling(std::string_view value, Holds holds) {
 
 std::string loose_spelling(std::string_view value, Holds holds) {
   if (holds == Holds::ids) return std::string(value);
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  std::string text = fold_case(value);
-  for (std::size_t at = text.find(kNoBreakSpace); at != std::string::npos; at = text.find(kNoBreakSpace, at)) {
-    text.erase(at, kNoBreakSpace.size());
-  }
-  std::erase_if(text, [](char c) { return is_blank(c) || c == '\n'; });
+  const std::string text = without_case_and_blanks(value);
   std::string_view digits = without_zero_decimals(text);
   while (is_zero_padded(digits)) digits.remove_prefix(1);
   if (is_whole(without_sign(digits)) && digits != "-0") return std::string(digits);
   const std::optional<double> number = parse_number(text);
   return number ? fmt::format("{}", *number) : text;
+}
+
+bool is_unknown_cell(std::string_view text) {
+  constexpr std::array<std::string_view, 12> kSpellings = {"",    "?",    "NA",   "N/A", "n/a",  "NaN",
+                                                           "nan", "null", "NULL", "\\N", "<NA>", "#N/A"};
+  return text.size() <= 4 && std::ranges::count(kSpellings, text) != 0;
+}
+
+std::optional<std::string> describe_alike(std::span<const std::string> names, std::string_view things) {
+  if (names.size() > kMostComparedNames) return std::nullopt;
+  std::map<std::string, std::string_view> spellings;
+  for (const std::string_view name : names) {
+    if (name.size() == 1) continue;  // As symbols, "a" and "A" differ.
+    // Other programs take the end of a line for a comment.
+    std::string loose = without_case_and_blanks(name.substr(0, name.find(" # ")));
+    if (loose.ends_with('.')) loose.pop_back();
+    const auto [first, is_new] = spellings.try_emplace(std::move(loose), name);
+    if (is_new) continue;
+    return fmt::format("{} and {} are two {}; if they are one, spell them alike", quote(first->second), quote(name),
+                       things);
+  }
+  return std::nullopt;
 }
 
 }  // namespace probpath

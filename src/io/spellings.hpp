@@ -1,7 +1,10 @@
 // When two values of a column are the same, and when they are too alike to be taken as different.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +21,14 @@ enum class Holds : std::uint8_t {
 std::string sure_spelling(std::string_view value, Holds holds);
 // Equal also for those that may be: they differ in letter case, in blanks, or in how a number is written.
 std::string loose_spelling(std::string_view value, Holds holds);
+
+// "", "?", "NA" and their like. Not "none" or "-", which are values in many a column of text.
+bool is_unknown_cell(std::string_view text);
+
+// "'Ann' and 'ann' are two <things>; ...", if two of these names differ by no more than a slip of the hand. Names
+// are not compared once they are too many to have been typed.
+inline constexpr std::size_t kMostComparedNames = 10'000;
+std::optional<std::string> describe_alike(std::span<const std::string> names, std::string_view things);
 
 // In lower case, for the common Latin, Greek and Cyrillic letters.
 std::string fold_case(std::string_view text);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <string_view>
 
 #include "io/text.hpp"
@@ -14,13 +13,6 @@ namespace probpath {
 namespace {
 
 using Roles = std::vector<Role>;
-using Values = std::set<std::string_view>;
-
-Values distinct(SampleRows rows, std::size_t column) {
-  Values values;
-  for (const SampleRow& row : rows) values.insert(row[column]);
-  return values;
-}
 
 bool overlap(const Values& some, const Values& others) {
   return std::ranges::any_of(some, [&](std::string_view value) { return others.contains(value); });
@@ -73,7 +65,6 @@ class ColumnChooser {
 
   Roles choose() const {
     if (kind_ == TableKind::nodes) return for_nodes();
-    if (kind_ == TableKind::attributes) return no_roles();
     if (kind_ != TableKind::any || !context_.spec.columns.empty()) return choose_or_fail();
     try {
       return choose_or_fail();
@@ -126,7 +117,8 @@ class ColumnChooser {
   }
 
   [[noreturn]] void ask_for_columns(std::string_view cause, std::string_view example) const {
-    fail(cause, fmt::format("name the columns with a table option such as columns={} (_ skips one)", example));
+    fail(cause, fmt::format("name the columns with a table option such as columns={} (_ skips one)",
+                            kind_ == TableKind::words ? "node:_:word:count" : example));
   }
 
   Roles from_option() const {
@@ -167,9 +159,14 @@ class ColumnChooser {
       // A probability in the last column is where the positions put it anyway.
       const bool ends_with_probability = kind_ == TableKind::graph && width_ <= 4 && roles.back() == Role::probability;
       const auto unknown = static_cast<std::size_t>(std::ranges::count(roles, Role::unknown));
+      if (width_ > 2 && numbers_rows(0)) ask_for_columns("may start with the rows' numbers", "_:source:target");
       if (unknown == width_ || (ends_with_probability && unknown == 3)) return by_position();
     }
+    if (width_ > 2 && roles[0] == Role::unknown && numbers_rows(0)) roles[0] = Role::skipped;
+    prefer_very_ends(roles);
     for (const Role role : kRoles) keep_one(roles, role);
+    if (kind_ == TableKind::words && !rows_.empty())
+      fill_first(roles, Role::source, [&](std::size_t column) { return context_.knows(rows_[0][column]); });
     for (const Role role : {Role::source, Role::target}) {
       if (!fill_first(roles, role, [&](std::size_t column) { return !(*header_)[column].empty(); })) {
         ask_for_columns(fmt::format("names no {}", role_name(role, kind_)), "source:target");
@@ -178,21 +175,40 @@ class ColumnChooser {
     if (kind_ == TableKind::links)
       fill_first(roles, Role::label, [&](std::size_t column) { return !(*header_)[column].empty(); });
     if (kind_ == TableKind::graph) fill_graph_columns(roles);
-    if (kind_ == TableKind::wanted_pairs) {
+    if (kind_ == TableKind::wanted_pairs || kind_ == TableKind::words) {
       const std::size_t target = place(roles, Role::target);
       fill_first(roles, Role::probability,
-                 [&](std::size_t column) { return column > target && holds_numbers(rows_, column); });
+                 [&](std::size_t column) { return (column > target || width_ == 3) && holds_numbers(rows_, column); });
     }
     return roles;
+  }
+
+  // As the index that pandas and databases write.
+  bool numbers_rows(std::size_t column) const {
+    const std::string name = simplify_name((*header_)[column]);
+    if (rows_.size() < 2 || !(name.empty() || name == "id" || name == "index" || name == "unnamed0")) return false;
+    return std::ranges::adjacent_find(rows_, [&](const SampleRow& row, const SampleRow& next) {
+             return number_or_nan(row[column]) + 1 != number_or_nan(next[column]);
+           }) == rows_.end();
+  }
+
+  // Results start with "source" and "target", and go on with the names of classes or patterns, such as "user".
+  void prefer_very_ends(Roles& roles) const {
+    const auto first_is_named = [&](Role role) {
+      return simplify_name((*header_)[place(roles, role)]) == role_name(role, kind_);
+    };
+    if (!first_is_named(Role::source) || !first_is_named(Role::target)) return;
+    for (std::size_t column = 0; column < width_; ++column) {
+      if (roles[column] <= Role::target && column != place(roles, roles[column])) roles[column] = Role::skipped;
+    }
   }
 
   // In "movie,actor" a synonym for one end says nothing of the direction.
   bool names_one_end(const Roles& roles) const {
     for (std::size_t column = 0; column < width_; ++column) {
       const std::string name = simplify_name((*header_)[column]);
-      if (roles[column] <= Role::target && (name == "source" || name == "target" || name == "from" || name == "to")) {
-        return true;
-      }
+      const bool tells_direction = name == "source" || name == "target" || name == "from" || name == "to";
+      if (roles[column] <= Role::target && (tells_direction || kind_ == TableKind::words)) return true;
     }
     return false;
   }
@@ -227,10 +243,16 @@ class ColumnChooser {
       fill_first(roles, Role::label,
                  [&](std::size_t column) { return column == source + 1 && !holds_numbers(rows_, column); });
     }
-    if (context_.spec.probability) return;
-    fill_first(roles, Role::probability, [&](std::size_t column) {
-      return column > target && (context_.spec.scale ? holds_numbers(rows_, column) : holds_fractions(rows_, column));
-    });
+    if (context_.spec.probability || has(roles, Role::probability)) return;
+    for (std::size_t column = 0; column < width_; ++column) {
+      const bool suits =
+          context_.spec.scale ? column > target && holds_numbers(rows_, column) : holds_fractions(rows_, column);
+      if (roles[column] != Role::unknown || !suits) continue;
+      if (has(roles, Role::probability)) {
+        ask_for_columns("has several columns that may be the probability", "source:target:_:probability");
+      }
+      roles[column] = Role::probability;
+    }
   }
 
   Roles by_position() const {
@@ -242,7 +264,12 @@ class ColumnChooser {
       return earlier;
     }
     if (width_ == 2) return {Role::source, Role::target};
+    if (kind_ == TableKind::words) {
+      if (width_ > 3) ask_for_columns(fmt::format("has {} columns and no names for them", width_), "source:_:target");
+      return {Role::source, Role::target, Role::probability};
+    }
     if (width_ == 3 && !rows_.empty() && are_triples(rows_, context_)) return {Role::source, Role::label, Role::target};
+    if (header_ == nullptr && width_ == 4) refuse_split_decimals();
     if (kind_ == TableKind::links) return {Role::source, Role::target, Role::label};
     if (kind_ == TableKind::any && is_labelled_graph()) {
       return {Role::source, Role::label, Role::target, Role::probability};
@@ -275,6 +302,20 @@ class ColumnChooser {
     const bool has_ends = names_both_ends(roles) || context_.names.keeps_class_as_target(roles);
     if (roles.size() > width_ || !has_ends) roles.clear();
     return roles;
+  }
+
+  // "a,b,0,25" and "user,film,4,5": no header shows that the comma is a decimal one, and the rest would be ignored.
+  void refuse_split_decimals() const {
+    if (kind_ != TableKind::links && kind_ != TableKind::wanted_pairs) return;
+    const auto is_split = [&](const SampleRow& row) {
+      if (std::ranges::count(row.text, ',') != 3) return false;
+      const double value = number_or_nan(fmt::format("{}.{}", row[2], row[3]));
+      return kind_ == TableKind::links ? 2 * value == std::floor(2 * value) : value <= 1;  // Ratings go in halves.
+    };
+    if (!std::ranges::all_of(rows_, is_split)) return;
+    fail("may end in a number with a decimal comma",
+         "write decimal points or put the numbers in quotes; if they are two columns, name them with the table option "
+         "columns=");
   }
 
   // Catches "source target probability other" and "source target label probability".

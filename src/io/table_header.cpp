@@ -1,9 +1,10 @@
 #include "io/table_header.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <utility>
 
+#include "io/attribute_header.hpp"
 #include "io/text.hpp"
 
 namespace probpath {
@@ -13,6 +14,10 @@ constexpr std::size_t kMaxTitleRows = 20;
 
 std::size_t count_known(std::span<const Role> roles) {
   return roles.size() - static_cast<std::size_t>(std::ranges::count(roles, Role::unknown));
+}
+
+std::size_t count_values(const SampleRow& row) {
+  return row.fields.size() - static_cast<std::size_t>(std::ranges::count(row.fields, ""));
 }
 
 bool has_number(const SampleRow& row) {
@@ -40,7 +45,20 @@ bool is_numbered_id(const SampleRow& row, SampleRows below, const TableContext& 
          });
 }
 
+// Such names may stand below a title, or in a comment.
+bool has_telling_names(const SampleRow& row, SampleRows below, const TableContext& context) {
+  if (context.kind == TableKind::attributes) return names_attributes(row, below, context);
+  const std::vector<Role> roles = context.names.roles(row.fields);
+  if (context.kind == TableKind::words && std::ranges::count(roles, Role::target) != 0) {
+    return count_values(row) >= 2 && std::ranges::none_of(row.fields, context.is_node);
+  }
+  return names_both_ends(roles);
+}
+
 bool has_known_names(const SampleRow& row, SampleRows below, const TableContext& context) {
+  if (context.kind == TableKind::attributes || context.kind == TableKind::words) {
+    return has_telling_names(row, below, context);
+  }
   const std::vector<Role> roles = context.names.roles(row.fields);
   const std::size_t known = count_known(roles);
   if (context.kind == TableKind::nodes && std::ranges::count(roles, Role::source) != 0) {
@@ -48,6 +66,11 @@ bool has_known_names(const SampleRow& row, SampleRows below, const TableContext&
   }
   if (names_both_ends(roles)) return known > 2 || (!has_number(row) && !is_numbered_id(row, below, context));
   return known >= 2 && !has_number(row) && !shares_ids(row, below, context);
+}
+
+bool starts_with_header(SampleRows rows, const TableContext& context) {
+  return !rows.empty() && has_telling_names(rows[0], rows.subspan(1), context) && !has_number(rows[0]) &&
+         !shares_ids(rows[0], rows.subspan(1), context);
 }
 
 // "n/a" and "0.5x" are faulty numbers, not names.
@@ -64,24 +87,33 @@ bool is_text_above_numbers(const SampleRow& row, SampleRows below, const TableCo
   return false;
 }
 
-std::size_t count_values(const SampleRow& row) {
-  return row.fields.size() - static_cast<std::size_t>(std::ranges::count(row.fields, ""));
-}
-
 // Whether the rows above `header` are a title rather than data.
-bool is_title(SampleRows above, const SampleRow& header) {
-  return header.after_gap ||
-         std::ranges::none_of(above, [&](const SampleRow& row) { return count_values(row) == count_values(header); });
+bool is_title(SampleRows above, const SampleRow& header, const TableContext& context) {
+  const auto is_like_data = [&](const SampleRow& row) {
+    if (context.kind != TableKind::attributes) return count_values(row) == count_values(header);
+    // Attributes may be unknown, but a title that a spreadsheet has padded is mostly empty.
+    return row.fields.size() == header.fields.size() &&
+           (2 * count_values(row) > header.filled || context.knows(row[0]));
+  };
+  return header.after_gap || std::ranges::none_of(above, is_like_data);
 }
 
-// As in "# FromNodeId ToNodeId". Among blanks every word must be known, or prose would pass.
+// Among blanks, prose would pass for a header unless every word is known. Of attributes only the ids' name can be.
+bool may_be_prose(const SampleRow& comment, const TableSample& sample, const TableContext& context) {
+  if (sample.separator != Separator::blanks) return false;
+  if (context.kind == TableKind::attributes) return !names_ids(comment[0]) && !named_ends(comment.fields);
+  return count_known(context.names.roles(comment.fields)) < comment.filled;
+}
+
+// As in "# FromNodeId ToNodeId".
 const SampleRow* header_in_comments(const TableSample& sample, const TableContext& context) {
   const std::size_t width = usual_width(sample.rows);
   const SampleRow* found = nullptr;
   for (const SampleRow& comment : sample.comments) {
-    const std::vector<Role> roles = context.names.roles(comment.fields);
-    const bool may_be_prose = sample.separator == Separator::blanks && count_known(roles) < width;
-    if (comment.filled == width && names_both_ends(roles) && !may_be_prose && !has_number(comment)) found = &comment;
+    if (comment.filled == width && has_telling_names(comment, sample.rows, context) &&
+        !may_be_prose(comment, sample, context) && !has_number(comment)) {
+      found = &comment;
+    }
   }
   return found;
 }
@@ -101,14 +133,12 @@ void refuse_if_unclear(SampleRows rows, const TableContext& context) {
   const SampleRow& first = rows[0];
   if (count_known(context.names.roles(first.fields)) != 0 && !has_number(first) && rows.size() > 1 &&
       !shares_ids(first, rows.subspan(1), context)) {
-    context.fail(first.line, "cannot tell whether " + quote(first.text) + " is a header",
-                 "add the table option header=yes or header=no");
+    context.fail_on_doubtful_header(first.line, first.text);
   }
 }
 
 bool columns_share_values(SampleRows rows, std::size_t one, std::size_t other) {
-  std::set<std::string_view> values;
-  for (const SampleRow& row : rows) values.insert(row[one]);
+  Values values = distinct(rows, one);
   values.erase("");
   return std::ranges::any_of(rows, [&](const SampleRow& row) { return values.contains(row[other]); });
 }
@@ -128,6 +158,43 @@ bool is_surely_data(const SampleRow& first, SampleRows below) {
   return false;
 }
 
+// Whether nearly every row has an end that another row has too.
+bool are_linked(SampleRows rows) {
+  constexpr std::size_t kSeldom = 20;
+  std::map<std::string_view, std::size_t> uses;
+  for (const SampleRow& row : rows) {
+    ++uses[row[0]];
+    ++uses[row[1]];
+  }
+  const auto stands_alone = [&](const SampleRow& row) { return uses[row[0]] + uses[row[1]] == 2; };
+  return kSeldom * std::ranges::count_if(rows, stands_alone) <= rows.size();
+}
+
+// As "follower followee" may be. The first rows of a long table may be too few to show how its rows are linked.
+bool may_be_header(SampleRows rows, const TableContext& context) {
+  if (context.kind == TableKind::any) return !is_surely_data(rows[0], rows.subspan(1));
+  if (context.kind != TableKind::graph && context.kind != TableKind::links) return false;
+  const bool looks_like_words = std::ranges::none_of(rows[0].text, is_digit) || (rows.size() > 1 && rows[1].after_gap);
+  return looks_like_words && !is_surely_data(rows[0], rows.subspan(1)) &&
+         (rows.size() == kSampleRows || are_linked(rows));
+}
+
+// Judges the first row that fits the table. One of words that names no node would be of no use as data.
+TableHeader by_values(SampleRows rows, const TableContext& context) {
+  const std::size_t width = usual_width(rows);
+  const auto first = std::ranges::find_if(
+      rows, [&](const SampleRow& row) { return row.fields.size() >= width && row.filled <= width; });
+  if (width == 1 && first->text.find('|') != std::string_view::npos) {
+    context.fail(first->line, quote(first->text) + " is read as one column",
+                 "add the table option separator=bar, or if the | belongs to the id, header=yes or header=no");
+  }
+  const SampleRows below(first + 1, rows.end());
+  const bool is_header = context.kind == TableKind::words
+                             ? std::ranges::none_of(first->fields, context.is_node) && !has_number(*first)
+                             : is_unlike_attributes(*first, below, context);
+  return is_header ? TableHeader{&*first, below} : TableHeader{.data = rows};
+}
+
 }  // namespace
 
 TableHeader find_header(const TableSample& sample, const TableContext& context) {
@@ -139,11 +206,11 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
   for (std::size_t at = 0; at < std::min(rows.size(), kMaxTitleRows); ++at) {
     const SampleRow& row = rows[at];
     const SampleRows below = rows.subspan(at + 1);
-    const bool under_title = is_title(rows.first(at), row);
-    const bool has_both_ends = names_both_ends(context.names.roles(row.fields));
+    const bool under_title = is_title(rows.first(at), row, context);
+    const bool is_telling = has_telling_names(row, below, context);
     // Names of groups of columns may stand above those of the columns.
-    if (!has_both_ends && !below.empty() && count_values(row) < count_values(below[0])) continue;
-    const bool named = at == 0 || has_both_ends;
+    if (!is_telling && !below.empty() && count_values(row) < count_values(below[0])) continue;
+    const bool named = at == 0 || is_telling;
     // A title in a blank-separated file may hold "from" and "to" as words.
     const bool fits = sample.separator != Separator::blanks || row.filled == width || below.size() < 2;
     if (named && fits && has_known_names(row, below, context)) {
@@ -154,6 +221,8 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
       }
     }
     if (row.filled != width || std::exchange(seen_full_row, true)) continue;
+    // A title may have as many words as the table has columns.
+    if (starts_with_header(below, context)) continue;
     if (under_title && (has_asked_names(row, context) || is_text_above_numbers(row, below, context)))
       return {&row, below};
   }
@@ -164,8 +233,9 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
         std::ranges::find_if(rows, [&](const SampleRow& row) { return row.filled >= std::min<std::size_t>(width, 2); });
     return {&*first, {first + 1, rows.end()}};
   }
+  if (context.kind == TableKind::attributes || context.kind == TableKind::words) return by_values(rows, context);
   refuse_if_unclear(rows, context);
-  return {.data = rows, .is_doubtful = context.kind == TableKind::any && !is_surely_data(rows[0], rows.subspan(1))};
+  return {.data = rows, .is_doubtful = may_be_header(rows, context)};
 }
 
 }  // namespace probpath

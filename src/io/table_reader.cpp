@@ -3,13 +3,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "io/attribute_columns.hpp"
 #include "io/table_columns.hpp"
-#include "io/table_header.hpp"
 #include "io/text.hpp"
 
 namespace probpath {
+namespace {
+
+// Every row's first field comes here, so it copies nothing.
+bool is_same_but_for_case(std::string_view one, std::string_view other) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(one, other, {}, lower, lower);
+}
+
+// Two names alone could be an edge from a node "source" to a node "target", if there is another sign of such nodes.
+bool holds_ids(const TableHeader& header, const TableContext& context) {
+  if (header.row->filled != 2 || context.kind == TableKind::attributes || context.kind == TableKind::words)
+    return false;
+  const std::string_view one = (*header.row)[0];
+  const std::string_view other = (*header.row)[1];
+  const auto is_name = [&](std::string_view text) {
+    return is_same_but_for_case(text, one) || is_same_but_for_case(text, other);
+  };
+  if (context.is_node) return context.knows(one) && context.knows(other);
+  return std::ranges::any_of(header.data, [&](const SampleRow& row) { return is_name(row[0]) != is_name(row[1]); });
+}
+
+// Database shells and Markdown draw a line below the header.
+bool is_rule(const SampleRow& row) {
+  return std::ranges::all_of(row.fields, [](const std::string& field) {
+    return field.size() != 1 && field.find_first_not_of("-=:") == std::string::npos;
+  });
+}
+
+}  // namespace
 
 TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
                          std::function<bool(std::string_view)> is_node)
@@ -19,7 +49,7 @@ TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
   learn_shape();
   std::vector<Holds> contents(roles_.size());
   for (std::size_t column = 0; column < contents.size(); ++column) contents[column] = holds(column);
-  filter_ = RowFilter(header_, contents, context_);
+  filter_ = RowFilter(names_, contents, context_);
   layout_ = {.columns = context_.names.record(roles_, header_),
              .source_type = context_.spec.source_type.value_or(earlier.source_type),
              .target_type = context_.spec.target_type.value_or(earlier.target_type)};
@@ -68,20 +98,46 @@ void TableReader::learn_shape() {
   separator_ = sample.separator;
   has_marked_ids_ = sample.has_marked_ids;
 
-  const TableHeader header = find_header(sample, context_);
+  for (const SampleRow& comment : sample.comments) {
+    comments_.push_back(lower_case(comment.text.substr(comment.text.find_first_not_of("#% "))));
+  }
+
+  TableHeader header = find_header(sample, context_);
+  std::size_t width = usual_width(header.data, &model_line_);
   if (header.is_doubtful) {
     doubtful_line_ = header.data[0].line;
     doubtful_text_ = header.data[0].text;
+    doubtful_names_ = header.data[0].fields;
+    doubtful_names_.resize(std::max(doubtful_names_.size(), width));
   }
-  std::size_t width = usual_width(header.data, &model_line_);
+  std::uint64_t last_skipped = sample.skipped_lines;
   if (header.row != nullptr) {
-    width = header.row->filled;
-    model_line_ = header.row->line;
+    // The last columns may have no names.
+    width = std::max(header.row->filled, header.row->fields.size() >= width ? width : 0);
+    last_skipped = model_line_ = header.row->line;
     header_ = header.row->fields;
     header_.resize(width);
+    header_holds_ids_ = holds_ids(header, context_);
     title_rows_ = std::ranges::count_if(sample.rows, [&](const SampleRow& row) { return row.line < model_line_; });
+    for (const std::string& name : header_) last_skipped += std::ranges::count(name, '\n');
+    if (!header.data.empty() && is_rule(header.data[0])) {
+      last_skipped = header.data[0].line;
+      header.data = header.data.subspan(1);
+    }
   }
-  roles_ = assign_columns(header, width, context_);
+  learn_columns(header, width);
+  skip_through(last_skipped);
+}
+
+void TableReader::learn_columns(const TableHeader& header, std::size_t width) {
+  if (context_.kind == TableKind::attributes) {
+    AttributeColumns columns = assign_attributes(header, width, context_);
+    names_ = std::move(columns.names);
+    roles_ = std::move(columns.roles);
+  } else {
+    names_ = header_;
+    roles_ = assign_columns(header, width, context_);
+  }
   for (const Role role : kRoles) {
     const auto found = std::ranges::find(roles_, role);
     places_[static_cast<std::size_t>(role)] = found == roles_.end() ? kAbsent : found - roles_.begin();
@@ -91,13 +147,6 @@ void TableReader::learn_shape() {
         place(context_.kind == TableKind::nodes ? Role::source : Role::label);
   const SampleRows some_rows = header.data.first(std::min<std::size_t>(header.data.size(), 100));
   for (std::size_t column = 0; column < width; ++column) holds_numbers_.push_back(holds_numbers(some_rows, column));
-
-  std::uint64_t last_skipped = sample.skipped_lines;
-  if (header.row != nullptr) {
-    last_skipped = model_line_;
-    for (const std::string& name : header_) last_skipped += std::ranges::count(name, '\n');
-  }
-  skip_through(last_skipped);
 }
 
 bool TableReader::next() {
@@ -109,7 +158,12 @@ bool TableReader::next() {
     }
     spans_lines_ = lines_.number() != line_;
     const std::size_t filled = fields_.filled();
-    if (filled == 0 || repeats_header()) continue;
+    if (filled == 0) continue;
+    if (repeats_header()) {
+      ++repeated_headers_;
+      continue;
+    }
+    if (doubtful_line_ != 0) settle_doubt();
     if (fields_.size() < roles_.size() || filled > roles_.size()) fail_on_width(spans_lines_ ? fields_[0] : text);
     if (!filter_.keeps(fields_.all(), line_, context_)) continue;
     text_ = spans_lines_ ? fields_.joined() : text;
@@ -121,10 +175,20 @@ bool TableReader::next() {
   return false;
 }
 
+double TableReader::number(Role role) const {
+  const std::string_view text = (*this)[role];
+  const double value = number_or_nan(text);
+  if (!std::isnan(value) && has_doubtful_comma(text)) {
+    fail(fmt::format("the comma in {} may mark decimals or thousands", quote(text)), "write it without a comma");
+  }
+  return value;
+}
+
 Holds TableReader::holds(std::size_t column) const {
   const Role role = roles_[column];
   if (column == place(Role::source) || column == place(Role::target)) {
-    const bool is_named = !spec().columns.empty() || (has_header() && context_.names.role(header_[column]) == role);
+    const bool is_named = context_.kind == TableKind::attributes || !spec().columns.empty() ||
+                          (has_header() && context_.names.role(header_[column]) == role);
     if (role != Role::label) return is_named ? Holds::ids : Holds::likely_ids;
   }
   const bool is_class = role == Role::label && context_.kind != TableKind::graph;
@@ -141,9 +205,22 @@ std::optional<std::size_t> TableReader::ignored_numbers() const {
 }
 
 void TableReader::refuse_doubtful_header() const {
-  if (doubtful_line_ == 0) return;
-  context_.fail(doubtful_line_, "cannot tell whether " + quote(doubtful_text_) + " is a header",
-                "add the table option header=yes or header=no");
+  if (doubtful_line_ != 0) context_.fail_on_doubtful_header(doubtful_line_, doubtful_text_);
+}
+
+// A name that a later row has too is an id.
+void TableReader::settle_doubt() {
+  if (std::ranges::equal(fields_.all(), doubtful_names_)) return;
+  for (const std::string& name : doubtful_names_) {
+    if (!name.empty() && std::ranges::count(fields_.all(), name) != 0) doubtful_line_ = 0;
+  }
+}
+
+std::optional<std::string> TableReader::warning_of_header() const {
+  if (doubtful_line_ == 0) return std::nullopt;
+  return fmt::format(
+      "warning: {}:{}: {} and {} are in no other row; if they are a header, add the table option header=yes", file(),
+      doubtful_line_, quote(doubtful_names_[place(Role::source)]), quote(doubtful_names_[place(Role::target)]));
 }
 
 bool TableReader::is_comment(std::string_view text) {
@@ -151,8 +228,9 @@ bool TableReader::is_comment(std::string_view text) {
   if (mark == Mark::none || context_.spec.comments == false) return false;
   if (mark == Mark::comment || context_.spec.comments == true) return true;
   if (has_marked_ids_) return false;
-  if (!fields_.split(text, separator_) || !fits_table()) return true;
-  if (context_.knows(fields_[0])) return false;
+  if (!fields_.split(text, separator_)) return true;
+  if (fields_.size() >= roles_.size() && context_.knows(fields_[0])) return false;
+  if (!fits_table()) return true;
   fail(fmt::format("cannot tell whether {} is a comment or a row", quote(text)),
        "add the table option comments=yes to skip such lines, or comments=no to read them");
 }
@@ -165,10 +243,26 @@ bool TableReader::fits_table() const {
   return true;
 }
 
-// As after `cat` of several files. Two names alone could be an edge from a node "source" to a node "target".
+// As after `cat` of several files.
 bool TableReader::repeats_header() const {
-  return header_.size() > 2 && fields_[0] == header_[0] &&
-         std::ranges::equal(fields_.all().first(fields_.filled()), header_);
+  const auto is_name = [&](std::string_view field) {
+    return std::ranges::any_of(header_, [&](const std::string& name) { return is_same_but_for_case(field, name); });
+  };
+  if (header_holds_ids_ || fields_.size() < header_.size() || fields_.filled() > header_.size()) return false;
+  const auto fields = fields_.all().first(header_.size());
+  if (!std::ranges::all_of(fields, is_name)) return false;
+  if (std::ranges::equal(fields, header_)) return true;
+  // Where letters or numbers name the columns, a row may hold the like.
+  if (std::ranges::all_of(fields, [](std::string_view field) { return field.size() < 2 || parse_number(field); }))
+    return false;
+  if (std::ranges::equal(fields, header_, is_same_but_for_case)) return true;
+  if (!std::ranges::is_permutation(fields, header_, is_same_but_for_case)) return false;
+  fail(fmt::format("the header of line {} is repeated with its columns in another order", model_line_),
+       "put the columns of all parts in one order, or save each part as a file of its own");
+}
+
+std::string_view TableReader::name_of(Role role) const {
+  return context_.kind == TableKind::attributes && !has(Role::target) ? "id" : role_name(role, context_.kind);
 }
 
 std::string TableReader::title_remedy() const {
@@ -176,7 +270,7 @@ std::string TableReader::title_remedy() const {
 }
 
 void TableReader::check_value(Role role, std::string_view value) const {
-  const std::string_view name = role_name(role, context_.kind);
+  const std::string_view name = name_of(role);
   if (value.empty()) {
     fail(fmt::format("the {} (column {}) is empty", name, place(role) + 1),
          "fill it in or remove the row" + (rows_ == 1 ? title_remedy() : ""));
@@ -190,33 +284,44 @@ void TableReader::fail_on_width(std::string_view text) const {
   const bool too_many = fields_.filled() > roles_.size();
   std::string remedy = too_many ? "put quotes around a value that holds the separator" : "complete or remove the row";
   if (too_many && separator_ == Separator::comma) remedy += ", such as a decimal comma";
-  if (rows_ + filter_.left_out() == 0) remedy += title_remedy();
+  if (fields_.size() == 1) remedy += fmt::format(" (the separator is {})", separator_name(separator_));
+  if (rows_ + filter_.left_out() == 0) {
+    remedy += title_remedy();
+    if (has_header() && fields_.size() == roles_.size() + 1)
+      remedy += "; if rows start with their number, as R writes them, give that column a name in the header";
+  }
   fail(fmt::format("{} has {}, but line {} has {}", quote(text),
                    counted(too_many ? fields_.filled() : fields_.size(), "field"), model_line_, roles_.size()),
        remedy);
 }
 
+std::string TableReader::describe_column(std::size_t column) const {
+  const Role role = roles_[column];
+  if (role == Role::unknown && context_.kind == TableKind::attributes) return quote(names_[column]);
+  const bool is_also_target = role == Role::label && column == place(Role::target);
+  const std::string_view unused = context_.kind == TableKind::any ? "other" : "ignored";
+  std::string text(is_also_target || uses_role(context_.kind, role) ? name_of(role) : unused);
+  if (has_header() && simplify_name(header_[column]) != text) text += fmt::format(" ({})", quote(header_[column]));
+  return is_also_target ? text + " as the target" : text;
+}
+
 std::string TableReader::describe(std::string_view contents) const {
   constexpr std::size_t kShownColumns = 8;
-  const std::string_view unused = context_.kind == TableKind::any ? "other" : "ignored";
   std::vector<std::string> columns;
   for (std::size_t column = 0; column < roles_.size(); ++column) {
-    const Role role = roles_[column];
-    const bool is_also_target = role == Role::label && column == place(Role::target);
-    const bool used = is_also_target || uses_role(context_.kind, role);
-    if (!used && column >= kShownColumns) continue;
-    const std::string_view name = used ? role_name(role, context_.kind) : unused;
-    const bool renamed = has_header() && simplify_name(header_[column]) != name;
-    columns.push_back(renamed ? fmt::format("{} ({})", name, quote(header_[column])) : std::string(name));
-    if (is_also_target) columns.back() += " as the target";
+    const bool is_needed = roles_[column] < Role::skipped && uses_role(context_.kind, roles_[column]);
+    if (column < kShownColumns || is_needed || column == place(Role::target))
+      columns.push_back(describe_column(column));
   }
-  const std::string title = title_rows_ == 0 ? "" : fmt::format(", below {} of title", counted(title_rows_, "line"));
+  if (columns.size() < roles_.size()) columns.push_back(with_commas(roles_.size() - columns.size()) + " more");
+  std::string header = has_header() ? "with a header" : "with no header";
+  if (title_rows_ != 0) header += fmt::format(", below {} of title", counted(title_rows_, "line"));
+  if (repeated_headers_ != 0) header += fmt::format(", and {} of it", counted(repeated_headers_, "repeat"));
   // A shard stops short of the end, so its count would mislead.
   const bool tells_filter = !spec().conditions.empty() && line_ == 0;
   const std::string filtered =
       tells_filter ? fmt::format(", with {} left out", counted(filter_.left_out(), "row")) : "";
-  return fmt::format("{}: {}{}; columns {}, {}{}", file(), contents, filtered, join(columns, ", "),
-                     has_header() ? "with a header" : "with no header", title);
+  return fmt::format("{}: {}{}; columns {}, {}", file(), contents, filtered, join(columns, ", "), header);
 }
 
 std::string TableReader::shape() const {

@@ -14,6 +14,7 @@
 #include "io/fields.hpp"
 #include "io/line_reader.hpp"
 #include "io/row_filter.hpp"
+#include "io/table_header.hpp"
 #include "io/table_sample.hpp"
 #include "probpath/error.hpp"
 #include "probpath/tables.hpp"
@@ -26,8 +27,8 @@ class EmptyTable : public InputError {
   using InputError::InputError;
 };
 
-// The one reader of graphs, pairs and links: tells the separator, header and columns from the first rows, then streams
-// the rest. Every fault is an InputError with its file and line.
+// The one reader of all tables: tells the separator, header and columns from the first rows, then streams the rest.
+// Every fault is an InputError with its file and line.
 class TableReader {
  public:
   TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
@@ -46,6 +47,9 @@ class TableReader {
     return value;
   }
 
+  // That value as a number, or NaN if it is none. Throws InputError if its comma may as well group thousands.
+  double number(Role role) const;
+
   // The row as it stands in the file, and all its fields. Valid until `next`.
   std::string_view text() const { return text_; }
   std::span<const std::string_view> fields() const { return fields_.all().first(roles_.size()); }
@@ -53,13 +57,21 @@ class TableReader {
   std::size_t place(Role role) const { return places_[static_cast<std::size_t>(role)]; }
   // The same by name or number. Throws InputError, which quotes `asker`.
   std::size_t place(std::string_view column, std::string_view asker) const {
-    return find_column(column, header_, roles_.size(), asker, context_);
+    return find_column(column, names_, roles_.size(), asker, context_);
   }
+  Role role(std::size_t column) const { return roles_[column]; }
+  // Those of the header, if there is one. Attributes always have names: see attribute_columns.hpp.
+  const std::vector<std::string>& names() const { return names_; }
   Holds holds(std::size_t column) const;
+  bool starts_with_numbers(Role role) const { return holds_numbers_[place(role)]; }
   // The first column of numbers that is ignored though neither its name nor `columns=` says so.
   std::optional<std::size_t> ignored_numbers() const;
   // For TableKind::any: throws InputError if the first row, which is taken for data, could be a header.
   void refuse_doubtful_header() const;
+  // For graphs and links, after the last row: a warning if the first could be a header, and no other has its names.
+  std::optional<std::string> warning_of_header() const;
+  // The comments above the first row, in lower case and without their signs.
+  const std::vector<std::string>& comments() const { return comments_; }
 
   std::uint64_t line() const { return line_; }
   std::uint64_t rows() const { return rows_; }
@@ -84,9 +96,13 @@ class TableReader {
 
   void refuse_matrix_sizes();
   void learn_shape();
+  void learn_columns(const TableHeader& header, std::size_t width);
   bool is_comment(std::string_view text);
   bool fits_table() const;
   bool repeats_header() const;
+  void settle_doubt();
+  std::string_view name_of(Role role) const;
+  std::string describe_column(std::size_t column) const;
   std::string title_remedy() const;
   void check_value(Role role, std::string_view value) const;
   [[noreturn]] void fail_on_width(std::string_view text) const;
@@ -97,15 +113,19 @@ class TableReader {
 
   Separator separator_ = Separator::blanks;
   bool has_marked_ids_ = false;
+  std::vector<std::string> comments_;
   std::vector<std::string> header_;
+  bool header_holds_ids_ = false;  // A copy of it is then a row.
+  std::vector<std::string> names_;
   std::vector<Role> roles_;
   std::vector<bool> holds_numbers_;
   std::array<std::size_t, kRoles.size()> places_{};
   std::uint64_t model_line_ = 0;  // A line with the right number of fields.
   std::uint64_t title_rows_ = 0;
   std::string heading_;
-  std::uint64_t doubtful_line_ = 0;
+  std::uint64_t doubtful_line_ = 0;  // Of a first row that could be a header.
   std::string doubtful_text_;
+  std::vector<std::string> doubtful_names_;
   RowFilter filter_;
 
   std::string_view text_;
@@ -113,6 +133,7 @@ class TableReader {
   bool spans_lines_ = false;
   std::uint64_t line_ = 0;
   std::uint64_t rows_ = 0;
+  std::uint64_t repeated_headers_ = 0;
 };
 
 }  // namespace probpath

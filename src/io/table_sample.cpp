@@ -1,5 +1,7 @@
 #include "io/table_sample.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -11,7 +13,6 @@
 namespace probpath {
 namespace {
 
-constexpr std::size_t kSampleRows = 2000;
 constexpr std::size_t kRowsForSeparator = 50;
 
 SampleRow make_row(std::uint64_t line, std::string_view text, const Fields& fields) {
@@ -80,6 +81,28 @@ void check_not_blank_separated(SampleRows rows, const TableContext& context) {
                "add the table option separator=blanks, or separator=tab, comma or semicolon");
 }
 
+// "(a, b)" and "'a','b'", as programs print them. The "(a" of one row and the "a)" of another would be two nodes.
+void check_not_wrapped(SampleRows rows, const TableContext& context) {
+  if (rows.empty() || context.spec.separator) return;
+  const auto refuse_if_all = [&](std::string_view wrapping, bool (*is_wrapped)(const SampleRow&)) {
+    if (!std::ranges::all_of(rows, is_wrapped)) return;
+    context.fail(rows[0].line, fmt::format("each row is in {}, as {} is", wrapping, quote(rows[0].text)),
+                 "remove them, or if they belong to the ids name the separator with the table option separator=");
+  };
+  refuse_if_all("brackets", [](const SampleRow& row) {
+    const std::string_view last = row[row.filled - 1];
+    return (row[0].starts_with('(') || row[0].starts_with('[')) &&
+           row[0].find_first_of(")]") == std::string_view::npos && (last.ends_with(')') || last.ends_with(']'));
+  });
+  refuse_if_all("single quotes",
+                [](const SampleRow& row) { return row[0].starts_with('\'') && row[0].ends_with('\''); });
+}
+
+bool most_have(SampleRows rows, std::string_view field) {
+  const auto has_it = [&](const SampleRow& row) { return std::ranges::count(row.fields, field) != 0; };
+  return 2 * static_cast<std::size_t>(std::ranges::count_if(rows, has_it)) > rows.size();
+}
+
 Separator choose_separator(const Lines& lines, Mark allowed, const TableContext& context) {
   const auto rows_by = [&](Separator separator) { return split_rows(lines, separator, kRowsForSeparator, allowed); };
   const auto fit_by = [&](Separator separator) { return fit_of(rows_by(separator), separator, context); };
@@ -95,6 +118,10 @@ Separator choose_separator(const Lines& lines, Mark allowed, const TableContext&
   if (best_fit.finds_header) return best;
   const Fit blanks = fit_by(Separator::blanks);
   if (best == Separator::blanks) {
+    // With blanks around it, as in "a :: b", a separator would pass for a label.
+    const std::vector<SampleRow> rows = rows_by(best);
+    if (most_have(rows, "::")) return Separator::colons;
+    if (most_have(rows, "|")) return Separator::bar;
     const Fit colons = fit_by(Separator::colons);
     return colons.is_plausible() && colons > blanks ? Separator::colons : Separator::blanks;
   }
@@ -146,6 +173,10 @@ void TableContext::fail(std::uint64_t line, std::string cause, std::string remed
   throw InputError({.file = file, .line = line, .cause = std::move(cause), .remedy = std::move(remedy)});
 }
 
+void TableContext::fail_on_doubtful_header(std::uint64_t line, std::string_view text) const {
+  fail(line, "cannot tell whether " + quote(text) + " is a header", "add the table option header=yes or header=no");
+}
+
 TableSample sample_table(Lines lines, const TableContext& context) {
   const std::optional<Separator> declared = take_separator_line(lines);
   TableSample sample{.skipped_lines = lines.number};
@@ -168,6 +199,7 @@ TableSample sample_table(Lines lines, const TableContext& context) {
     });
     if (!sample.has_marked_ids && allowed == Mark::none) std::erase_if(sample.rows, is_marked);
   }
+  check_not_wrapped(sample.rows, context);
   if (!sample.rows.empty()) sample.comments = comments_above(lines, sample.rows[0].line, sample.separator);
   return sample;
 }
@@ -185,6 +217,12 @@ std::size_t usual_width(SampleRows rows, std::uint64_t* line) {
     if (line != nullptr) *line = row.line;
   }
   return width;
+}
+
+Values distinct(SampleRows rows, std::size_t column) {
+  Values values;
+  for (const SampleRow& row : rows) values.insert(row[column]);
+  return values;
 }
 
 bool holds_numbers(SampleRows rows, std::size_t column) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,17 +17,20 @@
 
 namespace probpath {
 
+inline constexpr std::size_t kSampleRows = 2000;
+
 // All that is known of a table before it is read.
 struct TableContext {
   TableKind kind;
   TableSpec spec;
   std::string file;  // For messages.
   ColumnNames names;
-  // For pairs: whether the graph has a node of this name. It settles what the file alone leaves open.
+  // Whether the graph has a node of this name. It settles what the file alone leaves open.
   std::function<bool(std::string_view)> is_node;
 
   bool knows(std::string_view name) const { return is_node && is_node(name); }
   [[noreturn]] void fail(std::uint64_t line, std::string cause, std::string remedy) const;
+  [[noreturn]] void fail_on_doubtful_header(std::uint64_t line, std::string_view text) const;
 };
 
 struct SampleRow {
@@ -42,6 +46,7 @@ struct SampleRow {
 };
 
 using SampleRows = std::span<const SampleRow>;
+using Values = std::set<std::string_view>;
 
 struct TableSample {
   Separator separator = Separator::blanks;
@@ -58,6 +63,7 @@ TableSample sample_table(Lines lines, const TableContext& context);
 
 // The number of columns that most rows have; `line` is set to such a row's.
 std::size_t usual_width(SampleRows rows, std::uint64_t* line = nullptr);
+Values distinct(SampleRows rows, std::size_t column);
 // Whether most rows have a number in this column.
 bool holds_numbers(SampleRows rows, std::size_t column);
 bool names_both_ends(std::span<const Role> roles);

@@ -38,9 +38,13 @@ class OptionParser {
 
   void apply(TableKind kind) {
     const bool may_be_graph = kind == TableKind::graph || kind == TableKind::any;
-    if (apply_common() || (may_be_graph && apply_graph())) return;
-    fail(fmt::format("its options are columns=, header=, where=, from=, to=, {}separator=, comments= and skip=",
-                     may_be_graph ? "label=, probability=, scale=, undirected, " : ""));
+    const bool has_label = may_be_graph || kind == TableKind::attributes || kind == TableKind::words;
+    if (has_label && name_ == "label") {
+      spec_.label = text("label=NAME");
+    } else if (!apply_common() && !(may_be_graph && apply_graph())) {
+      fail(fmt::format("its options are columns=, header=, where=, from=, to=, {}{}separator=, comments= and skip=",
+                       has_label ? "label=, " : "", may_be_graph ? "probability=, scale=, undirected, " : ""));
+    }
   }
 
   [[noreturn]] void fail(const std::string& remedy) const {
@@ -72,9 +76,7 @@ class OptionParser {
   }
 
   bool apply_graph() {
-    if (name_ == "label") {
-      spec_.label = text("label=NAME");
-    } else if (name_ == "probability") {
+    if (name_ == "probability") {
       spec_.probability = number();
       if (*spec_.probability < 0 || *spec_.probability > 1) fail("give a probability from 0 to 1");
     } else if (name_ == "scale") {

@@ -17,7 +17,8 @@ enum class TableKind : std::uint8_t {
   weighted_pairs,  // Pairs that may have a weight: any finite number, in a column that is named so.
   wanted_pairs,    // Pairs with the probability that each should have.
   nodes,           // Sources alone. Each stands for a pair with itself.
-  attributes,      // Columns of any names, whose cells may be empty. None has a role.
+  attributes,      // Ids, or the ends of links, and columns of any names whose cells may be empty.
+  words,           // A node as the source, a word as the target, and perhaps a count.
   any,             // Rows to be copied. Only the ends are looked for, and they may be missing.
 };
 
@@ -39,7 +40,7 @@ struct TableSpec {
   std::optional<Separator> separator;
   std::uint64_t skip = 0;
   std::vector<RowCondition> conditions;
-  // The columns that options ask for. A first row with all these names is a header.
+  // The columns that options or the caller ask for. Their names tell a header from a row.
   std::vector<std::string> asked_columns;
 
   std::optional<std::string> label;

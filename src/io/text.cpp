@@ -7,6 +7,8 @@
 #include <array>
 #include <cmath>
 
+#include "io/blanks.hpp"
+
 namespace probpath {
 namespace {
 
@@ -70,7 +72,7 @@ std::size_t utf8_prefix(std::string_view text) {
 double number_or_nan(std::string_view text) {
   if (const double plain = parse_plain(text, '.'); !std::isnan(plain)) return plain;
   const bool percent = text.ends_with('%');
-  if (percent) text = trim(text.substr(0, text.size() - 1));
+  if (percent) text = trim_all_blanks(text.substr(0, text.size() - 1));
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const double value = parse_plain(text, text.find(',') == std::string_view::npos ? '.' : ',');
   return percent ? value / 100 : value;

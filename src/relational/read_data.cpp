@@ -1,17 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "graph/graph_builder.hpp"
+#include "io/spellings.hpp"
+#include "io/table_reader.hpp"
 #include "io/text.hpp"
 #include "relational/cell_checks.hpp"
 #include "relational/contents.hpp"
-#include "relational/row_reader.hpp"
 
 namespace probpath::relational {
 namespace {
@@ -31,19 +31,6 @@ class Dictionary {
   };
   std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> places_;
 };
-
-std::vector<std::size_t> used_columns(const RowReader& reader) {
-  std::vector<std::size_t> used;
-  for (std::size_t column = 0; column < reader.names().size(); ++column) {
-    if (!reader.names()[column].empty()) used.push_back(column);
-  }
-  return used;
-}
-
-bool names_ends(std::string_view source, std::string_view target) {
-  return (is_same_name(source, "source") && is_same_name(target, "target")) ||
-         (is_same_name(source, "from") && is_same_name(target, "to"));
-}
 
 // A table whose rows are not yet nodes of the graph.
 struct Draft {
@@ -67,16 +54,13 @@ TextColumn name_links(const Table& table) {
 }
 
 Draft read_table(const std::string& source, const Sources& sources, const Execution& execution) {
-  const std::string type = parse_table_spec(source, TableKind::any).source_type.value_or("");
-  const auto is_node = [&](std::string_view id) {
+  TableSpec spec = parse_table_spec(source, TableKind::attributes);
+  spec.asked_columns.insert(spec.asked_columns.end(), sources.expected_columns.begin(), sources.expected_columns.end());
+  const std::string type = spec.source_type.value_or("");
+  TableReader reader(spec, TableKind::attributes, {}, [&](std::string_view id) {
     return sources.graph && sources.graph->find(id, type) != kUnknownNode;
-  };
-  RowReader reader(source, {.expected_columns = sources.expected_columns, .is_node = is_node});
-  const std::vector<std::string>& names = reader.names();
-  std::vector<std::size_t> used = used_columns(reader);
-  if (used.size() >= 2 && names_ends(names[used[1]], names[used[0]])) std::swap(used[0], used[1]);
-  const bool of_links = used.size() >= 2 && names_ends(names[used[0]], names[used[1]]);
-  const TableSpec& spec = reader.spec();
+  });
+  const bool of_links = reader.has(Role::target);
   if (!of_links && (spec.label || spec.target_type)) {
     reader.fail("label= and to= are options of a table of links, and this one holds nodes",
                 "give their type with from=, or name the ends of links with columns=source:target:...");
@@ -86,16 +70,17 @@ Draft read_table(const std::string& source, const Sources& sources, const Execut
   if (!of_links && table.type.starts_with(kLinkTypePrefix)) {
     reader.fail("a type that starts with link: is kept for links", "give from= another type");
   }
-  for (const std::size_t column : std::span(used).subspan(of_links ? 2 : 1)) {
-    table.columns.push_back({.name = names[column], .number = column + 1});
+  for (std::size_t column = 0; column < reader.names().size(); ++column) {
+    if (reader.role(column) == Role::unknown)
+      table.columns.push_back({.name = reader.names()[column], .number = column + 1});
   }
 
   std::vector<Dictionary> dictionaries(table.columns.size());
   std::size_t unknown = 0;
   while (reader.next()) {
     const auto row = static_cast<std::uint32_t>(table.size());
-    table.ids.push_back(reader.required(used[0], of_links ? "source" : "id"));
-    if (of_links) table.targets.push_back(reader.required(used[1], "target"));
+    table.ids.push_back(reader[Role::source]);
+    if (of_links) table.targets.push_back(reader[Role::target]);
     table.lines.push_back(reader.line());
     for (std::size_t at = 0; at < table.columns.size(); ++at) {
       Column& column = table.columns[at];
@@ -108,12 +93,12 @@ Draft read_table(const std::string& source, const Sources& sources, const Execut
   if (table.size() == 0) reader.fail("it holds no rows below its header", "if the header is a row, add header=no");
   if (execution.on_note) {
     execution.on_note(
-        fmt::format("{}: {} with {} and {}, {}", table.file, counted(table.size(), of_links ? "link" : "node"),
-                    counted(table.columns.size(), "attribute"), counted(unknown, "unknown cell"), reader.describe()));
+        reader.describe(fmt::format("{} with {} and {}", counted(table.size(), of_links ? "link" : "node"),
+                                    counted(table.columns.size(), "attribute"), counted(unknown, "unknown cell"))));
   }
   check_cells(table, execution);
   TextColumn link_names = of_links ? name_links(table) : TextColumn();
-  return {std::move(table), spec, std::move(link_names)};
+  return {std::move(table), std::move(spec), std::move(link_names)};
 }
 
 void add_rows(const Draft& draft, GraphBuilder& builder) {
@@ -149,8 +134,8 @@ Table place_rows(Draft draft, const Graph& graph) {
           {.file = table.file,
            .line = table.lines[row],
            .cause = fmt::format("the node {} has a row on line {} too", quote(table.ids[row]), table.lines[earlier]),
-           .remedy = "keep one row a node; give a table of words to --words, and name the ends of links "
-                     "with columns=source:target:..."});
+           .remedy = "keep one row a node; name ids in another column with columns=...:id, give a table of words to "
+                     "--words, and name the ends of links with columns=source:target:..."});
     }
     seen[node] = true;
     table.nodes.push_back(node);
@@ -171,10 +156,12 @@ void check_graph_meets_rows(const Graph& given, const Contents& contents, const 
   const std::size_t rowless = has_row.size() - rows;
   if (rowless == given.node_count()) {
     const Node example = given.node(NodeId{0});
-    throw InputError({.file = contents.tables[0].file,
-                      .cause = "none of its ids is a node of the graph, such as " + quote(example.name) +
-                               (example.type.empty() ? "" : " of the type " + quote(example.type)),
-                      .remedy = "check the columns of both tables, and give a node's type with from=TYPE in both"});
+    throw InputError(
+        {.file = contents.tables[0].file,
+         .cause = "none of its ids is a node of the graph, such as " + quote(example.name) +
+                  (example.type.empty() ? "" : " of the type " + quote(example.type)),
+         .remedy =
+             "name ids in another column with columns=_:id:..., or give a node's type with from=TYPE in both tables"});
   }
   const std::size_t isolated = has_row.size() - given.node_count();
   if (execution.on_note && rowless + isolated != 0) {
@@ -210,41 +197,37 @@ void tell_types_apart(std::vector<Table>& tables) {
   }
 }
 
+double read_count(const TableReader& reader) {
+  const double count = reader.number(Role::probability);
+  if (count >= 0 && count <= 1e9) return count;
+  reader.fail(quote(reader[Role::probability]) + " is not a count from 0 to 1e9",
+              "correct it, or leave the column out with columns=node:word");
+}
+
 WordTable read_words(const std::string& source, const Contents& contents, const Execution& execution) {
-  const TableSpec spec = parse_table_spec(source, TableKind::any);
+  const TableSpec spec = parse_table_spec(source, TableKind::words);
   WordTable table{.name = spec.label.value_or("words"), .type = spec.source_type.value_or(contents.tables[0].type)};
-  const auto is_node = [&](std::string_view id) { return contents.graph.find(id, table.type) != kUnknownNode; };
-  const std::array<std::string, 1> expected = {"word"};
-  RowReader reader(source, {.expected_columns = expected, .is_node = is_node, .knows_all_nodes = true});
-  std::vector<std::size_t> used = used_columns(reader);
-  if (used.size() != 2 && used.size() != 3) {
-    reader.fail(fmt::format("it has {}, but a table of words has a node, a word and perhaps a count",
-                            counted(used.size(), "column")),
-                "pick them with a table option such as columns=node:_:word");
-  }
-  if (is_same_name(reader.names()[used[0]], "word")) std::swap(used[0], used[1]);
+  TableReader reader(spec, TableKind::words, {},
+                     [&](std::string_view id) { return contents.graph.find(id, table.type) != kUnknownNode; });
   Dictionary dictionary;
   std::size_t strays = 0;
   while (reader.next()) {
-    const NodeId node = contents.graph.find(reader.required(used[0], "node"), table.type);
-    const double count = used.size() == 3 ? number_or_nan(reader.fields()[used[2]]) : 1;
-    if (!(count >= 0 && count <= 1e9)) {
-      reader.fail(quote(reader.fields()[used[2]]) + " is not a count from 0 to 1e9",
-                  "correct it, or leave the column out with columns=node:word");
-    }
+    const NodeId node = contents.graph.find(reader[Role::source], table.type);
+    const double count = reader.has(Role::probability) ? read_count(reader) : 1;
     strays += node == kUnknownNode ? 1 : 0;
     if (node == kUnknownNode || count == 0) continue;
-    table.uses.push_back({static_cast<std::uint32_t>(node),
-                          dictionary.add(reader.required(used[1], "word"), table.words), static_cast<float>(count)});
+    table.uses.push_back({static_cast<std::uint32_t>(node), dictionary.add(reader[Role::target], table.words),
+                          static_cast<float>(count)});
   }
   if (table.uses.empty()) {
-    reader.fail("none of its rows gives a word to a known node",
-                "put the node first, and give its type with from=TYPE");
+    reader.fail(
+        "none of its rows gives a word to a known node",
+        "name the columns with a table option such as columns=word:node, and give the nodes' type with from=TYPE");
   }
   if (execution.on_note) {
-    execution.on_note(fmt::format(
-        "{}: {} of {}, {}{}", reader.file(), counted(table.uses.size(), "use"), counted(table.words.size(), "word"),
-        reader.describe(), strays == 0 ? "" : fmt::format("; {} of unknown nodes ignored", counted(strays, "row"))));
+    execution.on_note(reader.describe(
+        fmt::format("{} of {}{}", counted(table.uses.size(), "use"), counted(table.words.size(), "word"),
+                    strays == 0 ? "" : fmt::format(", with {} of unknown nodes ignored", counted(strays, "row")))));
   }
   return table;
 }

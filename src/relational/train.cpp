@@ -201,15 +201,12 @@ void note_schema(const Schema& schema, const Execution& execution) {
     execution.on_note(fmt::format("{} that are mostly 0 make the set {}", counted(attribute.size(), "column"),
                                   quote(attribute.name)));
   }
-  for (const std::uint32_t target : schema.targets) {
-    std::map<std::string, std::string_view> spellings;
-    for (const std::string& name : schema.attributes[target].values.names) {
-      const auto [first, is_new] = spellings.try_emplace(fold_case(name), name);
-      if (is_new) continue;
-      execution.on_note(fmt::format("warning: {} and {} are two classes of {}; if they are one, spell them alike",
-                                    quote(first->second), quote(name), quote(schema.attributes[target].name)));
-      break;
-    }
+  for (std::uint32_t place = 0; place < schema.attributes.size(); ++place) {
+    const Attribute& attribute = schema.attributes[place];
+    if (attribute.is_set()) continue;
+    const std::string things = std::ranges::count(schema.targets, place) != 0 ? "classes of " : "values of ";
+    if (const auto alike = describe_alike(attribute.values.names, things + quote(attribute.name)))
+      execution.on_note("warning: " + *alike);
   }
 }
 

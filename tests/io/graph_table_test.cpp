@@ -77,6 +77,7 @@ TEST_F(GraphTable, EveryWayToSaveOneGraphGivesThatGraph) {
            "Edges from one to another\nExported: today\nfrom to p\na b 0.35\nb c 1\n",
            "Report,,\nleft,right,belief\na,b,0.35\nb,c,1\n",
            "Nodes,,Score\nsource,target,p\na,b,0.35\nb,c,1\n",
+           "| source | target | p |\n|:---|---|---:|\n| a | b | 0.35 |\n| b | c | 1 |\n",
            "sep=;\nsource;target;p\na;b;0.35\nb;c;1\n",
            "source,target,p\na,b,0.35\nsource,target,p\nb,c,1\n",
            "a\tedge\tb\t0.35\nb\tedge\tc\t1\na\tedge\tb\t0.35\n",
@@ -134,11 +135,13 @@ TEST_F(GraphTable, FaultsAndNearMissesNameTheirPlaceAndRemedy) {
            {"a,b,0.5\n\nc,d,0.5\ne\n", "", "g:4: 'e' has 1 field"},
            {"source,target,p\na,b,0,5\n", "", "decimal comma"},
            {"protein1 protein2 combined_score\nA B 900\n", "", "scale=1000"},
+           {"a b 35%\n", ",scale=100", "35%' is divided by 100 already"},
            {"a;b;1,000\n", ",scale=1000", "decimals or thousands"},
            {"a b 0,5\nb c 0,25\n", "", "separator=blanks"},
            {"a b 0.5\n#c d 0.5\n", "", "g:2: cannot tell whether '#c d 0.5' is a comment"},
            {"user thing\na b\n", "", "header=yes or header=no"},
            {"Exported,today\nsource,target\na,b\n", "", "skip=1"},
+           {"My edges\nsource target\n1 2\n2 3\n", "", "skip=1"},
            {"a b 0.5 1\n", "", "columns=source:target:probability:_"},
            {"1 2 3 4 5\n", "", "'1 2 3 4 5', has 5 columns"},
            {"a|b\n", "", "separator=bar"},
@@ -181,6 +184,48 @@ TEST_F(GraphTable, SaysHowTheFileWasRead) {
   for (const char* text : {"a b\nb a\nb c\n", "a b 0.5\nb a 0.25\n", "a a\n"}) {
     read(text);
     EXPECT_THAT(notes, Not(HasSubstr("mirror"))) << text;
+  }
+}
+
+TEST_F(GraphTable, ScoresListedBothWaysAskForTheirTwoOptions) {
+  const char* text =
+      "protein1 protein2 combined_score\n9606.A 9606.B 150\n9606.B 9606.A 150\n9606.A 9606.C 999\n9606.C 9606.A 999\n";
+  EXPECT_THAT(read(text), HasSubstr("scale=1000"));
+  read(text, ",scale=1000");
+  EXPECT_THAT(notes, HasSubstr("every edge has its mirror; if the two are one coin, add the table option undirected"));
+  EXPECT_EQ(read(text, ",scale=1000,undirected"), "9606.A~edge~9606.B=0.15 9606.A~edge~9606.C=0.999");
+}
+
+TEST_F(GraphTable, WhatMayBeMisreadGetsAWarning) {
+  std::string ring;
+  for (char name = 'a'; name < 'z'; ++name) ring += fmt::format("{} {}\n", name, static_cast<char>(name + 1));
+  const std::string headed = "follower followee\n" + ring;
+  const std::string titled = "Version 2b\n\n" + ring;
+  for (const Case& c : std::vector<Case>{
+           {"% sym unweighted\n1 2\n", "", "a comment calls the graph undirected"},
+           {"# Undirected graph: x.txt\n1 2\n", "", "add the table option undirected"},
+           {"% bip unweighted\n1 1\n", "", "from=user,to=item"},
+           {"userId,movieId\n1,1\n", "", "from=user,to=item"},
+           {"a knows b\nb Knows c\n", "", "'Knows' and 'knows' are two labels"},
+           {"ann,bob\nbob.,cy\n", "", "'bob' and 'bob.' are two nodes"},
+           {"ann,bob # checked\nbob,cy\n", "", "'bob' and 'bob # checked' are two nodes"},
+           {headed.c_str(), "", "g:1: 'follower' and 'followee' are in no other row"},
+           {titled.c_str(), "", "g:1: 'Version' and '2b' are in no other row"},
+       }) {
+    read(c.text, c.options);
+    EXPECT_THAT(notes, AllOf(HasSubstr("warning: "), HasSubstr(c.expected))) << c.text;
+  }
+  for (const Case& c : std::vector<Case>{
+           {"% sym unweighted\n1 2\n", ",undirected", ""},
+           {"% asym unweighted\n1 2\n", "", ""},
+           {"% bip unweighted\n1 1\n", ",from=user,to=item", ""},
+           {"ann Ann\n", ",from=user,to=film", ""},
+           {"a A\n", "", ""},
+           {headed.c_str(), ",header=no", ""},
+           {ring.c_str(), "", ""},
+       }) {
+    read(c.text, c.options);
+    EXPECT_THAT(notes, Not(HasSubstr("warning"))) << c.text;
   }
 }
 

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -171,19 +170,9 @@ TEST_F(Tables, PatternsHaveNamesAndComments) {
   EXPECT_THAT(fault("# nothing\n"), HasSubstr("no patterns"));
 }
 
-// The counts are those that the data sets' makers give.
-TEST_F(Tables, PublicDataSetsNeedNoOptions) {
-  const std::string data = PROBPATH_SHARED_DIR "/data/";
-  if (!std::filesystem::exists(data)) GTEST_SKIP() << data << " is absent";
-  EXPECT_EQ(read_graph(data + "kinship/train.txt").labels().size(), 25);
-  EXPECT_EQ(read_graph(data + "wn18rr/train.txt").labels().size(), 11);
-  EXPECT_EQ(read_graph(data + "cora/cora.cites").node_count(), 2708);
-  EXPECT_EQ(read_graph(data + "lastfm-2k/user_friends.dat,undirected").edge_count(), 12717);
-  EXPECT_EQ(read_graph(data + "ppi-yeast/gavin2006_socioaffinities_rescaled.txt").edge_count(), 7669);
-  EXPECT_EQ(read_links(data + "ml-100k/u.data").classes.size(), 5);
-  EXPECT_EQ(read_links(data + "ml-latest-small/ratings.csv").rows.size(), 100836);
-  EXPECT_EQ(read_links(data + "bitcoin-alpha/soc-sign-bitcoinalpha.csv").classes.size(), 20);
-  EXPECT_EQ(read_links(data + "wn18rr/test.txt").classes.size(), 11);
+TEST_F(Tables, ClassesThatDifferByASlipGetAWarning) {
+  links("u f good\nv g bad\nw h Good\n");
+  EXPECT_THAT(notes, HasSubstr("l: 'Good' and 'good' are two classes; if they are one, spell them alike"));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "io/checkpoint.hpp"
+#include "io/graph_text.hpp"
 #include "io/output_file.hpp"
 #include "io/pair_reader.hpp"
 #include "io/result_writer.hpp"
@@ -135,8 +136,8 @@ TEST_F(Writing, EachFormatHasItsBytes) {
 }
 
 TEST_F(Writing, AnyNameReadsBackUnchanged) {
-  const std::vector<std::string> pieces = {"a", "1", " ", "\t", ",", ";",  "\"", "'",
-                                           "=", "-", "@", "#",  "%", "::", "é"};
+  const std::vector<std::string> pieces = {"a", "1", " ", "\t", ",",  ";", "\"",     "'",      "=",
+                                           "-", "@", "#", "%",  "::", "é", "\u00A0", "\uFEFF", "|"};
   std::mt19937 random(2);
   for (int trial = 0; trial < 200; ++trial) {
     std::array<TextColumn, 2> ends;
@@ -149,8 +150,10 @@ TEST_F(Writing, AnyNameReadsBackUnchanged) {
     for (std::size_t row = 0; row < 3; ++row) edges[row] = {.source = {ends[0][row]}, .target = {ends[1][row]}};
     for (const std::string name : {"out.tsv", "out.csv"}) {
       SCOPED_TRACE(table(name, {{"source", "target"}, {"probability"}}, {{&ends[0], &ends[1]}}, {1, 1, 1}));
+      const Graph graph = Graph::from_edges(edges, Duplicates::max);
+      ASSERT_EQ(edges_of(read_graph(scratch.path(name))), edges_of(graph));
       PairBatch batch;
-      PairReader(scratch.path(name), Graph::from_edges(edges), {}).read(batch, 10);
+      PairReader(scratch.path(name), graph, {}).read(batch, 10);
       ASSERT_EQ(batch.size(), 3);
       for (std::size_t row = 0; row < 3; ++row) {
         ASSERT_EQ(batch.sources[row], ends[0][row]);
