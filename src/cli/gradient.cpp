@@ -18,16 +18,13 @@ namespace {
 
 void check_keeps_texts(const OutputFile& file) {
   check_result_file(file);
-  const ResultFormat format = result_format(file.path());
-  if (format == ResultFormat::tsv || format == ResultFormat::csv) return;
-  throw InputError({.file = file.path(),
-                    .cause = "this format holds only numbers, and would not say which edge each belongs to",
-                    .remedy = "name a .tsv or .csv file"});
+  check_holds_names(file, "which edge each belongs to");
 }
 
 void write_gradients(OutputFile& file, const Graph& graph, std::span<const EdgeGradient> gradients) {
   constexpr std::size_t kRowsAtOnce = 65536;
-  ResultWriter writer(file, {.texts = {"source", "label", "target"}, .numbers = {"gradient"}, .significant = true});
+  ResultWriter writer(
+      file, {.texts = {"source", "label", "target"}, .numbers = {"gradient"}, .digits = Digits::six_significant});
   for (std::size_t first = 0; first < gradients.size(); first += kRowsAtOnce) {
     TextColumn sources;
     TextColumn labels;

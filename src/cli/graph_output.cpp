@@ -23,7 +23,8 @@ std::string table_options(const Edge& edge) {
 
 void write_table(const Graph& graph, OutputFile& file) {
   constexpr std::size_t kBatch = 65536;
-  ResultWriter writer(file, {.texts = {"source", "label", "target"}, .numbers = {"probability"}, .significant = true});
+  ResultWriter writer(file,
+                      {.texts = {"source", "label", "target"}, .numbers = {"probability"}, .digits = Digits::exact});
   for (std::size_t first = 0; first < graph.edge_count(); first += kBatch) {
     const std::size_t count = std::min(kBatch, graph.edge_count() - first);
     TextColumn sources;
@@ -45,6 +46,7 @@ void write_table(const Graph& graph, OutputFile& file) {
 void check_graph_output(const Graph& graph, const OutputFile& file) {
   if (is_packed(file)) return;
   check_result_file(file);
+  check_holds_names(file, "which edge each belongs to");
   for (std::size_t index = 1; index < graph.edge_count(); ++index) {
     const Edge before = graph.edge(index - 1);
     const Edge edge = graph.edge(index);

@@ -26,7 +26,7 @@ constexpr std::size_t kTextBytes = 128;
 ResultColumns result_columns(const Recipe& recipe) {
   ResultColumns columns{.texts = {"source", "target", "class"}, .numbers = recipe.classes.names};
   // In a large graph most links are less likely than one in a million.
-  columns.significant = recipe.ranks;
+  if (recipe.ranks) columns.digits = Digits::six_significant;
   if (classifies_nodes(recipe.layout)) columns.texts = {"node", "class"};
   if (recipe.classes.numeric()) columns.numbers.emplace_back("expected");
   return columns;

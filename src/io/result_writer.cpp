@@ -54,7 +54,8 @@ struct NumberCells {
     if (columns.counts != 0 && cell % columns.numbers.size() < columns.counts) {
       return std::to_chars(out, out + kNumberBytes, values[cell], std::chars_format::fixed, 0).ptr;
     }
-    if (!columns.significant) return write_number(out, values[cell]);
+    if (columns.digits == Digits::six_decimals) return write_number(out, values[cell]);
+    if (columns.digits == Digits::exact) return std::to_chars(out, out + kNumberBytes, values[cell]).ptr;
     return std::to_chars(out, out + kNumberBytes, values[cell], std::chars_format::general, 6).ptr;
   }
 };
@@ -200,13 +201,15 @@ void check_result_file(const OutputFile& file) {
   }
 }
 
-void check_ranking_file(const OutputFile& file) {
+void check_holds_names(const OutputFile& file, std::string_view lost) {
   const ResultFormat format = result_format(file.path());
   if (format != ResultFormat::npy && format != ResultFormat::svm) return;
   throw InputError({.file = file.path(),
-                    .cause = "this format holds numbers only, so it would not say which targets --top chose",
+                    .cause = fmt::format("this format holds numbers only, so it would not say {}", lost),
                     .remedy = "use .csv or .tsv"});
 }
+
+void check_ranking_file(const OutputFile& file) { check_holds_names(file, "which targets --top chose"); }
 
 ResultWriter::ResultWriter(OutputFile& file, ResultColumns columns, std::uint64_t rows_written)
     : file_(file), columns_(std::move(columns)), format_(result_format(file.path())), rows_(rows_written) {
@@ -218,9 +221,7 @@ std::string ResultWriter::header() const {
   if (format_ == ResultFormat::svm) return {};
   std::string line;
   for (const std::string& name : distinct_names(columns_)) {
-    std::string field(2 * name.size() + 3, '\0');
-    line.append(field.data(), write_field(field.data(), name, separator_of(format_)));
-    line += static_cast<char>(separator_of(format_));
+    line += written_field(name, separator_of(format_)) + static_cast<char>(separator_of(format_));
   }
   line.back() = '\n';
   return line;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/output_file.hpp"
@@ -19,15 +20,21 @@ ResultFormat result_format(const std::string& path);
 // Throws InputError if the file cannot take the format that its name asks for. ResultWriter checks this too.
 void check_result_file(const OutputFile& file);
 
-// For --top, whose rows mean nothing without their names: throws InputError for a format that leaves them out.
+// For rows that mean nothing without their names: throws InputError for a format that leaves them out, and says what
+// would be `lost`.
+void check_holds_names(const OutputFile& file, std::string_view lost);
+// That for --top.
 void check_ranking_file(const OutputFile& file);
+
+// `exact` is the fewest digits that read back as the same double.
+enum class Digits : std::uint8_t { six_decimals, six_significant, exact };
 
 // A name that an earlier column has gets a number, as in "class.1".
 struct ResultColumns {
-  std::vector<std::string> texts;    // They come first. .npy and .svm leave them out.
-  std::vector<std::string> numbers;  // Printed with six decimals.
-  bool significant = false;          // Makes `write` print six significant digits instead.
-  std::size_t counts = 0;            // Makes `write` print so many of the first numbers of a row without decimals.
+  std::vector<std::string> texts;  // They come first. .npy and .svm leave them out.
+  std::vector<std::string> numbers;
+  Digits digits = Digits::six_decimals;  // Of the numbers that `write` prints.
+  std::size_t counts = 0;                // Makes `write` print so many of the first numbers of a row without decimals.
 };
 
 // The text columns of a run of rows, which starts at their row `first`.

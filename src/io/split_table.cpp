@@ -33,14 +33,41 @@ void note(const SplitOptions& options, const std::string& text) {
   if (options.on_note) options.on_note(text);
 }
 
+// Whether the fields are of a file that will end in .csv, and a spreadsheet would run one of them.
+bool has_formula(std::span<const std::string_view> fields, Separator separator) {
+  return is_csv(separator) && std::ranges::any_of(fields, looks_like_formula);
+}
+
+std::string written_row(std::span<const std::string_view> fields, Separator separator) {
+  std::string row;
+  for (const std::string_view field : fields) row += written_field(field, separator) + static_cast<char>(separator);
+  row.pop_back();
+  return row;
+}
+
+// The lines down to the header, which may stand in a comment. Its sign keeps the first field from being run.
+std::string heading_of(const TableReader& table) {
+  std::string heading;
+  Fields fields;
+  Lines lines{.rest = table.heading()};
+  for (std::string_view text; lines.next(text); heading += '\n') {
+    const std::size_t signs = mark_of(text) == Mark::none ? 0 : std::min(text.find_first_not_of("#% "), text.size());
+    const bool is_safe = !fields.split(text.substr(signs), table.separator()) ||
+                         !has_formula(fields.all().subspan(signs == 0 ? 0 : 1), table.separator());
+    heading +=
+        is_safe ? std::string(text) : std::string(text.substr(0, signs)) + written_row(fields.all(), table.separator());
+  }
+  return heading;
+}
+
 // A row that starts with a comment sign is known for one by other rows, which its fold may lack. Quotes settle it.
 void keep_row(const TableReader& table, TextColumn& rows) {
+  if (has_formula(table.fields(), table.separator()))
+    return rows.push_back(written_row(table.fields(), table.separator()));
   const std::string_view text = table.text();
   if (mark_of(text) == Mark::none) return rows.push_back(text);
   const std::string_view first = table.fields()[0];
-  std::string quoted = "\"";
-  for (const char c : first) quoted.append(c == '"' ? 2 : 1, c);
-  rows.push_back(quoted.append("\"").append(text.substr(text.find(first) + first.size())));
+  rows.push_back(written_field(first, Separator::tab).append(text.substr(text.find(first) + first.size())));
 }
 
 // Where the ends cannot be told, only rows that are the same throughout are repeats.
@@ -142,7 +169,7 @@ FoldedRows fold_by_column(TableReader& table, const SplitOptions& options) {
 
 std::string_view ending_for(Separator separator) {
   if (separator == Separator::tab) return ".tsv";
-  return separator == Separator::comma || separator == Separator::semicolon ? ".csv" : ".txt";
+  return is_csv(separator) ? ".csv" : ".txt";
 }
 
 // The files of one split, which are drafts until all are whole.
@@ -159,7 +186,7 @@ class FoldFiles {
       throw InputError({.file = path, .cause = "the output would replace an input", .remedy = "give -o another name"});
     }
     OutputFile& file = files_.emplace_back(path);
-    std::string bytes = table_.heading();
+    std::string bytes = heading_of(table_);
     for (std::size_t row = 0; row < folded_.rows.size(); ++row) {
       if ((folded_.fold_of[row] == fold) != is_test) continue;
       bytes.append(folded_.rows[row]).append("\n");

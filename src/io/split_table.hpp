@@ -19,7 +19,8 @@ struct SplitOptions {
 };
 
 // Writes "train-FOLD" and "test-FOLD" for each fold into `folder`, which is made if need be. Each has the table's
-// header and some of its rows, as typed and in order. No file is replaced until all have been written.
+// header and some of its rows, in order, and as typed but for formulas. No file is replaced until all have been
+// written.
 void split_table(const std::string& table, const std::string& folder, const SplitOptions& options);
 
 }  // namespace probpath

@@ -78,7 +78,7 @@ TEST_F(GradientCommand, RefusesWrongCallsAndLeavesTheOutputAlone) {
            {"-o out --from s --to t --label d", "no label d"},
            {"-o out --from s --to t --tolerance 0.1", "no option '--tolerance'"},
            {"-o out --from s --to t --estimator exact", "pivotal, difference"},
-           {"-o out.npy --from s --to t", "name a .tsv or .csv"},
+           {"-o out.npy --from s --to t", "use .csv or .tsv"},
            {"-o g --from s --to t", "would replace an input"},
        }) {
     const Outcome outcome = run("probpath gradient g --pattern 'a b' " + arguments);

@@ -132,7 +132,7 @@ TEST_F(LearnCommand, AVersion1CheckpointStillResumes) {
       run("probpath learn wanted --wanted --graph graph --pattern edge+ --learn edge --init 0.5 --epochs 2 "
           "-o m --curves curves --resume");
   EXPECT_THAT(outcome.err, HasSubstr("resuming after 2 epochs"));
-  EXPECT_THAT(scratch.read("m"), HasSubstr("\na\tedge\tb\t0.537249\nb\tedge\tc\t0.45674\n"));
+  EXPECT_THAT(scratch.read("m"), ContainsRegex("\na\tedge\tb\t0.5372486[0-9]*\nb\tedge\tc\t0.4567401[0-9]*\n"));
   EXPECT_THAT(scratch.read("curves"), HasSubstr("\n2\t4\ttraining_loss\t0.020302\n"));
 }
 
