@@ -34,7 +34,7 @@ struct QueryOptions {
   /// Hides every edge from a pair's source to its target while that pair is answered.
   bool hide_direct = false;
   /// Steps that a search for simple paths may take for one pair, pattern and 1,024 worlds before it is refused.
-  std::uint64_t max_steps = 50'000'000;
+  std::uint64_t max_steps = 20'000'000;
 };
 
 /// How the work is run. No answer depends on it.

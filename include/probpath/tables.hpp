@@ -30,7 +30,7 @@ struct ReadOptions {
   bool undirected = false;
   /// Graphs: what to do with repeated edges.
   Duplicates duplicates = Duplicates::error;
-  /// Graphs: the bytes that reading may take. A larger graph is a LimitError. 0: most of what the machine has.
+  /// The bytes that reading may take. A larger table is a LimitError. 0: most of what the machine has.
   std::size_t memory = 0;
   /// Links: more classes than this are taken as a sign of wrong columns, and refused. 0: no limit.
   std::size_t max_classes = 100;

@@ -10,6 +10,7 @@
 #include "io/link_collector.hpp"
 #include "io/node_finder.hpp"
 #include "io/pair_reader.hpp"
+#include "io/read_options.hpp"
 #include "io/text.hpp"
 #include "job.hpp"
 #include "names.hpp"
@@ -63,7 +64,7 @@ Pairs read_all_pairs(const Graph& graph, const std::string& table, bool of_nodes
                      const Control& control) {
   return run(control, [=](const Execution& execution) {
     constexpr std::size_t kBatch = 4096;
-    PairReader reader(table, graph, {.layout = layout, .on_note = execution.on_note}, {},
+    PairReader reader(table, graph, reading_within(execution, layout), {},
                       of_nodes ? TableKind::nodes : TableKind::pairs);
     Pairs pairs;
     for (PairBatch batch; reader.read(batch, kBatch); execution.on_progress(reader.share_read()))
@@ -74,7 +75,7 @@ Pairs read_all_pairs(const Graph& graph, const std::string& table, bool of_nodes
 
 nb::tuple read_weighted(const Graph& graph, const std::string& table, const Layout& layout, const Control& control) {
   ValuedPairs found = run(control, [=](const Execution& execution) {
-    return read_weighted_pairs(table, graph, {.layout = layout, .on_note = execution.on_note});
+    return read_weighted_pairs(table, graph, reading_within(execution, layout));
   });
   return nb::make_tuple(Pairs{std::move(found.pairs)}, to_array(std::move(found.values)));
 }
@@ -102,6 +103,7 @@ Links collect_links(const Names& sources, const Names& targets, const std::optio
 
 Links read_all_links(const std::string& table, ReadOptions options, const Control& control) {
   return run(control, [=](const Execution& execution) mutable {
+    options.memory = execution.memory;
     options.on_note = execution.on_note;
     return read_links(table, options);
   });

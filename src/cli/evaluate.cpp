@@ -6,6 +6,7 @@
 #include "cli/model_flags.hpp"
 #include "cli/score_tables.hpp"
 #include "cli/shared_flags.hpp"
+#include "io/read_options.hpp"
 #include "io/result_writer.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -43,7 +44,7 @@ class Evaluate : public Command {
     check_not_input(output_path_, {model_flags_.path(), table_, new_links_});
     check_not_input(output_path_, known_);
     Classifier classifier = model_flags_.load();
-    const ReadOptions reading{.layout = classifier.layout(), .max_classes = 0, .on_note = execution.on_note};
+    const ReadOptions reading = reading_within(execution, classifier.layout());
     if (!new_links_.empty()) classifier = classifier.with_links(read_links(new_links_, reading), execution);
     const Model& model = Model::of(classifier);
     const Classes& classes = model.recipe.classes;
@@ -53,8 +54,7 @@ class Evaluate : public Command {
     if (report_path_) report.emplace(checked_report_path(*report_path_));
     // A model with more classes than the limit has shown that so many are meant.
     const std::size_t limit = classes.binned() || classes.size() > max_classes_ ? 0 : max_classes_;
-    const Links links =
-        read_links(table_, {.layout = classifier.layout(), .max_classes = limit, .on_note = execution.on_note});
+    const Links links = read_links(table_, reading_within(execution, classifier.layout(), limit));
 
     if (model.recipe.ranks ? shown_ == Table::scores && !report : !known_.empty())
       return rank(classifier, links, reading, output, console);

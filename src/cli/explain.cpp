@@ -12,6 +12,7 @@
 #include "cli/pair_source.hpp"
 #include "io/output_file.hpp"
 #include "io/packed_graph.hpp"
+#include "io/read_options.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
 
@@ -119,7 +120,7 @@ class Explain : public Command {
 
   Pair find_pair(const Graph& graph, const Layout& layout, TableKind kind) const {
     PairBatch batch;
-    PairSource(pair_, graph, {.layout = layout, .on_note = execution.on_note}, kind).read(batch, 1);
+    PairSource(pair_, graph, reading_within(execution, layout), kind).read(batch, 1);
     return batch.pairs[0];
   }
 

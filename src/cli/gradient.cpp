@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/pair_source.hpp"
 #include "cli/shared_flags.hpp"
+#include "io/read_options.hpp"
 #include "io/result_writer.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -80,7 +81,7 @@ class GradientCommand : public Command {
 
   // Only a file gives weights. For --top these are the candidates.
   ValuedPairs load_pairs(const Graph& graph) const {
-    const ReadOptions options{.on_note = execution.on_note};
+    const ReadOptions options = reading_within(execution);
     if (!pairs_.table.empty()) return read_weighted_pairs(pairs_.table, graph, options, pairs_.shard);
     ValuedPairs pairs;
     PairSource(pairs_, graph, options).read(pairs, SIZE_MAX);

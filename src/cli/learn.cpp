@@ -10,6 +10,7 @@
 #include "cli/graph_output.hpp"
 #include "cli/model_flags.hpp"
 #include "io/pair_reader.hpp"
+#include "io/read_options.hpp"
 #include "io/result_writer.hpp"
 #include "io/text.hpp"
 #include "learn/descent.hpp"
@@ -119,8 +120,7 @@ class Learn : public Command {
     LinkOptions link_options = link_flags_.read_options(execution);
     if (!validation_.empty()) {
       link_options.validation =
-          read_links(validation_,
-                     {.layout = links.layout, .max_classes = link_flags_.max_classes(), .on_note = execution.on_note});
+          read_links(validation_, reading_within(execution, links.layout, link_flags_.max_classes()));
     }
     console.start("learning");
     auto [classifier, curves] = learn(links, pattern, link_options, options_, execution);
@@ -143,10 +143,10 @@ class Learn : public Command {
     // Connected here, so that an output that cannot hold the result is refused before the work.
     const Graph graph = add_connections(*given, std::exchange(options_.connections, {}), execution);
     check_graph_output(graph, output);
-    ValuedPairs training = read_wanted_pairs(table_, graph, {.on_note = execution.on_note});
+    ValuedPairs training = read_wanted_pairs(table_, graph, reading_within(execution));
     ValuedPairs validation;
     if (!validation_.empty()) {
-      validation = read_wanted_pairs(validation_, graph, {.layout = training.layout, .on_note = execution.on_note});
+      validation = read_wanted_pairs(validation_, graph, reading_within(execution, training.layout));
     }
     console.start("learning");
     auto [learned, curves] = learn(graph, pattern, {std::move(training.pairs), std::move(training.values)},

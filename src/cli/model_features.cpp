@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/pair_source.hpp"
 #include "cli/shared_flags.hpp"
+#include "io/read_options.hpp"
 #include "io/result_writer.hpp"
 #include "probpath/error.hpp"
 
@@ -31,7 +32,7 @@ class ModelFeatures : public Command {
     FeatureExporter exporter(model, execution);
     OutputFile output(output_path_);
     ResultWriter writer(output, {.texts = {"source", "target"}, .numbers = exporter.names()});
-    PairSource source(pair_flags_, model.graph, {.layout = model.recipe.layout, .on_note = execution.on_note});
+    PairSource source(pair_flags_, model.graph, reading_within(execution, model.recipe.layout));
     console.start("describing");
     for (PairBatch batch; source.read(batch, exporter.batch_size());) {
       const std::vector<double> features = exporter.describe(batch.pairs);

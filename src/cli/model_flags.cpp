@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "classify/model.hpp"
+#include "io/read_options.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath::cli {
@@ -66,9 +67,7 @@ Links LinkFlags::read_links(const std::string& table, const Execution& execution
     throw InputError({.cause = fmt::format("--bins {} would make more than {} classes", options_.bins, max_classes_),
                       .remedy = "use fewer bins, or raise --max-classes"});
   }
-  return probpath::read_links(
-      table,
-      {.layout = settle_layout({}, options_.bipartite), .max_classes = max_classes(), .on_note = execution.on_note});
+  return probpath::read_links(table, reading_within(execution, settle_layout({}, options_.bipartite), max_classes()));
 }
 
 LinkOptions LinkFlags::read_options(const Execution& execution) const {

@@ -13,6 +13,7 @@
 #include "cli/command.hpp"
 #include "cli/model_flags.hpp"
 #include "cli/pair_source.hpp"
+#include "io/read_options.hpp"
 #include "io/result_writer.hpp"
 #include "io/text.hpp"
 #include "probpath/error.hpp"
@@ -102,7 +103,7 @@ class Predict : public Command {
     OutputFile output(output_path_);
     check_result_file(output);
     if (ranks) check_ranking_file(output);
-    const ReadOptions reading{.layout = classifier.layout(), .max_classes = 0, .on_note = execution.on_note};
+    const ReadOptions reading = reading_within(execution, classifier.layout());
     if (!new_links_.empty()) classifier = classifier.with_links(read_links(new_links_, reading), execution);
     const Model& model = Model::of(classifier);
     ResultWriter writer(output, result_columns(model.recipe));

@@ -32,10 +32,14 @@ void declare_query_options(Flags& flags, QueryOptions& options) {
   flags.whole("--max-steps", "N", "Steps of a search for simple paths before it is refused", options.max_steps, 1);
 }
 
-void declare_resources(Flags& flags, Execution& execution) {
-  flags.whole("--threads", "N", "Threads to use; 0 for all cores", execution.threads, 0);
+void declare_memory(Flags& flags, Execution& execution) {
   flags.custom("--memory", "SIZE", "Memory to stay within, such as 8G (default: most of the machine's)",
                [&execution](const std::string& text) { execution.memory = parse_size("--memory", text); });
+}
+
+void declare_resources(Flags& flags, Execution& execution) {
+  flags.whole("--threads", "N", "Threads to use; 0 for all cores", execution.threads, 0);
+  declare_memory(flags, execution);
 }
 
 void declare_execution(Flags& flags, Execution& execution) {

@@ -22,6 +22,9 @@ void declare_execution(Flags& flags, Execution& execution);
 // --threads and --memory alone.
 void declare_resources(Flags& flags, Execution& execution);
 
+// --memory alone.
+void declare_memory(Flags& flags, Execution& execution);
+
 // -o for a table of results. `path` stays empty for standard output.
 void declare_result_output(Flags& flags, std::string& path);
 

@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/shared_flags.hpp"
 #include "io/split_table.hpp"
 #include "probpath/error.hpp"
 
@@ -12,6 +13,7 @@ class SplitCommand : public Command {
     asks_for_random(flags.whole("--folds", "K", "The number of random folds", options_.folds, 2, kMostFolds));
     asks_for_random(flags.whole("--seed", "N", "The seed of the random folds", options_.seed, 0));
     flags.text("--by", "COLUMN", "One fold for each value of this column, by name or number", options_.by);
+    declare_memory(flags, execution);
   }
 
   int run(Console& /*console*/) override {
@@ -21,6 +23,7 @@ class SplitCommand : public Command {
     if (folder_ == "-") {
       throw InputError({.cause = "folds cannot go to standard output", .remedy = "give -o the name of a folder"});
     }
+    options_.memory = execution.memory;
     options_.on_note = execution.on_note;
     split_table(table_, folder_, options_);
     return 0;

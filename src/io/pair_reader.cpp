@@ -162,7 +162,8 @@ double read_value(const TableReader& table, TableKind kind) {
 ValuedPairs read_valued_pairs(const std::string& name, TableKind kind, const Graph& graph, const ReadOptions& options,
                               Shard shard) {
   PairCursor cursor(parse_table_spec(name, kind), kind, graph, options, shard);
-  const TableReader& table = cursor.rows.table();
+  TableReader& table = cursor.rows.table();
+  table.hold_in(options.memory);
   ValuedPairs found;
   found.file = table.file();
   found.layout = table.layout();
@@ -212,10 +213,10 @@ ValuedPairs read_wanted_pairs(const std::string& table, const Graph& graph, cons
 }
 
 std::vector<Pair> read_pairs(const std::string& table, const Graph& graph, const ReadOptions& options) {
-  constexpr std::size_t kBatch = 4096;
-  PairReader reader(table, graph, options);
+  PairCursor cursor(parse_table_spec(table, TableKind::pairs), TableKind::pairs, graph, options, {});
+  cursor.rows.table().hold_in(options.memory);
   std::vector<Pair> pairs;
-  for (PairBatch batch; reader.read(batch, kBatch);) pairs.insert(pairs.end(), batch.pairs.begin(), batch.pairs.end());
+  for (; cursor.has_row; cursor.advance()) pairs.push_back(cursor.rows.look_up());
   return pairs;
 }
 

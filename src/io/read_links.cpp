@@ -12,6 +12,7 @@ namespace probpath {
 
 Links read_links(const std::string& table, const ReadOptions& options) {
   TableReader reader(parse_table_spec(table, TableKind::links), TableKind::links, options.layout);
+  reader.hold_in(options.memory);
   LinkCollector collector(reader.file(), reader.layout());
   const bool has_classes = reader.has(Role::label);
   while (reader.next()) {

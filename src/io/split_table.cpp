@@ -266,6 +266,7 @@ void split_table(const std::string& table, const std::string& folder, const Spli
   if (!options.by.empty()) spec.asked_columns.push_back(options.by);
   TableReader reader(std::move(spec), TableKind::any, {});
   reader.refuse_doubtful_header();
+  reader.hold_in(options.memory);
   const FoldedRows folded = options.by.empty() ? fold_at_random(reader, options) : fold_by_column(reader, options);
 
   std::error_code error;

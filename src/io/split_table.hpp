@@ -15,6 +15,7 @@ struct SplitOptions {
   std::uint64_t seed = 0;
   // If not empty, a column with a fold for each of its values, in place of random folds.
   std::string by;
+  std::size_t memory = 0;  // As in ReadOptions.
   std::function<void(std::string_view)> on_note;
 };
 

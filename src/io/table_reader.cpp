@@ -168,11 +168,21 @@ bool TableReader::next() {
     if (!filter_.keeps(fields_.all(), line_, context_)) continue;
     text_ = spans_lines_ ? fields_.joined() : text;
     ++rows_;
+    if (budget_ != 0) count_as_held();
     return true;
   }
   line_ = 0;
   filter_.check(context_);
   return false;
+}
+
+void TableReader::count_as_held() {
+  constexpr std::size_t kBytesBesideText = 72;  // A row's numbers, and their copy while an array grows.
+  held_bytes_ += text_.size() + kBytesBesideText;
+  if (held_bytes_ <= budget_) return;
+  const double share = share_read() > 0 ? share_read() : 0.25;
+  // With as much again for the work on the rows.
+  throw MemoryShortfall(static_cast<std::size_t>(2 * static_cast<double>(held_bytes_) / share), budget_);
 }
 
 double TableReader::number(Role role) const {

@@ -18,6 +18,7 @@
 #include "io/table_sample.hpp"
 #include "probpath/error.hpp"
 #include "probpath/tables.hpp"
+#include "support/memory.hpp"
 
 namespace probpath {
 
@@ -36,6 +37,8 @@ class TableReader {
 
   // Moves to the next row of data that `where=` keeps.
   bool next();
+  // For a table that is held whole: `next` then throws MemoryShortfall once the rows outgrow this budget.
+  void hold_in(std::size_t memory) { budget_ = memory_budget(memory); }
 
   bool has(Role role) const { return place(role) != kAbsent; }
   // The row's value in a column that the table has. Never empty, and valid until `next`.
@@ -101,6 +104,7 @@ class TableReader {
   bool fits_table() const;
   bool repeats_header() const;
   void settle_doubt();
+  void count_as_held();
   std::string_view name_of(Role role) const;
   std::string describe_column(std::size_t column) const;
   std::string title_remedy() const;
@@ -134,6 +138,8 @@ class TableReader {
   std::uint64_t line_ = 0;
   std::uint64_t rows_ = 0;
   std::uint64_t repeated_headers_ = 0;
+  std::size_t budget_ = 0;  // 0 for a table that is streamed.
+  std::size_t held_bytes_ = 0;
 };
 
 }  // namespace probpath

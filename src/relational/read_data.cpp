@@ -60,6 +60,7 @@ Draft read_table(const std::string& source, const Sources& sources, const Execut
   TableReader reader(spec, TableKind::attributes, {}, [&](std::string_view id) {
     return sources.graph && sources.graph->find(id, type) != kUnknownNode;
   });
+  reader.hold_in(execution.memory);
   const bool of_links = reader.has(Role::target);
   if (!of_links && (spec.label || spec.target_type)) {
     reader.fail("label= and to= are options of a table of links, and this one holds nodes",
@@ -209,6 +210,7 @@ WordTable read_words(const std::string& source, const Contents& contents, const 
   WordTable table{.name = spec.label.value_or("words"), .type = spec.source_type.value_or(contents.tables[0].type)};
   TableReader reader(spec, TableKind::words, {},
                      [&](std::string_view id) { return contents.graph.find(id, table.type) != kUnknownNode; });
+  reader.hold_in(execution.memory);
   Dictionary dictionary;
   std::size_t strays = 0;
   while (reader.next()) {

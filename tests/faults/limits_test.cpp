@@ -57,5 +57,15 @@ TEST_F(Limits, OfALineThatNeverEnds) {
   expect_refusal_in_a_gigabyte("(echo from,to,note; echo 'a,b,\"'; yes) | probpath info - --threads 2", "quote");
 }
 
+TEST_F(Limits, OfATableThatNeverEnds) {
+  for (const char* arguments :
+       {"query - --pattern edge --from x --to y", "train - -o m", "gradient g --pattern a --pairs -",
+        "learn - --wanted --graph g --pattern a -o m", "relational classify - --class p"}) {
+    expect_refusal_in_a_gigabyte(
+        "(echo from to p; yes 'x y 1') | probpath " + std::string(arguments) + modest + " --memory 64M", "--memory");
+  }
+  expect_refusal_in_a_gigabyte("(echo from to p; yes 'x y 1') | probpath split - -o folds --memory 64M", "--memory");
+}
+
 }  // namespace
 }  // namespace probpath::testing
