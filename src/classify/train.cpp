@@ -118,7 +118,7 @@ class Trainer {
 
   void note_discovery(const PathCensus& census, std::size_t found) const {
     if (!execution_.on_note) return;
-    execution_.on_note(fmt::format("discovered {} among the paths of up to {} edges of {}, in {}",
+    execution_.on_note(fmt::format("discovered {} to add, among the paths of up to {} edges of {}, in {}",
                                    counted(found, "pattern"), census.longest(), counted(census.rows(), "link"),
                                    counted(options_.discovery_steps - census.steps_left(), "step")));
   }

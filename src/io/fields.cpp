@@ -54,7 +54,9 @@ bool looks_like_formula(std::string_view text) {
 }
 
 Mark mark_of(std::string_view line) {
-  while (line.starts_with(' ')) line.remove_prefix(1);
+  // Tabs indent a comment only if they are not the separators of a row.
+  const bool has_fields = trim(line).find('\t') != kNone;
+  while (line.starts_with(' ') || (line.starts_with('\t') && !has_fields)) line.remove_prefix(1);
   if (line.empty() || !is_comment_sign(line[0])) return Mark::none;
   const std::size_t after = line.find_first_not_of("#%");
   return after == std::string_view::npos || line[after] == ' ' ? Mark::comment : Mark::unclear;

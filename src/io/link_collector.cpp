@@ -80,8 +80,13 @@ Links LinkCollector::finish(const ReadOptions& options) && {
   links_.names = names_.texts();
   links_.classes = classes_.texts();
   sort_classes(links_, options);
-  for (const auto& alike : {describe_alike(links_.names, "nodes"), describe_alike(links_.classes, "classes")}) {
-    if (alike && options.on_note) options.on_note(fmt::format("warning: {}: {}", links_.file, *alike));
+  const auto warn = [&](const std::optional<std::string>& text) {
+    if (text && options.on_note) options.on_note(fmt::format("warning: {}: {}", links_.file, *text));
+  };
+  warn(describe_alike(links_.names, "nodes"));
+  warn(describe_alike(links_.classes, "classes"));
+  for (const std::string& name : links_.names) {
+    if (is_unknown_cell(name)) warn(describe_unknown_node(name));
   }
   return std::move(links_);
 }

@@ -98,21 +98,6 @@ RowRange rows_of(Shard shard, const TableSpec& spec, TableKind kind, const Graph
   return {start(shard.index), start(shard.index + 1)};
 }
 
-void warn_of_ignored_weights(const TableReader& table, const ReadOptions& options) {
-  const std::optional<std::size_t> column = table.ignored_numbers();
-  if (!column || table.has(Role::probability) || !options.on_note) return;
-  std::vector<std::string> names(std::max({*column, table.place(Role::source), table.place(Role::target)}) + 1, "_");
-  names[table.place(Role::source)] = "source";
-  names[table.place(Role::target)] = "target";
-  const std::string ends =
-      join(std::span(names).first(std::max(table.place(Role::source), table.place(Role::target)) + 1), ":");
-  names[*column] = "weight";
-  options.on_note(
-      fmt::format("warning: {}: the numbers in column {} are ignored; add the table option columns={} if they are "
-                  "weights, or columns={} if not",
-                  table.file(), *column + 1, join(names, ":"), ends));
-}
-
 // Walks the pairs of one shard, and gives the notes at their end.
 struct PairCursor {
   TableKind kind;
@@ -142,7 +127,7 @@ struct PairCursor {
     if (range) contents += " in this shard";
     if (options.on_note) options.on_note(table.describe(contents));
     if (!range) rows.check_columns();
-    if (kind == TableKind::weighted_pairs) warn_of_ignored_weights(table, options);
+    if (const auto warning = table.warning_of_ignored_numbers(); warning && options.on_note) options.on_note(*warning);
     rows.warn_of_unknown_nodes(options);
   }
 };

@@ -108,14 +108,14 @@ void warn_of_declared_kind(const TableReader& table, const ReadOptions& options)
   }
 }
 
-void warn_of_alike_names(const Graph& graph, const ReadOptions& options) {
+void warn_of_doubtful_names(const Graph& graph, const ReadOptions& options) {
   if (!options.on_note) return;
   if (const auto alike = describe_alike(graph.labels(), "labels")) note(options, "warning: " + *alike);
-  if (graph.node_count() > kMostComparedNames) return;
   std::map<std::string_view, std::vector<std::string>> names_by_type;
   for (std::uint32_t number = 0; number < graph.node_count(); ++number) {
     const Node node = graph.node(NodeId{number});
-    names_by_type[node.type].emplace_back(node.name);
+    if (is_unknown_cell(node.name)) note(options, "warning: " + describe_unknown_node(node.name));
+    if (graph.node_count() <= kMostComparedNames) names_by_type[node.type].emplace_back(node.name);
   }
   for (const auto& entry : names_by_type) {
     if (const auto alike = describe_alike(entry.second, "nodes")) note(options, "warning: " + *alike);
@@ -249,6 +249,7 @@ void read_table(TableSpec spec, GraphBuilder& builder, const ReadOptions& option
   warn_of_unused_options(table, options);
   warn_of_declared_kind(table, options);
   if (const auto warning = table.warning_of_header()) note(options, *warning);
+  if (const auto warning = table.warning_of_ignored_numbers()) note(options, *warning);
   if (loader.has_direction_as_label()) {
     note(options, fmt::format("warning: {}: 'Undirected' is read as a label, and its edges as directed; add the table "
                               "option undirected, and skip that column as in columns=source:target:_:probability",
@@ -291,7 +292,7 @@ Graph finish_graph(GraphBuilder&& builder, const ReadOptions& options) {
     note(options, fmt::format("merged {}, leaving {}", counted(built.merged_edges, "repeated edge"),
                               counted(built.graph.edge_count(), "edge")));
   }
-  warn_of_alike_names(built.graph, options);
+  warn_of_doubtful_names(built.graph, options);
   return std::move(built.graph);
 }
 

@@ -92,14 +92,19 @@ bool is_unknown_cell(std::string_view text) {
   return text.size() <= 4 && std::ranges::count(kSpellings, text) != 0;
 }
 
+std::string describe_unknown_node(std::string_view name) {
+  return fmt::format("{} is read as one node; if it stands for a missing value, remove its rows", quote(name));
+}
+
 std::optional<std::string> describe_alike(std::span<const std::string> names, std::string_view things) {
   if (names.size() > kMostComparedNames) return std::nullopt;
   std::map<std::string, std::string_view> spellings;
   for (const std::string_view name : names) {
-    if (name.size() == 1) continue;  // As symbols, "a" and "A" differ.
-    // Other programs take the end of a line for a comment.
-    std::string loose = without_case_and_blanks(name.substr(0, name.find(" # ")));
-    if (loose.ends_with('.')) loose.pop_back();
+    // Other programs take the end of a line for a comment, and pandas writes ids as "2.0" beside a gap.
+    const std::string_view stem = without_zero_decimals(name.substr(0, name.find(" # ")));
+    // As symbols, "a" and "A" differ.
+    std::string loose = stem.size() == 1 ? std::string(stem) : without_case_and_blanks(stem);
+    if (loose.size() > 1 && loose.ends_with('.')) loose.pop_back();
     const auto [first, is_new] = spellings.try_emplace(std::move(loose), name);
     if (is_new) continue;
     return fmt::format("{} and {} are two {}; if they are one, spell them alike", quote(first->second), quote(name),

@@ -24,6 +24,8 @@ std::string loose_spelling(std::string_view value, Holds holds);
 
 // "", "?", "NA" and their like. Not "none" or "-", which are values in many a column of text.
 bool is_unknown_cell(std::string_view text);
+// For a node with such a name, which joins all the rows that lack an end.
+std::string describe_unknown_node(std::string_view name);
 
 // "'Ann' and 'ann' are two <things>; ...", if two of these names differ by no more than a slip of the hand. Names
 // are not compared once they are too many to have been typed.

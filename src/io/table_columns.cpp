@@ -18,11 +18,6 @@ bool overlap(const Values& some, const Values& others) {
   return std::ranges::any_of(some, [&](std::string_view value) { return others.contains(value); });
 }
 
-bool is_fraction(std::string_view text) {
-  const auto value = parse_number(text);
-  return value && *value > 0 && *value < 1;
-}
-
 bool holds_fractions(SampleRows rows, std::size_t column) {
   return holds_numbers(rows, column) &&
          std::ranges::any_of(rows, [&](const SampleRow& row) { return is_fraction(row[column]); });
@@ -87,12 +82,33 @@ class ColumnChooser {
     }
     Roles roles = !context_.spec.columns.empty() ? from_option() : header_ != nullptr ? from_header() : by_position();
     roles.resize(width_, Role::skipped);
+    if (header_ != nullptr && context_.spec.columns.empty()) check_unnamed_end(roles);
     if (kind_ == TableKind::links) match_class_column(roles);
     if (kind_ == TableKind::wanted_pairs && !has(roles, Role::probability)) {
       fail("has no probability column",
            "each pair needs the probability that it should have; name the columns with the table option columns=");
     }
     return roles;
+  }
+
+  // Where the header names just one end, an extra column may have been taken for the other, as in
+  // "review,user,film,rating" and "user,age,film,rating".
+  void check_unnamed_end(const Roles& roles) const {
+    Roles named = context_.names.roles(header_->fields);
+    named.resize(width_, Role::skipped);
+    if (kind_ == TableKind::words || !context_.names.earlier().empty()) return;
+    if (has(named, Role::source) == has(named, Role::target)) return;
+    const std::size_t end = std::min(place(named, Role::source), place(named, Role::target));
+    bool has_extra = false;
+    bool passes_one_over = false;
+    for (std::size_t column = 0; column < width_; ++column) {
+      const bool is_used = uses_role(kind_, roles[column]);
+      passes_one_over |= has_extra && is_used;
+      has_extra |= !is_used && named[column] == Role::unknown && !(*header_)[column].empty() && !numbers_rows(column);
+    }
+    if (passes_one_over || (has_extra && end != 0 && roles[end] != named[end])) {
+      ask_for_columns("names one end, and has several columns that may be the other", "source:_:target");
+    }
   }
 
   // Links need no class, but those for a model have one just if its training links had.
@@ -320,15 +336,15 @@ class ColumnChooser {
 
   // Catches "source target probability other" and "source target label probability".
   void check_four_columns() const {
-    constexpr std::size_t kEnoughRows = 10;
+    constexpr std::size_t kManyLabels = 6;
     constexpr std::string_view kCause = "does not look like source, label, target and probability";
     if (holds_fractions(rows_, 2) && !holds_fractions(rows_, 0)) ask_for_columns(kCause, "source:target:probability:_");
-    if (rows_.size() < kEnoughRows) return;
-    const Values third = distinct(rows_, 2);
-    const Values second = distinct(rows_, 1);
-    if (2 * third.size() >= second.size()) return;
     const Values first = distinct(rows_, 0);
-    if (overlap(first, second) && !overlap(first, third)) ask_for_columns(kCause, "source:target:label:probability");
+    const Values second = distinct(rows_, 1);
+    const Values third = distinct(rows_, 2);
+    if (third.size() >= second.size() || overlap(first, third)) return;
+    const bool has_many_labels = second.size() >= kManyLabels && 2 * third.size() < second.size();
+    if (has_many_labels || overlap(first, second)) ask_for_columns(kCause, "source:target:label:probability");
   }
 
   const SampleRow* header_;

@@ -87,6 +87,15 @@ bool is_text_above_numbers(const SampleRow& row, SampleRows below, const TableCo
   return false;
 }
 
+// Where ids are numbers, a second row of words may be the header, and the first a title.
+void refuse_second_header(SampleRows below, const TableContext& context) {
+  if (context.spec.header || context.kind == TableKind::attributes || below.size() < 2) return;
+  const SampleRows rest = below.subspan(1);
+  if (!holds_numbers(rest, 0) || !is_text_above_numbers(below[0], rest, context)) return;
+  context.fail(below[0].line, quote(below[0].text) + " looks like a header, and so does the row above it",
+               "add the table option skip=" + std::to_string(below[0].line - 1) + " if that is a title, or header=yes");
+}
+
 // Whether the rows above `header` are a title rather than data.
 bool is_title(SampleRows above, const SampleRow& header, const TableContext& context) {
   const auto is_like_data = [&](const SampleRow& row) {
@@ -170,10 +179,21 @@ bool are_linked(SampleRows rows) {
   return kSeldom * std::ranges::count_if(rows, stands_alone) <= rows.size();
 }
 
+// As "V1 V2" above names, and "Network 2020" above numbers.
+bool stands_out(const SampleRow& first, SampleRows below) {
+  const auto has_digit = [](std::string_view id) { return std::ranges::any_of(id, is_digit); };
+  const auto differs_in = [&](std::size_t column) {
+    return std::ranges::all_of(
+        below, [&](const SampleRow& row) { return has_digit(row[column]) != has_digit(first[column]); });
+  };
+  return below.size() >= 2 && (differs_in(0) || differs_in(1));
+}
+
 // As "follower followee" may be. The first rows of a long table may be too few to show how its rows are linked.
 bool may_be_header(SampleRows rows, const TableContext& context) {
   if (context.kind == TableKind::any) return !is_surely_data(rows[0], rows.subspan(1));
   if (context.kind != TableKind::graph && context.kind != TableKind::links) return false;
+  if (stands_out(rows[0], rows.subspan(1))) return true;
   const bool looks_like_words = std::ranges::none_of(rows[0].text, is_digit) || (rows.size() > 1 && rows[1].after_gap);
   return looks_like_words && !is_surely_data(rows[0], rows.subspan(1)) &&
          (rows.size() == kSampleRows || are_linked(rows));
@@ -223,8 +243,10 @@ TableHeader find_header(const TableSample& sample, const TableContext& context) 
     if (row.filled != width || std::exchange(seen_full_row, true)) continue;
     // A title may have as many words as the table has columns.
     if (starts_with_header(below, context)) continue;
-    if (under_title && (has_asked_names(row, context) || is_text_above_numbers(row, below, context)))
+    if (under_title && (has_asked_names(row, context) || is_text_above_numbers(row, below, context))) {
+      refuse_second_header(below, context);
       return {&row, below};
+    }
   }
 
   if (const SampleRow* comment = header_in_comments(sample, context)) return {comment, rows};

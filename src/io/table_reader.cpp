@@ -147,24 +147,26 @@ void TableReader::learn_columns(const TableHeader& header, std::size_t width) {
         place(context_.kind == TableKind::nodes ? Role::source : Role::label);
   const SampleRows some_rows = header.data.first(std::min<std::size_t>(header.data.size(), 100));
   for (std::size_t column = 0; column < width; ++column) holds_numbers_.push_back(holds_numbers(some_rows, column));
+  ignored_numbers_ = find_ignored_numbers(header.data);
 }
 
 bool TableReader::next() {
   for (std::string_view text; lines_.next(text);) {
     line_ = lines_.number();
-    if (text.empty() || ((text[0] == ' ' || is_comment_sign(text[0])) && is_comment(text))) continue;
+    if (text.empty() || ((is_blank(text[0]) || is_comment_sign(text[0])) && is_comment(text))) continue;
     if (!fields_.split(text, separator_, lines_)) {
       fail("a quote opens here and never closes", "close it, or write the field as \"\"\"like this\"");
     }
     spans_lines_ = lines_.number() != line_;
     const std::size_t filled = fields_.filled();
-    if (filled == 0) continue;
+    if (filled == 0 || (filled == 1 && is_comment_in_cell())) continue;
     if (repeats_header()) {
       ++repeated_headers_;
       continue;
     }
     if (doubtful_line_ != 0) settle_doubt();
     if (fields_.size() < roles_.size() || filled > roles_.size()) fail_on_width(spans_lines_ ? fields_[0] : text);
+    if (other_header_line_ == 0 && names_ends()) other_header_line_ = line_;
     if (!filter_.keeps(fields_.all(), line_, context_)) continue;
     text_ = spans_lines_ ? fields_.joined() : text;
     ++rows_;
@@ -205,13 +207,35 @@ Holds TableReader::holds(std::size_t column) const {
   return is_class || role == Role::probability ? Holds::measures : Holds::anything;
 }
 
-std::optional<std::size_t> TableReader::ignored_numbers() const {
-  for (std::size_t column = 0; column < roles_.size() && spec().columns.empty(); ++column) {
+std::optional<std::size_t> TableReader::find_ignored_numbers(SampleRows rows) const {
+  const bool may_have_some = context_.kind == TableKind::graph || context_.kind == TableKind::weighted_pairs;
+  if (!may_have_some || has(Role::probability) || spec().probability || !spec().columns.empty()) return std::nullopt;
+  for (std::size_t column = 0; column < roles_.size(); ++column) {
     const bool is_of_no_use =
         has_header() && (header_[column].empty() || context_.names.role(header_[column]) == Role::skipped);
-    if (holds_numbers_[column] && !uses_role(context_.kind, roles_[column]) && !is_of_no_use) return column;
+    if (is_of_no_use || uses_role(context_.kind, roles_[column])) continue;
+    const auto has_fraction = [&](const SampleRow& row) { return is_fraction(row[column]); };
+    if (holds_numbers_[column] || std::ranges::any_of(rows, has_fraction)) return column;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> TableReader::warning_of_ignored_numbers() const {
+  if (!ignored_numbers_) return std::nullopt;
+  const auto option = [&](Role of_numbers) {
+    std::vector<std::string> names;
+    for (std::size_t column = 0; column < roles_.size(); ++column) {
+      const Role role = column == ignored_numbers_ ? of_numbers : roles_[column];
+      names.emplace_back(uses_role(context_.kind, role) ? name_of(role) : "_");
+    }
+    while (names.back() == "_") names.pop_back();
+    return join(names, ":");
+  };
+  return fmt::format(
+      "warning: {}: the numbers in column {} are ignored; add the table option columns={} if they are {}, or "
+      "columns={} if not",
+      file(), *ignored_numbers_ + 1, option(Role::probability),
+      context_.kind == TableKind::graph ? "probabilities" : "weights", option(Role::skipped));
 }
 
 void TableReader::refuse_doubtful_header() const {
@@ -227,6 +251,10 @@ void TableReader::settle_doubt() {
 }
 
 std::optional<std::string> TableReader::warning_of_header() const {
+  if (other_header_line_ != 0) {
+    return fmt::format("warning: {}:{}: this row is read as data; if it is a second header, remove it", file(),
+                       other_header_line_);
+  }
   if (doubtful_line_ == 0) return std::nullopt;
   return fmt::format(
       "warning: {}:{}: {} and {} are in no other row; if they are a header, add the table option header=yes", file(),
@@ -243,6 +271,12 @@ bool TableReader::is_comment(std::string_view text) {
   if (!fits_table()) return true;
   fail(fmt::format("cannot tell whether {} is a comment or a row", quote(text)),
        "add the table option comments=yes to skip such lines, or comments=no to read them");
+}
+
+// A spreadsheet pads a comment with empty cells, and quotes it if it holds the separator.
+bool TableReader::is_comment_in_cell() const {
+  return roles_.size() > 1 && spec().comments != false && mark_of(fields_[0]) == Mark::comment &&
+         !context_.knows(fields_[0]);
 }
 
 bool TableReader::fits_table() const {
@@ -269,6 +303,16 @@ bool TableReader::repeats_header() const {
   if (!std::ranges::is_permutation(fields, header_, is_same_but_for_case)) return false;
   fail(fmt::format("the header of line {} is repeated with its columns in another order", model_line_),
        "put the columns of all parts in one order, or save each part as a file of its own");
+}
+
+// As the header of a second file may, after `cat`.
+bool TableReader::names_ends() const {
+  if (!has_header() || header_holds_ids_ || !has(Role::source) || !has(Role::target)) return false;
+  const auto are = [&](std::string_view source, std::string_view target) {
+    return is_same_but_for_case(fields_[place(Role::source)], source) &&
+           is_same_but_for_case(fields_[place(Role::target)], target);
+  };
+  return are("source", "target") || are("from", "to") || are("src", "dst");
 }
 
 std::string_view TableReader::name_of(Role role) const {

@@ -67,11 +67,11 @@ class TableReader {
   const std::vector<std::string>& names() const { return names_; }
   Holds holds(std::size_t column) const;
   bool starts_with_numbers(Role role) const { return holds_numbers_[place(role)]; }
-  // The first column of numbers that is ignored though neither its name nor `columns=` says so.
-  std::optional<std::size_t> ignored_numbers() const;
+  // If edges have no probability, or pairs no weight, and numbers are ignored that no name or option tells it to.
+  std::optional<std::string> warning_of_ignored_numbers() const;
   // For TableKind::any: throws InputError if the first row, which is taken for data, could be a header.
   void refuse_doubtful_header() const;
-  // For graphs and links, after the last row: a warning if the first could be a header, and no other has its names.
+  // For graphs and links, after the last row: a warning if one that was read as data could be a header.
   std::optional<std::string> warning_of_header() const;
   // The comments above the first row, in lower case and without their signs.
   const std::vector<std::string>& comments() const { return comments_; }
@@ -101,8 +101,11 @@ class TableReader {
   void learn_shape();
   void learn_columns(const TableHeader& header, std::size_t width);
   bool is_comment(std::string_view text);
+  bool is_comment_in_cell() const;
   bool fits_table() const;
   bool repeats_header() const;
+  bool names_ends() const;
+  std::optional<std::size_t> find_ignored_numbers(SampleRows rows) const;
   void settle_doubt();
   void count_as_held();
   std::string_view name_of(Role role) const;
@@ -123,6 +126,7 @@ class TableReader {
   std::vector<std::string> names_;
   std::vector<Role> roles_;
   std::vector<bool> holds_numbers_;
+  std::optional<std::size_t> ignored_numbers_;
   std::array<std::size_t, kRoles.size()> places_{};
   std::uint64_t model_line_ = 0;  // A line with the right number of fields.
   std::uint64_t title_rows_ = 0;
@@ -138,7 +142,8 @@ class TableReader {
   std::uint64_t line_ = 0;
   std::uint64_t rows_ = 0;
   std::uint64_t repeated_headers_ = 0;
-  std::size_t budget_ = 0;  // 0 for a table that is streamed.
+  std::uint64_t other_header_line_ = 0;  // Of a row that could be a second header, with other names.
+  std::size_t budget_ = 0;               // 0 for a table that is streamed.
   std::size_t held_bytes_ = 0;
 };
 

@@ -225,6 +225,11 @@ Values distinct(SampleRows rows, std::size_t column) {
   return values;
 }
 
+bool is_fraction(std::string_view text) {
+  const auto value = parse_number(text);
+  return value && *value > 0 && *value < 1;
+}
+
 bool holds_numbers(SampleRows rows, std::size_t column) {
   const auto count =
       std::ranges::count_if(rows, [&](const SampleRow& row) { return parse_number(row[column]).has_value(); });

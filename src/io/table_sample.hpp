@@ -64,6 +64,8 @@ TableSample sample_table(Lines lines, const TableContext& context);
 // The number of columns that most rows have; `line` is set to such a row's.
 std::size_t usual_width(SampleRows rows, std::uint64_t* line = nullptr);
 Values distinct(SampleRows rows, std::size_t column);
+// Whether it is a number between 0 and 1, and neither of those.
+bool is_fraction(std::string_view text);
 // Whether most rows have a number in this column.
 bool holds_numbers(SampleRows rows, std::size_t column);
 bool names_both_ends(std::span<const Role> roles);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/identity.hpp"
+#include "io/spellings.hpp"
 #include "probpath/error.hpp"
 #include "sampling/philox.hpp"
 #include "support/parallel.hpp"
@@ -47,7 +48,7 @@ class Stage {
     sort_terms(by_attribute);
     kept_sets_ = MultisetTable(kept_.size());
     Gatherer gatherer(view, model.target, model.features);
-    const std::uint64_t attribute_key = text_hash(view.schema.attributes[model.target].name);
+    const std::uint64_t attribute_key = text_hash(fold_case(view.schema.attributes[model.target].name));
     Scratch scratch = make_scratch();
     for (const std::uint32_t node : unknowns_.nodes) {
       keys_.push_back(mix_bits(view.key(node) + attribute_key));

@@ -139,6 +139,8 @@ TEST_P(Forms, WithAnySeparator) {
     expect_same(text(rows));
     expect_same("\uFEFF" + text_of(rows, separator, "\r\n"));
     expect_same("# Directed graph: x.txt\n# Nodes: 3 Edges: 2\n" + text(rows) + "% end\n");
+    expect_same(text({rows[0], rows[1]}) + "\t# indented\n" + text({rows[2]}));
+    expect_same(text({rows[0], rows[1], {"\"# second part, checked\"", ""}, rows[2]}));
     expect_same("% asym posweighted\n% 2 3 3\n" + text(rows));
     expect_same("Export of the third of May\n\n" + text(rows));
     expect_same("\n" + text_of(rows, separator, "\n \n"));
@@ -195,6 +197,28 @@ TEST(Columns, ThatNumberTheRowsAreNoEndAndNoClass) {
   EXPECT_EQ(read(TableKind::words, "id,paper,word\n1,ann,x\n2,bob,y\n"), "ann x; bob y; ");
   EXPECT_THAT(read(TableKind::graph, "id,left,right,belief\n1,a,b,0.5\n2,b,c,0.5\n"),
               HasSubstr("columns=_:source:target"));
+}
+
+TEST(Columns, BesideOneNamedEndAreRefusedIfSeveralMayBeTheOther) {
+  for (const std::string header : {"review,user,film,rating", "user,age,film,rating", "review,user_id,shop,stars"}) {
+    EXPECT_THAT(read(TableKind::links, header + "\n7,1,2,5\n3,1,4,4\n"), HasSubstr("names one end")) << header;
+  }
+  EXPECT_EQ(read(TableKind::links, "user,film,rating,remark\nann,alien,5,good\n"), "ann alien 5; ");
+  EXPECT_EQ(read(TableKind::links, "film,user,rating\nalien,ann,5\n"), "alien ann 5; ");
+}
+
+TEST(Columns, WithTheLabelThirdAreRefusedWithoutAHeader) {
+  std::string bipartite;
+  for (int row = 0; row < 8; ++row) bipartite += fmt::format("u{} m{} likes 0.5\n", row % 3, row);
+  for (const std::string& text : {bipartite, std::string("ann bob knows 0.5\nbob cy knows 0.5\n")}) {
+    EXPECT_THAT(read(TableKind::graph, text), HasSubstr("columns=source:target:label:probability")) << text;
+  }
+}
+
+TEST(Headers, OfUnknownNamesBelowATitleAsWideAreRefused) {
+  const char* text = "Export,2020-01-01\nfollower,followee\n1,2\n2,3\n3,1\n";
+  EXPECT_THAT(read(TableKind::graph, text), HasSubstr("skip=1"));
+  EXPECT_EQ(read(TableKind::graph, text, ",skip=1"), "1 2; 2 3; 3 1; ");
 }
 
 TEST(Columns, OfFractionsAreTheProbabilityIfThereIsJustOne) {

@@ -99,6 +99,7 @@ TEST_F(RelationalCommands, ColumnsAreFoundInAnyLetterCase) {
   const std::string expected = classify("papers.tsv" + kPapers);
   EXPECT_EQ(output("probpath relational predict m upper.tsv --graph cites.tsv"), expected);
   EXPECT_EQ(classify("known.tsv --table new.tsv" + kPapers), expected);
+  EXPECT_EQ(classify("upper.tsv" + kPapers), expected);
 }
 
 TEST_F(RelationalCommands, ClassesThatAreNumbersKeepTheirSpelling) {
