@@ -37,9 +37,18 @@ bool holds_mostly_numbers(const Table& table, const Column& column) {
   return numbers > words;
 }
 
+void warn_of_totals(const Table& table, const Execution& execution) {
+  const std::size_t last = table.size() - 1;
+  const std::string id = lower_case(table.ids[last]);
+  if (!execution.on_note || (id != "total" && id != "totals" && id != "grand total" && id != "sum")) return;
+  execution.on_note(fmt::format("warning: {}:{}: {} is read as an id; if the row sums up the others, remove it",
+                                table.file, table.lines[last], quote(table.ids[last])));
+}
+
 }  // namespace
 
 void check_cells(const Table& table, const Execution& execution) {
+  warn_of_totals(table, execution);
   std::size_t warnings = 0;
   for (const Column& column : table.columns) {
     const auto problem = [&](const Column::Cell& cell, std::string_view cause, const std::string& remedy) {

@@ -111,12 +111,14 @@ TEST_F(RelationalCommands, LikelySlipsGetAWarning) {
   output("probpath relational train papers.tsv -o m" + kPapers);
   output(R"(sed '2s/databases/Databases/' papers.tsv > cases
             sed -E '3s/20([0-9]{2})/2O\1/' papers.tsv > letter
+            (cat papers.tsv; printf 'Total\t\t\t11\n') > summed
             cut -f1-3 papers.tsv > classless)");
   scratch.write("truth", "paper,topic\np05,databases\np06,theory\n");
   const auto warnings = [&](const std::string& arguments) { return run("probpath relational " + arguments).err; };
   EXPECT_THAT(warnings("classify papers.tsv" + kPapers), Not(HasSubstr("warning")));
   EXPECT_THAT(warnings("classify cases" + kPapers), HasSubstr("'Databases' and 'databases' are two classes"));
   EXPECT_THAT(warnings("classify letter" + kPapers), AllOf(HasSubstr("letter:3:"), HasSubstr("is not a number")));
+  EXPECT_THAT(warnings("classify summed" + kPapers), HasSubstr("summed:14: 'Total' is read as an id"));
   EXPECT_THAT(warnings("predict m classless --graph cites.tsv"), HasSubstr("no row has a value for 'topic'"));
   EXPECT_THAT(warnings("evaluate m papers.tsv --graph cites.tsv --truth truth"),
               HasSubstr("does not know the true class of 1 row, such as 'theory'"));
