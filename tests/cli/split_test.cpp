@@ -24,7 +24,7 @@ class Split : public Program {
     return found;
   }
 
-  void expect_refusal(const std::string& arguments, const std::string& message) const {
+  void expect_split_refusal(const std::string& arguments, const std::string& message) const {
     Program::expect_refusal("probpath split " + arguments, message);
   }
 };
@@ -81,26 +81,26 @@ TEST_F(Split, SpellingsOfOneValueNeverMakeTwoFolds) {
   scratch.write("t", "user,item,rating\n7,a,5.0\n007,b,5\n7,c,4\n");
   EXPECT_EQ(output("probpath split t --by rating -o f && cat f/test-5.csv"), "user,item,rating\n7,a,5.0\n007,b,5\n");
   EXPECT_EQ(output("probpath split t --by user -o g && cat g/test-007.csv"), "user,item,rating\n007,b,5\n");
-  expect_refusal("t --by '!rating' -o h", "no column '!rating'");
+  expect_split_refusal("t --by '!rating' -o h", "no column '!rating'");
   for (const char* other : {"Cornell", "cornell "}) {
     scratch.write("t", fmt::format("page,university,class\np,cornell,s\nq,\"{}\",s\n", other));
-    expect_refusal("t --by university -o h", fmt::format("t:3: 'cornell' and '{}'", other));
+    expect_split_refusal("t --by university -o h", fmt::format("t:3: 'cornell' and '{}'", other));
   }
   scratch.write("t", "from,to\nann,b\nAnn,c\n");
-  expect_refusal("t --by from -o h", "'ann' and 'Ann'");
+  expect_split_refusal("t --by from -o h", "'ann' and 'Ann'");
 }
 
 TEST_F(Split, DealsOutNeitherAHeaderNorTheSizesOfAMatrix) {
   for (const char* text : {"name,group\nann,x\nbob,y\n", "name,group\nann,x\ngroup,y\n",
                            "name,group\nann,x\nname,group\nbob,y\n", "gene,disease,study\ng,d,x\nh,d,y\n"}) {
     scratch.write("t", text);
-    expect_refusal("t --folds 2 -o f", "header=yes or header=no");
+    expect_split_refusal("t --folds 2 -o f", "header=yes or header=no");
   }
-  expect_refusal("t --by 3 -o f", "t:1: cannot tell whether 'gene,disease,study' is a header");
+  expect_split_refusal("t --by 3 -o f", "t:1: cannot tell whether 'gene,disease,study' is a header");
   EXPECT_EQ(output("probpath split t,header=yes --by 3 -o f && cat f/test-*"),
             "gene,disease,study\ng,d,x\ngene,disease,study\nh,d,y\n");
   scratch.write("m", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 0.5\n2 3 0.5\n");
-  expect_refusal("m --folds 2 -o g", "skip=2");
+  expect_split_refusal("m --folds 2 -o g", "skip=2");
   EXPECT_EQ(output("probpath split m,skip=2 --folds 2 -o g && sort g/test-*"), "1 2 0.5\n2 3 0.5\n");
 }
 
@@ -120,20 +120,20 @@ TEST_F(Split, WarnsOfFoldsThatWouldBeReadOtherwiseAndOfStaleOnes) {
 
 TEST_F(Split, ARefusalOrAFailureChangesNoFile) {
   scratch.write("t", "from,to,part,same\na,b,x,1\nb,c,,1\nc,d,y,1\n");
-  expect_refusal("t -o f --by prat", "its columns are 'from', 'to', 'part', 'same'");
-  expect_refusal("t -o f --by part", "t:3: the column 'part' is empty");
-  expect_refusal("t -o f --by same", "none to train on");
-  expect_refusal("t -o f --by from --folds 3", "either --by");
-  expect_refusal("t -o f", "cannot make 5 folds from 3 distinct pairs");
-  expect_refusal("t -o f --folds 1", "from 2 to 100");
-  expect_refusal("t -o t --folds 2", "cannot make the folder");
-  expect_refusal("t -o - --folds 2", "standard output");
+  expect_split_refusal("t -o f --by prat", "its columns are 'from', 'to', 'part', 'same'");
+  expect_split_refusal("t -o f --by part", "t:3: the column 'part' is empty");
+  expect_split_refusal("t -o f --by same", "none to train on");
+  expect_split_refusal("t -o f --by from --folds 3", "either --by");
+  expect_split_refusal("t -o f", "cannot make 5 folds from 3 distinct pairs");
+  expect_split_refusal("t -o f --folds 1", "from 2 to 100");
+  expect_split_refusal("t -o t --folds 2", "cannot make the folder");
+  expect_split_refusal("t -o - --folds 2", "standard output");
   output("seq 101 >many");
-  expect_refusal("many -o f --by 1", "more than 100 values");
+  expect_split_refusal("many -o f --by 1", "more than 100 values");
   EXPECT_EQ(scratch.names(), (std::set<std::string>{"examples", "many", "t"}));
 
   output("mkdir f && echo old >f/train-1.csv && cp t f/test-2.csv");
-  expect_refusal("f/test-2.csv -o f --folds 2", "would replace an input");
+  expect_split_refusal("f/test-2.csv -o f --folds 2", "would replace an input");
   EXPECT_EQ(output("ls f; cat f/train-1.csv"), "test-2.csv\ntrain-1.csv\nold\n");
   EXPECT_EQ(run("seq 5000 >many; ulimit -f 2; probpath split many -o full").status, 1);
   EXPECT_FALSE(scratch.names().contains("full"));
