@@ -18,6 +18,8 @@ namespace {
 using State = std::vector<std::uint16_t>;
 constexpr std::uint32_t kFixed = 0xFFFFFFFFU;
 
+constexpr double kMixedRHat = 1.1;  // The customary bound, not tuned.
+
 // One member of a multiset that may change: it adds `weight` to the count at `slot` plus the value at `source`.
 struct Arc {
   std::uint32_t source;
@@ -310,17 +312,27 @@ Marginals sample_marginals(View& view, std::span<const Conditional> conditionals
   for (const Conditional& model : conditionals) stages.emplace_back(view, model, unknowns);
 
   std::vector<std::vector<double>> chains(options.sweeps == 0 ? 1 : options.chains);
-  ProgressCounter progress(on_progress, chains.size() * (std::size_t{options.burn_in} + options.sweeps + 1));
-  parallel_workers(thread_count(), chains.size(), [&](unsigned, std::size_t chain) {
-    chains[chain] = run_chain(stages, wanted, undrawn, static_cast<std::uint32_t>(chain), options, progress);
-  });
-
-  Marginals marginals{unknowns[conditionals[wanted].target].nodes, std::vector<double>(chains[0].size())};
-  for (const std::vector<double>& means : chains) {
-    for (std::size_t at = 0; at < means.size(); ++at)
-      marginals.probabilities[at] += means[at] / static_cast<double>(chains.size());
-  }
+  Marginals marginals{unknowns[conditionals[wanted].target].nodes,
+                      std::vector<double>(stages[wanted].size() * stages[wanted].classes())};
+  const auto add_chains = [&](const OnProgress& report) {
+    ProgressCounter progress(report, chains.size() * (std::size_t{options.burn_in} + options.sweeps + 1));
+    parallel_workers(thread_count(), chains.size(), [&](unsigned, std::size_t chain) {
+      chains[chain] =
+          run_chain(stages, wanted, undrawn, static_cast<std::uint32_t>(marginals.chains + chain), options, progress);
+    });
+    marginals.chains += chains.size();
+    const auto all = static_cast<double>(marginals.chains);
+    for (double& mean : marginals.probabilities) mean *= 1 - static_cast<double>(chains.size()) / all;
+    for (const std::vector<double>& means : chains) {
+      for (std::size_t at = 0; at < means.size(); ++at) marginals.probabilities[at] += means[at] / all;
+    }
+  };
+  add_chains(on_progress);
   if (chains.size() > 1) marginals.r_hat = pooled_r_hat(chains, marginals.probabilities);
+  // Chains that disagree are joined by more, until their mean is as precise as that of chains which have just mixed.
+  const auto share_between_chains = [](double r_hat) { return 1 - 1 / (r_hat * r_hat); };
+  const double needed = options.chains * share_between_chains(marginals.r_hat) / share_between_chains(kMixedRHat);
+  while (static_cast<double>(marginals.chains) < needed) add_chains(part_of(on_progress, 1, 1));
   marginals.drift = drift_of_totals(stages[wanted], undrawn, marginals.probabilities);
   return marginals;
 }

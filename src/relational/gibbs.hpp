@@ -17,7 +17,8 @@ namespace probpath::relational {
 struct Marginals {
   std::vector<std::uint32_t> nodes;   // Ascending.
   std::vector<double> probabilities;  // A row a node.
-  double r_hat = 1;
+  std::size_t chains = 0;
+  double r_hat = 1;  // Of the chains that were asked for.
   // The share of the rows by which sampling has moved the classes' totals.
   double drift = 0;
 

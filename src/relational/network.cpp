@@ -19,7 +19,6 @@ namespace probpath::relational {
 namespace {
 
 constexpr std::uint32_t kMostSweeps = 1'000'000'000;
-constexpr double kMixedRHat = 1.1;
 constexpr double kMostDrift = 0.3;
 constexpr std::size_t kFewestRowsToDrift = 50;
 
@@ -66,10 +65,8 @@ class Inquiry {
           quote(attribute().name)));
     } else if (options.sweeps != 0) {
       note(fmt::format("{}: {} inferred by {} chains of {}; R-hat {:.3f}", quote(attribute().name),
-                       counted(marginals.nodes.size(), "row"), options.chains, counted(options.sweeps, "sweep"),
+                       counted(marginals.nodes.size(), "row"), marginals.chains, counted(options.sweeps, "sweep"),
                        marginals.r_hat));
-      if (marginals.r_hat > kMixedRHat)
-        note("warning: the chains disagree; raise --chains or --sweeps, or try another --model");
       if (marginals.drift > kMostDrift && marginals.nodes.size() >= kFewestRowsToDrift)
         note("warning: sampling moved the classes' totals far, so one may have swept the graph; compare --sweeps 0");
     }

@@ -117,7 +117,7 @@ INSTANTIATE_TEST_SUITE_P(Learners, Sampler,
                          ::testing::Values(Learner::rbc, Learner::rbc2, Learner::rpt, Learner::logistic),
                          [](const auto& learner) { return std::string(learner_name(learner.param)); });
 
-TEST_F(Relational, RHatShowsChainsThatAreStuckApart) {
+TEST_F(Relational, ChainsThatAreStuckApartAreJoinedByMore) {
   const auto clique = [](char name) {
     std::string edges;
     for (int pair = 0; pair < 64; ++pair)
@@ -127,8 +127,17 @@ TEST_F(Relational, RHatShowsChainsThatAreStuckApart) {
   std::string nodes = "id,kind\n";
   for (int node = 0; node < 8; ++node) nodes += fmt::format("x{0},x\ny{0},y\nq{0},\n", node);
   const Data data = data_of(nodes, clique('x') + clique('y') + clique('q'));
-  EXPECT_GT(Network::train(data, {.targets = {"kind"}, .learner = Learner::rbc}).infer(data, {}, {.chains = 16}).r_hat,
-            2);
+  const Network network = Network::train(data, {.targets = {"kind"}, .learner = Learner::rbc});
+  // Each chain ends all x or all y. By symmetry the answer is a half, with a standard error of 0.05 from 96 chains, and
+  // of 0.125 from the 16 alone.
+  double squares = 0;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const relational::Inference inference =
+        network.infer(data, {}, {.burn_in = 5, .sweeps = 20, .chains = 16, .seed = seed});
+    EXPECT_GT(inference.r_hat, 2);
+    squares += std::pow(inference.predictions.probabilities[0] - 0.5, 2);
+  }
+  EXPECT_LT(std::sqrt(squares / 20), 0.085);
 }
 
 TEST_F(Relational, AModelOfVersion1StillLoads) {
