@@ -72,7 +72,6 @@ void bind_inputs(nb::module_& module) {
   module.def("read_weighted_pairs", read_weighted);
   module.def("parse_number", [](std::string_view text) { return parse_number(text); });
   module.def("read_links", read_all_links);
-  module.def("settle_layout", settle_layout);
   module.def("classifies_nodes", classifies_nodes);
 }
 

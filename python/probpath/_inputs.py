@@ -92,7 +92,7 @@ def nodes(graph: Any, table: Table, control: Any, layout: Any, argument: str) ->
 
 def reading_new_links(settings: Mapping[str, object]) -> Any:
     options = fill(_core.ReadOptions(), settings)
-    options.layout = _core.settle_layout(fill(_core.Layout(), types(settings)), bool(settings.get("bipartite")))
+    options.layout = fill(_core.Layout(), types(settings))
     options.layout.undirected = options.undirected
     if settings.get("bins"):
         options.max_classes = 0

@@ -12,7 +12,7 @@ class SplitCommand : public Command {
     flags.text("-o,--output", "FOLDER", "Where train-FOLD and test-FOLD go; it is made if need be", folder_).required();
     asks_for_random(flags.whole("--folds", "K", "The number of random folds", options_.folds, 2, kMostFolds));
     asks_for_random(flags.whole("--seed", "N", "The seed of the random folds", options_.seed, 0));
-    flags.toggle("--directed", "Let the rows `a b` and `b a` fall in different random folds", options_.directed);
+    flags.toggle("--directed", "Let the rows `a b` and `b a` fall in different folds", options_.directed);
     flags.text("--by", "COLUMN", "One fold for each value of this column, by name or number", options_.by);
     declare_memory(flags, execution);
   }

@@ -82,6 +82,8 @@ SharedArray<std::uint64_t> identities_of(const Topology& topology, std::span<con
     const std::uint64_t label = text_hash(topology.labels[layer.label]);
     parallel_for(layer.edge_count, kGrain, [&](std::size_t begin, std::size_t end) {
       for (std::size_t edge = layer.first_edge + begin; edge < layer.first_edge + end; ++edge) {
+        constexpr std::size_t kAhead = 16;
+        if (edge + kAhead < identities.size()) __builtin_prefetch(&node_hashes[topology.targets[edge + kAhead]]);
         identities[edge] = edge_identity(label, layer.undirected, node_hashes[topology.sources[edge]],
                                          node_hashes[topology.targets[edge]]);
       }

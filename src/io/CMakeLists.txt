@@ -4,7 +4,7 @@ target_sources(probpath PRIVATE
   checkpoint.cpp column_names.cpp fields.cpp folds.cpp line_reader.cpp node_finder.cpp output_file.cpp packed_graph.cpp
   pair_reader.cpp read_graph.cpp read_links.cpp read_patterns.cpp result_writer.cpp row_filter.cpp spellings.cpp
   split_table.cpp stored_file.cpp table_columns.cpp table_reader.cpp
-  table_spec.cpp text.cpp visible.cpp link_collector.cpp fold_folder.cpp)
+  table_spec.cpp text.cpp visible.cpp row_buffer.cpp fold_folder.cpp)
 
 # The library holds the text of the program that it runs for Parquet files.
 file(READ parquet_worker.py parquet_worker)

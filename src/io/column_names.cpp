@@ -22,8 +22,7 @@ constexpr std::string_view kKinds = " user userid page item itemid movie movieid
 constexpr std::string_view kLabels = " label class relation rel predicate type edgetype edgelabel relationtype ";
 constexpr std::string_view kNumbers =
     " probability prob p edgeprobability linkprobability reliability confidence weight score combinedscore rating ";
-constexpr std::string_view kOfNoUse =
-    " timestamp time date year km miles id index unnamed0 sourcenodetype targetnodetype ";
+constexpr std::string_view kOfNoUse = " timestamp time date year km miles id index unnamed0 ";
 constexpr std::string_view kIds = " id node nodeid ";
 constexpr std::string_view kFirstIds = " name page source from target ";
 // In a table of words.
@@ -105,7 +104,15 @@ Role direction_of(std::string_view name) {
 
 bool names_a_kind(std::string_view name) { return lists(kKinds, simplify_name(name)); }
 
-bool names_node_type(std::string_view name) { return name == "source_node_type" || name == "target_node_type"; }
+std::optional<std::size_t> node_type_end(std::span<const std::string> header, std::size_t column) {
+  if (header.empty()) return std::nullopt;
+  // Alone, "source_type" may as well tell where the row came from.
+  const bool has_both =
+      std::ranges::count(header, "source_type") != 0 && std::ranges::count(header, "target_type") != 0;
+  const std::string& name = header[column];
+  if (name == "source_node_type" || (has_both && name == "source_type")) return 0;
+  return name == "target_node_type" || (has_both && name == "target_type") ? std::optional(1) : std::nullopt;
+}
 
 bool names_one_kind(std::string_view source, std::string_view target) {
   const std::string one = simplify_name(source);
@@ -152,6 +159,7 @@ Role ColumnNames::synonym(std::string_view simplified) const {
   if (lists(kTargets, simplified)) return Role::target;
   if (lists(kLabels, simplified)) return Role::label;
   if (lists(kNumbers, simplified)) return role_of_numbers(simplified, kind_);
+  if (kind_ == TableKind::links && simplified == "stars") return Role::label;
   if (kind_ == TableKind::weighted_pairs && simplified == "weights") return Role::probability;
   return lists(kOfNoUse, simplified) ? Role::skipped : Role::unknown;
 }

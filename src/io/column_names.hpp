@@ -47,8 +47,8 @@ Role direction_of(std::string_view name);
 bool names_a_kind(std::string_view name);
 // Whether ends that have these names are known to be of one kind.
 bool names_one_kind(std::string_view source, std::string_view target);
-// As in the graphs that probpath writes.
-bool names_node_type(std::string_view name);
+// 0 if this column of a graph holds the types of its sources, and 1 if those of its targets.
+std::optional<std::size_t> node_type_end(std::span<const std::string> header, std::size_t column);
 
 struct Ends {
   std::size_t source;

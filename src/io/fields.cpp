@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "io/blanks.hpp"
 #include "io/text.hpp"
 
 namespace probpath {
@@ -17,7 +16,12 @@ std::size_t find_blank(std::string_view text) {
 
 inline std::size_t find_separator(std::string_view text, Separator separator) {
   if (separator == Separator::blanks) return find_blank(text);
-  return separator == Separator::colons ? text.find("::") : text.find(static_cast<char>(separator));
+  if (separator == Separator::colons) return text.find("::");
+  // Fields are short, so a plain loop beats a call of memchr.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == static_cast<char>(separator)) return at;
+  }
+  return kNone;
 }
 
 std::size_t separator_length(Separator separator) { return separator == Separator::colons ? 2 : 1; }

@@ -51,7 +51,9 @@ bool Survey::add(std::span<const std::string_view> cells) {
   if (context_.kind == TableKind::graph && rows_ % kMostHashes == 0 && columns_[2].hashes.size() == kMostHashes &&
       has_triples() == true)
     return false;
-  return may_have_triples() || (width_ == 4 && (columns_[3].is_probability || columns_[3].is_half));
+  const bool has_few_numbers = columns_[1].numbers == rows_ && columns_[1].hashes.size() < kMostHashes;
+  return (has_few_numbers && context_.kind == TableKind::links) || may_have_triples() ||
+         (width_ == 4 && (columns_[3].is_probability || columns_[3].is_half));
 }
 
 bool Survey::may_be_triple(std::span<const std::string_view> cells) {
@@ -81,6 +83,12 @@ std::optional<bool> Survey::has_triples() const {
   // Labels and classes are fewer than targets.
   if (second.distinct() > third.distinct()) return false;
   return is_graph || 2 * second.distinct() <= third.distinct() ? std::optional(true) : std::nullopt;
+}
+
+bool Survey::may_have_class_second() const {
+  const auto& [first, second, third, fourth] = columns_;
+  return context_.kind == TableKind::links && second.numbers == rows_ && second.hashes.size() < kMostHashes &&
+         !third.has_decimals && 2 * second.distinct() <= third.distinct();
 }
 
 void Survey::refuse(std::string_view cause, std::string_view layouts) const {

@@ -26,6 +26,8 @@ class Survey {
 
   // Whether the first three columns are source, label and target. Nothing if they may as well end in a class.
   std::optional<bool> has_triples() const;
+  // Whether the second column holds a few numbers, and the third many more values, as ratings and items do.
+  bool may_have_class_second() const;
   // Throws InputError unless just one layout fits.
   std::vector<Role> layout() const;
 

@@ -137,8 +137,8 @@ class EdgeLoader {
     for (std::size_t column = 0; column < table.width(); ++column) {
       // A column with no name holds the rows' numbers.
       const std::string name = table.has_header() ? simplify_name(names[column]) : "column";
-      if (table.has_header() && names_node_type(names[column])) {
-        type_columns_[name.starts_with("source") ? 0 : 1] = column;
+      if (const std::optional<std::size_t> end = node_type_end(names, column)) {
+        type_columns_[*end] = column;
       } else if (table.role(column) >= Role::skipped && options.duplicates == Duplicates::error && !name.empty() &&
                  name != "unnamed0" && name != "index") {
         other_columns_.push_back(column);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -124,8 +123,7 @@ struct RowRange {
 };
 
 RowRange rows_of(Shard shard, const TableSpec& spec, TableKind kind, const Graph& graph, const Layout& layout) {
-  std::error_code error;
-  if (spec.path == "-" || std::filesystem::is_other(spec.path, error)) {
+  if (!spec.is_plain_file()) {
     throw InputError({.cause = "a shard of the pairs cannot be read from a pipe", .remedy = "save them in a file"});
   }
   const std::uint64_t total = PairRows(spec, kind, graph, layout).count();

@@ -9,7 +9,6 @@
 #include <optional>
 #include <utility>
 
-#include "io/blanks.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <filesystem>
 #include <map>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -82,7 +83,7 @@ void check_has_ends(const TableReader& table) {
   if (table.has(Role::source) || table.width() == 1) return;
   table.fail("cannot tell which columns are the source and the target, whose rows must share a fold",
              "name them with a table option such as columns=_:source:target; if each row describes one thing, name "
-             "its id alone, as in columns=source");
+             "its id alone, as in columns=source, an option that its folds do not need");
 }
 
 void check_has_rows(const TableReader& table) {
@@ -137,12 +138,31 @@ std::string name_fold(const TableReader& table, std::string_view value, const st
   return name;
 }
 
+// In a table that lists each link both ways, the reverse of a test row would give it away.
+void refuse_parted_mirrors(const TableReader& table, const std::vector<std::uint64_t>& keys,
+                           const std::vector<std::uint64_t>& reversed, const FoldedRows& folded) {
+  std::unordered_map<std::uint64_t, std::uint32_t> fold_of;
+  for (std::size_t row = 0; row < keys.size(); ++row) fold_of[keys[row]] = folded.fold_of[row];
+  std::size_t parted = 0;
+  for (std::size_t row = 0; row < keys.size(); ++row) {
+    const auto mirror = fold_of.find(reversed[row]);
+    if (mirror == fold_of.end()) return;
+    parted += mirror->second != folded.fold_of[row] ? 1 : 0;
+  }
+  if (parted == 0) return;
+  table.fail(fmt::format("it lists every link both ways, and {} would have the reverse in another fold",
+                         counted(parted, "row")),
+             "split it at random with --folds, or if a link may be known before its reverse add --directed");
+}
+
 FoldedRows fold_by_column(TableReader& table, const SplitOptions& options) {
   const std::size_t column = table.place(options.by, "--by");
   FoldedRows folded;
   std::map<std::string, std::uint32_t, std::less<>> folds;
   const Holds holds = table.holds(column);
   std::map<std::string, std::string> first_spellings;
+  std::vector<std::uint64_t> keys;
+  std::vector<std::uint64_t> reversed;
   while (table.next()) {
     const std::string_view typed = table.fields()[column];
     const std::string value = sure_spelling(typed, holds);
@@ -165,9 +185,14 @@ FoldedRows fold_by_column(TableReader& table, const SplitOptions& options) {
     }
     keep_row(table, folded.rows);
     folded.fold_of.push_back(found->second);
+    if (options.directed || !table.has(Role::target) || table.spec().bipartite == true) continue;
+    keys.push_back(key_of(table, /*directed=*/true));
+    reversed.push_back(pair_key(table.fields()[table.place(Role::target)], table.fields()[table.place(Role::source)],
+                                /*directed=*/true));
   }
   check_has_rows(table);
   note(options, table.describe(counted(table.rows(), "row")));
+  refuse_parted_mirrors(table, keys, reversed, folded);
   if (folds.size() == 1) {
     table.fail(fmt::format("every row has {} in the column {}, which leaves none to train on",
                            quote(folds.begin()->first), quote(options.by)),

@@ -13,7 +13,7 @@ inline constexpr std::uint32_t kMostFolds = 100;
 struct SplitOptions {
   std::uint32_t folds = 5;
   std::uint64_t seed = 0;
-  bool directed = false;  // Whether "a b" and "b a" may fall in different random folds.
+  bool directed = false;  // Whether "a b" and "b a" may fall in different folds.
   // If not empty, a column with a fold for each of its values, in place of random folds.
   std::string by;
   std::size_t memory = 0;  // As in ReadOptions.

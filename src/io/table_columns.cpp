@@ -96,8 +96,11 @@ void place_ends(Roles& roles, const Names& names, const TableContext& context, c
   if (rival == roles.size()) return;
   const bool comes_before_a_known = std::any_of(roles.begin() + static_cast<std::ptrdiff_t>(rival), roles.end(),
                                                 [](Role role) { return role < Role::skipped; });
+  const auto fits_triples = [](const Survey& rows) {
+    return rows.has_triples() == true || rows.may_have_class_second();
+  };
   const bool may_be_triples = rival == last + 1 && context.kind != TableKind::words &&
-                              (context.kind == TableKind::graph || survey().has_triples() == true);
+                              (context.kind == TableKind::graph || fits_triples(survey()));
   if (comes_before_a_known || may_be_triples) {
     ask_for_columns(
         names, context, "has several columns that may be the ends",
@@ -111,6 +114,9 @@ Roles by_names(const Names& names, const TableContext& context, const std::funct
   const TableKind kind = context.kind;
   Roles roles = context.names.roles(names);
   const bool has_ends = context.names.name_both_ends(names);
+  if (kind == TableKind::any && std::ranges::any_of(names, names_ids) && !has(roles, Role::source) &&
+      !has(roles, Role::target))
+    ask_for_columns(names, context, "may describe nodes or links", "columns=source");
   if (!has_ends && kind != TableKind::nodes && !context.names.keeps_class_as_target(roles))
     place_ends(roles, names, context, survey);
   keep_one_of_each(roles, names, context);

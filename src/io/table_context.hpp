@@ -21,8 +21,8 @@ class OpenColumns : public InputError {
 // All that is known of a table beside its rows.
 struct TableContext {
   TableKind kind;
-  TableSpec spec;
   std::string file;  // For messages.
+  TableSpec spec;
   ColumnNames names;
   std::function<bool(std::string_view)> is_node;  // Empty if there is no graph to ask.
 

@@ -4,30 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 #include <utility>
 
 #include "graph/identity.hpp"
-#include "io/parquet.hpp"
 #include "io/table_columns.hpp"
 #include "io/text.hpp"
-#include "support/unicode.hpp"
 
 namespace probpath {
 namespace {
 
 constexpr std::size_t kBytesBesideText = 72;  // A row's numbers, and their copy while an array grows.
-
-bool is_plain_file(const TableSpec& spec) {
-  std::error_code error;
-  return !spec.frame && spec.path != "-" && std::filesystem::is_regular_file(spec.path, error);
-}
-
-bool is_parquet(const TableSpec& spec) {
-  std::string start(5, '\0');
-  return is_plain_file(spec) && std::ifstream(spec.path).read(start.data(), 5) && start == "PAR1\x15";
-}
 
 std::optional<bool> says_undirected(std::string_view name, std::string_view cell) {
   const bool asks = is_same_but_for_case(name, "undirected");
@@ -50,9 +36,9 @@ std::string tab_separated(const auto& cells) {
 
 TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
                          std::function<bool(std::string_view)> is_node)
-    : context_{kind, std::move(spec), {}, ColumnNames(kind, earlier.columns), std::move(is_node)} {
-  context_.file = context_.spec.path == "-" ? "standard input" : context_.spec.path;
-  open();
+    : context_{kind, spec.path == "-" ? "standard input" : spec.path, std::move(spec),
+               ColumnNames(kind, earlier.columns), std::move(is_node)},
+      buffer_(context_) {
   settle_columns();
   settle_types(earlier);
   if (has(Role::source)) checked_ends_.push_back(Role::source);
@@ -63,91 +49,53 @@ TableReader::TableReader(TableSpec spec, TableKind kind, const Layout& earlier,
   std::vector<Holds> contents(roles_.size());
   for (std::size_t column = 0; column < contents.size(); ++column) {
     contents[column] = holds(column);
-    if (uses_role(kind, roles_[column])) rows_->use(column, roles_[column] <= Role::target);
+    if (uses_role(kind, roles_[column])) row().use(column, roles_[column] <= Role::target);
   }
   filter_ = RowFilter(names_, contents, context_);
 }
 
-void TableReader::open() {
-  TableSpec& spec = context_.spec;
-  if (spec.frame || is_parquet(spec)) {
-    rows_ = spec.frame ? spec.frame : open_parquet(spec);
-    return;
+// A column such as Gephi's Type, whose name is then no label's.
+void TableReader::find_direction(std::vector<std::string>& names, RowCells first_row) {
+  for (std::size_t column = 0; column < std::min(names.size(), first_row.size()); ++column) {
+    const std::string name = simplify_name(names[column]);
+    if (name != "type" && name != "edgetype" && name != "direction" && !name.ends_with("directed")) continue;
+    const std::optional<bool> is_undirected = says_undirected(names_[column], first_row[column]);
+    if (!is_undirected) continue;
+    direction_ = column;
+    names[column].clear();
+    if (*is_undirected && context_.kind != TableKind::graph) obey_undirected(0, context_);
   }
-  const auto text = std::make_shared<TextRows>(context_);
-  rows_ = text;
-  text_rows_ = text.get();
-  spec.separator = text->shape().separator;
-}
-
-void TableReader::look_ahead(const std::function<bool(std::span<const std::string_view>)>& visit) {
-  constexpr std::size_t kFewRows = 1024;
-  for (const HeldRow& row : held_) {
-    if (!visit(std::vector<std::string_view>(row.cells.begin(), row.cells.end()))) return;
-  }
-  // A file is read again, and only the rows of a pipe or a frame must all be held.
-  const bool can_reopen = is_plain_file(spec());
-  const std::size_t budget = memory_budget(0);
-  std::size_t bytes = 0;
-  for (bool goes_on = true; goes_on && !at_end_;) {
-    at_end_ = !rows_->next();
-    goes_on = !at_end_ && visit(rows_->cells);
-    if (at_end_ || (can_reopen && held_.size() == kFewRows)) continue;
-    held_.push_back({{rows_->cells.begin(), rows_->cells.end()}, rows_->line, std::string(rows_->text)});
-    bytes += 2 * rows_->text.size() + kBytesBesideText * (rows_->width + 1);
-    if (bytes > budget / 2)
-      context_.fail(0, "it has no header, and is too long to hold", "add the table option columns=");
-  }
-  if (!can_reopen || held_.size() < kFewRows) return;
-  held_.clear();
-  at_end_ = false;
-  open();
 }
 
 void TableReader::settle_columns() {
   const TableKind kind = context_.kind;
-  const std::size_t width = rows_->width;
-  names_ = rows_->names;
+  const std::size_t width = row().width;
+  names_ = row().names;
   obey_header(names_, context_);
-  // As in Python's Graph.edges().
-  if (kind == TableKind::graph && std::ranges::count(names_, "source_type") != 0 &&
-      std::ranges::count(names_, "target_type") != 0) {
-    std::ranges::replace(names_, "source_type", "source_node_type");
-    std::ranges::replace(names_, "target_type", "target_node_type");
-  }
   std::vector<std::string> names = names_;
+  for (std::size_t column = 0; column < names.size() && kind != TableKind::attributes; ++column) {
+    if (node_type_end(names_, column)) names[column].clear();
+  }
   for (const auto& [chosen, role] : spec().chosen) {
     for (std::size_t column = 0; column < names.size(); ++column) {
       if (context_.names.role(names[column]) == context_.names.role(role)) names[column].clear();
       if (column == chosen) names[column] = role;
     }
   }
-  for (std::size_t column = 0; column < names.size() && kind != TableKind::attributes; ++column) {
-    const std::string name = simplify_name(names[column]);
-    if (name != "type" && name != "edgetype" && name != "direction" && !name.ends_with("directed")) continue;
-    look_ahead([&](std::span<const std::string_view> cells) {
-      const std::optional<bool> is_undirected = says_undirected(names_[column], cells[column]);
-      if (is_undirected) direction_ = column, names[column].clear();
-      if (is_undirected == true && kind != TableKind::graph) obey_undirected(0, context_);
-      return false;
-    });
-  }
+  bool may_be_numbered = false;
+  buffer_.preview([&](RowCells first_row) {
+    if (kind != TableKind::attributes) find_direction(names, first_row);
+    may_be_numbered = first_row[0] == "0" || first_row[0] == "1";
+    return false;
+  });
   const auto survey = [&] {
     Survey found(context_, width);
-    look_ahead([&](std::span<const std::string_view> cells) { return found.add(cells); });
+    buffer_.preview([&](RowCells cells) { return found.add(cells); });
     must_hold_triples_ = kind == TableKind::graph && width == 3 && !has_header() && found.has_triples() == true;
     return found;
   };
-  const auto may_be_numbered = [&] {
-    bool starts_so = false;
-    look_ahead([&](std::span<const std::string_view> cells) {
-      starts_so = cells[0] == "0" || cells[0] == "1";
-      return false;
-    });
-    return starts_so;
-  };
   try {
-    roles_ = kind == TableKind::attributes ? assign_attributes(names_, width, may_be_numbered(), context_)
+    roles_ = kind == TableKind::attributes ? assign_attributes(names_, width, may_be_numbered, context_)
                                            : assign_columns(names, width, context_, survey);
   } catch (const OpenColumns&) {
     if (kind != TableKind::any || !spec().columns.empty()) throw;
@@ -172,7 +120,7 @@ void TableReader::settle_columns() {
 void TableReader::settle_types(const Layout& earlier) {
   const bool has_edges = context_.kind == TableKind::graph || context_.kind == TableKind::links;
   layout_ = earlier;
-  layout_.columns = context_.names.record(roles_, rows_->names);
+  layout_.columns = context_.names.record(roles_, row().names);
   layout_.source_type = spec().source_type.value_or(earlier.source_type);
   layout_.target_type = spec().target_type.value_or(earlier.target_type);
   if (!has_edges || !earlier.columns.empty() || layout_.source_type != layout_.target_type) return;
@@ -185,37 +133,13 @@ void TableReader::settle_types(const Layout& earlier) {
                    !names_one_kind(names_[place(Role::source)], names_[place(Role::target)]);
 }
 
-bool TableReader::fetch() {
-  if (held_.empty()) {
-    at_end_ = at_end_ || !rows_->next();
-    if (at_end_) return false;
-    cells_ = rows_->cells;
-    line_ = rows_->line;
-    text_ = rows_->text;
-    is_plain_ = rows_->is_plain;
-    if (is_plain_ || std::ranges::all_of(cells_, is_surely_composed)) return true;
-    own_row_.cells.assign(cells_.begin(), cells_.end());
-  } else {
-    own_row_ = std::move(held_.front());
-    held_.pop_front();
-    line_ = own_row_.line;
-    text_ = own_row_.text;
-    is_plain_ = false;
-  }
-  for (std::string& cell : own_row_.cells) {
-    if (!is_surely_composed(cell)) cell = composed(cell);
-  }
-  own_cells_.assign(own_row_.cells.begin(), own_row_.cells.end());
-  cells_ = own_cells_;
-  return true;
-}
-
 bool TableReader::next() {
-  while (fetch()) {
-    if (!filter_.keeps(cells_, line_, context_)) continue;
+  while (buffer_.next()) {
+    line_ = row().line;
+    if (!filter_.keeps(fields(), line_, context_)) continue;
     ++count_;
     check_row();
-    held_bytes_ += text_.size() + kBytesBesideText;
+    held_bytes_ += row().text.size() + kBytesBesideText;
     if (budget_ == 0 || held_bytes_ <= budget_) return true;
     const double share = share_read() > 0 ? share_read() : 0.25;
     // With as much again for the work on the rows.
@@ -230,17 +154,17 @@ bool TableReader::next() {
 void TableReader::check_row() {
   total_line_ = 0;
   for (const Role role : checked_ends_) {
-    const std::string_view id = cells_[place(role)];
+    const std::string_view id = fields()[place(role)];
     if (!id.empty() && (is_digit(id[0]) ? checks_numbers_ : is_unknown_node(id) || is_total(id))) check_end(role, id);
   }
-  if (must_hold_triples_ && !Survey::may_be_triple(cells_))
+  if (must_hold_triples_ && !Survey::may_be_triple(fields()))
     fail("this row is no triple, unlike the others", "correct it, or add the table option columns=source:label:target");
   for (auto& [column, lead] : watched_)
-    lead += is_number(cells_[column]) ? 1 : is_missing_value(cells_[column]) ? 0 : -1;
+    lead += is_number(fields()[column]) ? 1 : is_missing_value(fields()[column]) ? 0 : -1;
   if (direction_ == kAbsent) return;
-  const std::optional<bool> is_undirected = says_undirected(names_[direction_], cells_[direction_]);
+  const std::optional<bool> is_undirected = says_undirected(names_[direction_], fields()[direction_]);
   if (!is_undirected || (*is_undirected && context_.kind != TableKind::graph && !spec().undirected)) {
-    fail(fmt::format("the direction {} does not go with that of the first row", quote(cells_[direction_])),
+    fail(fmt::format("the direction {} does not go with that of the first row", quote(fields()[direction_])),
          "write Directed or Undirected in every row; only a graph can have both");
   }
   row_is_undirected_ = *is_undirected;
@@ -313,10 +237,12 @@ Holds TableReader::holds(std::size_t column) const {
   return is_class || role == Role::probability ? Holds::measures : Holds::anything;
 }
 
-std::string_view TableReader::text() const { return text_rows_ != nullptr ? text_ : written_ = tab_separated(cells_); }
+std::string_view TableReader::text() const {
+  return buffer_.text_rows() != nullptr ? row().text : written_ = tab_separated(fields());
+}
 
 std::string TableReader::heading() const {
-  if (text_rows_ != nullptr) return text_rows_->heading();
+  if (const TextRows* text = buffer_.text_rows()) return text->heading();
   return has_header() ? tab_separated(names_) + '\n' : "";
 }
 
@@ -340,14 +266,14 @@ void TableReader::check_value(Role role, std::string_view value) const {
 std::string TableReader::describe_column(std::size_t column) const {
   const Role role = roles_[column];
   if (role == Role::unknown && context_.kind == TableKind::attributes) return quote(names_[column]);
-  if (context_.kind == TableKind::graph && has_header() && names_node_type(names_[column])) return "node type";
+  if (context_.kind == TableKind::graph && node_type_end(names_, column)) return "node type";
   const bool is_also_target = role == Role::label && column == place(Role::target);
   const std::string_view unused = column == direction_              ? "direction"
                                   : context_.kind == TableKind::any ? "other"
                                                                     : "ignored";
   std::string text(is_also_target || uses_role(context_.kind, role) ? name_of(role) : unused);
-  if (has_header() && simplify_name(rows_->names[column]) != text)
-    text += fmt::format(" ({})", quote(rows_->names[column]));
+  if (has_header() && simplify_name(row().names[column]) != text)
+    text += fmt::format(" ({})", quote(row().names[column]));
   return is_also_target ? text + " as the target" : text;
 }
 
@@ -361,10 +287,11 @@ std::string TableReader::describe(std::string_view contents) const {
   }
   if (columns.size() < roles_.size()) columns.push_back(with_commas(roles_.size() - columns.size()) + " more");
   std::string header = has_header() ? "with a header" : "with no header";
-  if (text_rows_ != nullptr && text_rows_->shape().title_rows != 0)
-    header += fmt::format(", below {} of title", counted(text_rows_->shape().title_rows, "line"));
-  if (text_rows_ != nullptr && text_rows_->repeated_headers() != 0)
-    header += fmt::format(", and {} of it", counted(text_rows_->repeated_headers(), "repeat"));
+  const TextRows* text = buffer_.text_rows();
+  if (text != nullptr && text->shape().title_rows != 0)
+    header += fmt::format(", below {} of title", counted(text->shape().title_rows, "line"));
+  if (text != nullptr && text->repeated_headers() != 0)
+    header += fmt::format(", and {} of it", counted(text->repeated_headers(), "repeat"));
   // A shard stops short of the end, so its count would mislead.
   const bool tells_filter = !spec().conditions.empty() && line_ == 0;
   const std::string filtered =

@@ -3,17 +3,15 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <functional>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "io/row_buffer.hpp"
 #include "io/row_filter.hpp"
-#include "io/text_rows.hpp"
 #include "probpath/tables.hpp"
 #include "support/memory.hpp"
 
@@ -36,8 +34,8 @@ class TableReader {
   bool has(Role role) const { return place(role) != kAbsent; }
   // The row's value in a column that the table has. Never empty, and valid until `next`.
   std::string_view operator[](Role role) const {
-    const std::string_view value = cells_[place(role)];
-    if (value.empty() || !is_plain_) [[unlikely]] {
+    const std::string_view value = fields()[place(role)];
+    if (value.empty() || !row().is_plain) [[unlikely]] {
       check_value(role, value);
     }
     return value;
@@ -53,7 +51,7 @@ class TableReader {
 
   // The row as it stands in the file, and all its fields. Valid until `next`.
   std::string_view text() const;
-  std::span<const std::string_view> fields() const { return cells_; }
+  RowCells fields() const { return row().cells; }
   // The place in `fields` of a column that the table has.
   std::size_t place(Role role) const { return places_[static_cast<std::size_t>(role)]; }
   // The same by name or number. Throws InputError, which quotes `asker`.
@@ -68,11 +66,11 @@ class TableReader {
 
   std::uint64_t line() const { return line_; }
   std::uint64_t rows() const { return count_; }
-  double share_read() const { return rows_->share_read(); }
+  double share_read() const { return row().share_read(); }
   const std::string& file() const { return context_.file; }
   // With what the table states.
   const TableSpec& spec() const { return context_.spec; }
-  bool has_header() const { return !rows_->names.empty(); }
+  bool has_header() const { return !row().names.empty(); }
   Separator separator() const { return spec().separator.value_or(Separator::tab); }
   // For TableKind::any: see TextRows.
   std::string heading() const;
@@ -94,23 +92,16 @@ class TableReader {
  private:
   static constexpr std::size_t kAbsent = SIZE_MAX;
 
-  struct HeldRow {
-    std::vector<std::string> cells;
-    std::uint64_t line;
-    std::string text;
-  };
   // A column that would be misread if it turned out to hold numbers.
   struct Watched {
     std::size_t column;
     std::int64_t lead = 0;  // Of numbers over other text.
   };
 
-  void open();
-  // Shows rows from the first on until `visit` returns false. `next` still starts at the first.
-  void look_ahead(const std::function<bool(std::span<const std::string_view>)>& visit);
+  Rows& row() const { return buffer_.rows(); }
+  void find_direction(std::vector<std::string>& names, RowCells first_row);
   void settle_columns();
   void settle_types(const Layout& earlier);
-  bool fetch();
   void check_row();
   void check_end(Role role, std::string_view id);
   void check_table() const;
@@ -119,10 +110,7 @@ class TableReader {
   std::string describe_column(std::size_t column) const;
 
   TableContext context_;
-  std::shared_ptr<Rows> rows_;
-  const TextRows* text_rows_ = nullptr;  // The same, for a text file.
-  std::deque<HeldRow> held_;             // What has been looked at and not yet read.
-  bool at_end_ = false;
+  RowBuffer buffer_;
 
   Layout layout_;
   std::vector<std::string> names_;
@@ -140,12 +128,7 @@ class TableReader {
   std::uint64_t totals_ = 0;                               // Ends with a name such as "Total".
   std::uint64_t total_line_ = 0;                           // Of the latest row, if its source is one.
 
-  std::span<const std::string_view> cells_;
-  HeldRow own_row_;  // The row, if it was held or has been normalised.
-  std::vector<std::string_view> own_cells_;
-  std::string_view text_;
   mutable std::string written_;
-  bool is_plain_ = false;
   bool row_is_undirected_ = false;
   std::uint64_t line_ = 0;
   std::uint64_t count_ = 0;

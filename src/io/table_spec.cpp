@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -159,6 +160,11 @@ class OptionParser {
 };
 
 }  // namespace
+
+bool TableSpec::is_plain_file() const {
+  std::error_code error;
+  return !frame && path != "-" && !std::filesystem::is_other(path, error);
+}
 
 std::string_view separator_name(Separator separator) {
   return std::ranges::find(kSeparatorNames, separator, [](const auto& entry) { return entry.first; })->second;

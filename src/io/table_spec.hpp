@@ -63,6 +63,9 @@ struct TableSpec {
   bool undirected = false;
   bool directed = false;               // By undirected=no.
   std::optional<double> string_scale;  // Of the scores, if the header is STRING's.
+
+  // Whether it can be read twice.
+  bool is_plain_file() const;
 };
 
 // As `separator=` takes it.

@@ -8,8 +8,6 @@
 #include <array>
 #include <cmath>
 
-#include "io/blanks.hpp"
-
 namespace probpath {
 namespace {
 
@@ -24,6 +22,17 @@ double parse_plain(std::string_view text, char point) {
 }
 
 }  // namespace
+
+std::string_view trim_unicode_blanks(std::string_view text) {
+  for (std::size_t size = 0; size != text.size(); text = trim(text)) {
+    size = text.size();
+    for (const std::string_view blank : kUnicodeBlanks) {
+      if (text.starts_with(blank)) text.remove_prefix(blank.size());
+      if (text.ends_with(blank)) text.remove_suffix(blank.size());
+    }
+  }
+  return text;
+}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +21,15 @@ inline std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+// They come with text from web pages and spreadsheets, and look like a space or like nothing.
+inline constexpr std::array<std::string_view, 5> kUnicodeBlanks = {"\u00A0", "\u202F", "\u3000", "\u200B", "\uFEFF"};
+std::string_view trim_unicode_blanks(std::string_view text);
+// Like `trim`, but of those too. Short, so that it costs the fields of ASCII ids next to nothing.
+inline std::string_view trim_all_blanks(std::string_view text) {
+  text = trim(text);
+  return text.empty() || ((text.front() | text.back()) & 0x80) == 0 ? text : trim_unicode_blanks(text);
 }
 
 inline bool is_whole(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }

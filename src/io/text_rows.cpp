@@ -43,6 +43,7 @@ TextRows::TextRows(TableContext& context)
   if (heading_.find(stated_.comments) == std::string::npos) heading_.insert(0, stated_.comments);
   names = shape_.header;
   width = shape_.width;
+  context.spec.separator = shape_.separator;
   for (const std::string& name : names) name_outlines_.set(outline_of(name));
   for (const std::string_view name : kEnds) name_outlines_.set(outline_of(name));
 }

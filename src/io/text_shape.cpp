@@ -182,6 +182,7 @@ bool has_telling_names(const Row& row, Sample below, const TableContext& context
       return false;
     }
     if (context.kind == TableKind::attributes) return is_asked || (name == row[0] && may_name_ids(name));
+    if (context.kind == TableKind::any && name == row[0] && names_ids(name)) return true;
     const Role telling = context.kind == TableKind::words ? Role::target : Role::source;
     const bool needs_one = context.kind == TableKind::words || context.kind == TableKind::nodes;
     return is_asked || (needs_one && context.names.role(name) == telling && !context.knows(row[0]));
@@ -250,6 +251,12 @@ std::optional<Row> header_in_comments(Lines lines, Sample rows, const TextShape&
     if (names_numbers || ((is_named || !has_blanks) && has_telling_names(row, rows, context))) found = row;
   }
   return found;
+}
+
+bool numbers_both_ends(const Row& row, const TableContext& context) {
+  if (!row[0].ends_with('1')) return false;
+  const std::string stem(row[0].substr(0, row[0].size() - 1));
+  return row[1] == stem + '2' && (names_a_kind(stem) || context.names.name_both_ends(row.fields));
 }
 
 // Returns the rows below it.
@@ -326,7 +333,9 @@ TextShape find_shape(Lines lines, const TableContext& context) {
       std::ranges::any_of(rows, [](const Row& row) {
         return (row[0] == "source") != (row[1] == "target") || (row[0] == "source" && row.has_number());
       });
-  if (!spec.header && shape.header.empty() && rows.size() > 1 && !recurs(rows[0], rows.subspan(1), context, true) &&
+  // "user1,user2" names two columns as well as two of the users below it.
+  const bool in_form = rows.empty() || !numbers_both_ends(rows[0], context);
+  if (!spec.header && shape.header.empty() && rows.size() > 1 && !recurs(rows[0], rows.subspan(1), context, in_form) &&
       (!has_number_above_numbers || has_text_above_numbers(rows[0], rows.subspan(1)) ||
        (rows[0][0] == "0" && rows[0][1] == "1" && !holds_numbers(rows.subspan(1), 0)))) {
     shape.may_be_header = rows[0].fields;

@@ -60,8 +60,17 @@ TEST_F(Split, RepeatsOfAPairShareAFold) {
   EXPECT_EQ(folds_of("mirrors", "zed"), "1\n");
   scratch.write("users", "zed b\nzed c\nzed d\na b\nc b\n");
   EXPECT_EQ(folds_of("users,columns=source", "zed"), "1\n");
+  scratch.write("papers", "id,topic,venue\nzed,ai,x\nzed,db,x\na,ai,x\nb,ai,y\n");
+  expect_split_refusal("papers -o f", "columns=source");
+  EXPECT_EQ(folds_of("papers,columns=source", "zed"), "1\n");
   scratch.write("names", "zed\nzed\nzed\na\nb\n");
   EXPECT_EQ(folds_of("names,header=no", "zed"), "1\n");
+}
+
+TEST_F(Split, ByAColumnDoesNotPartMirrors) {
+  scratch.write("friends", "source,target\na,b\nb,a\na,c\nc,a\n");
+  expect_split_refusal("friends --by source -o f", "add --directed");
+  EXPECT_EQ(output("probpath split friends --by source --directed -o f && cat f/test-b.csv"), "source,target\nb,a\n");
 }
 
 TEST_F(Split, ByAColumnKeepsTheHeaderAndEveryRowAsTyped) {

@@ -125,7 +125,11 @@ TEST(WhatIsOpen, IsRefusedWithAdviceThatSettlesIt) {
            {as_graph, "protein1 protein2 combined_score\nA B 0.9\n", "scale=1", "A~edge~B=0.9"},
            {as_graph, "source,target\nZo\xEB,b\n", "encoding=cp1252", "Zo\u00EB>edge>b=1"},
            {as_graph, "\xFF\xFE\xEB\0\t\0b\0\r\0\n\0"s, "encoding=UTF-16", "\u00EB>edge>b=1"},
-           {as_links, "user,item,day,stars\nu,i,M,3\n", "columns=source:target:_:class", "u>i=3"},
+           {as_links, "user,item,day,mark\nu,i,M,3\n", "columns=source:target:_:class", "u>i=3"},
+           {as_links, "user,item,stars,type\nu,i,3,dvd\n", "columns=source:target:class", "u>i=3"},
+           {as_links, "reviewer,mark,film\nu,3,10\nu,3,20\n", "columns=source:class:target", "u>10=3 u>20=3"},
+           {as_graph, "user1,user2\nuser5,user6\n", "header=yes", "user5>edge>user6=1"},
+           {as_graph, "node1,node2\nnode3,node4\n", "header=no", "node1>edge>node2=1 node3>edge>node4=1"},
            {as_links, "user,item,rating\nu,i,3\nTotal,all,3\n", "names=exact", "Total>all=3 u>i=3"},
            {as_links, "source,target,class\na,b,NA\n", "missing=none", "a>b=NA"},
            {as_links, "u f 1\nu g 2\nu h none\n", "names=exact", "u>f=1 u>g=2 u>h=none"},
@@ -150,7 +154,8 @@ TEST(WhatIsOpen, IsNotWhatIsOrdinary) {
   EXPECT_EQ(read(as_graph, "source,target\na,Total\nTotal,b\n"), "Total>edge>b=1 a>edge>Total=1");
   EXPECT_EQ(read(as_graph, "to_gene,from_gene,p\na,b,0.5\n"), "b>edge>a=0.5");
   EXPECT_EQ(read(as_graph, "source,source_name,target\n1,Ann,2\n"), "1>edge>2=1");
-  EXPECT_EQ(read(as_graph, "node1,node2\nnode3,node4\n"), "node1>edge>node2=1 node3>edge>node4=1");
+  EXPECT_EQ(read(as_graph, "node1,node2\nnode2,node3\n"), "node1>edge>node2=1 node2>edge>node3=1");
+  EXPECT_EQ(read(as_links, "reviewer,stars,film\nu,3,f\n"), "u>f=3");
   EXPECT_EQ(read(as_graph, "source target p\n1 a b 0.5\n2 b c 1\n"), "a>edge>b=0.5 b>edge>c=1");
   EXPECT_EQ(read(as_pairs, "ann r bob 0.5\n"), "ann>bob");
   EXPECT_EQ(read(as_links, "ann r bob 0.5\nbob r cy 1\n"), "ann>bob=r bob>cy=r");
