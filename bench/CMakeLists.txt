@@ -1,6 +1,5 @@
-add_library(probpath_bench STATIC
-  baseline.cpp equal_error.cpp generators.cpp gradients.cpp machine.cpp measure.cpp positions.cpp report.cpp verifier.cpp
-  workloads.cpp)
+add_library(probpath_bench STATIC)
+probpath_sources(probpath_bench . EXCLUDE bindings/)
 target_include_directories(probpath_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(probpath_bench PUBLIC probpath probpath_internal)
 

@@ -15,7 +15,7 @@
 namespace probpath::bench {
 namespace {
 
-constexpr std::uint32_t kSeeds = 8;
+constexpr std::uint32_t kGradientSeeds = 8;
 constexpr std::size_t kMiniBatch = 2048;
 
 std::vector<std::string> uncertain_labels(const Graph& graph) {
@@ -49,10 +49,10 @@ void verify(const Workload& workload, std::span<const EdgeGradient> found, const
 
 // The mean time of `work(seed)`, after a run that warms the caches and builds the adjacency lists.
 double mean_seconds(std::uint64_t first_seed, const std::function<void(std::uint64_t)>& work) {
-  work(first_seed + kSeeds);
+  work(first_seed + kGradientSeeds);
   const Stopwatch watch;
-  for (std::uint64_t seed = first_seed; seed != first_seed + kSeeds; ++seed) work(seed);
-  return watch.seconds() / kSeeds;
+  for (std::uint64_t seed = first_seed; seed != first_seed + kGradientSeeds; ++seed) work(seed);
+  return watch.seconds() / kGradientSeeds;
 }
 
 EstimatorRun run_estimator(const Workload& workload, GradientOptions options, const Execution& execution) {
@@ -82,7 +82,8 @@ double step_seconds(const Workload& workload, const GradientOptions& options, co
   std::vector<std::uint32_t> all(questions.size());
   std::iota(all.begin(), all.end(), 0);
   const std::vector<double> ones(all.size(), 1);
-  Differentiator differentiator(workload.graph, workload.patterns, questions, options, execution, {.repeats = kSeeds});
+  Differentiator differentiator(workload.graph, workload.patterns, questions, options, execution,
+                                {.repeats = kGradientSeeds});
   return mean_seconds(0, [&](std::uint64_t stream) { differentiator.gradient(all, ones, By::logit, stream); });
 }
 

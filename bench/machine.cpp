@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cpu/cpu_backend.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath::bench {

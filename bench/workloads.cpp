@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "bench/generators.hpp"
-#include "io/output_file.hpp"
+#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath::bench {

@@ -15,7 +15,8 @@ target_link_libraries(probpath_internal INTERFACE
   FastFloat::fast_float utf8proc::utf8proc xxHash::xxhash)
 
 # Fused multiply-adds would make a trained model depend on the processor.
-set(host_options -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition)
+set(host_options -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-subobject-linkage
+  -ffp-contract=off -fno-semantic-interposition)
 if(PROBPATH_WERROR)
   list(APPEND host_options -Werror)
 endif()
@@ -24,3 +25,24 @@ if(PROBPATH_SANITIZE)
   target_link_options(probpath_internal INTERFACE -fsanitize=${PROBPATH_SANITIZE})
 endif()
 target_compile_options(probpath_internal INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")
+
+# A folder is compiled as one file, which takes far less time. So names in unnamed namespaces must differ within it.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+
+# probpath_sources(TARGET FOLDER [EXCLUDE REGEX]) adds all the C++ files in and below a folder.
+function(probpath_sources target folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" EXCLUDE "")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  if(arg_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "^${arg_EXCLUDE}")
+  endif()
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    get_filename_component(group ${target}/${source} DIRECTORY)
+    string(MAKE_C_IDENTIFIER ${group} group)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

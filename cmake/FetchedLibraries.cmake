@@ -18,6 +18,7 @@ function(probpath_fetch target)
   file(GLOB sources ${arg_SOURCES})
   string(REGEX REPLACE ".*::" "probpath_fetched_" objects ${target})
   add_library(${objects} OBJECT ${sources})
+  set_target_properties(${objects} PROPERTIES UNITY_BUILD OFF)
   set_target_properties(${objects} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_STANDARD 20 C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   target_compile_options(${objects} PRIVATE -w ${arg_OPTIONS})

@@ -8,7 +8,7 @@
 #include "card/context.hpp"
 #include "card/transfers.hpp"
 #include "cuda_calls.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {

@@ -1,4 +1,4 @@
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 
 #include <utility>
 
@@ -12,7 +12,7 @@ void open_gpu(int device) { gpu::Gpu::resident(device, 0); }
 bool is_gpu_open(int device) { return gpu::Gpu::is_open(device); }
 
 std::unique_ptr<Backend> make_gpu_backend(const Graph& graph, std::span<const int> devices, std::size_t memory) {
-  if (devices.empty()) throw LimitError("no GPU was named; use --device cuda:0");
+  if (devices.empty()) throw LimitError("no GPU was named; use `device=cuda:0`");
   std::vector<std::unique_ptr<Backend>> members;
   for (const int number : devices)
     members.push_back(gpu::make_device_backend(graph, gpu::Gpu::resident(number, memory)));

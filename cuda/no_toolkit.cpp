@@ -1,6 +1,6 @@
 // What stands for cuda_device.cpp in a build without CUDA.
 #include "driver/device.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {

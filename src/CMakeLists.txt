@@ -1,12 +1,24 @@
-# Each folder depends only on those before it.
-set(stages support sampling graph pattern io plan circuit cpu engine gradient)
-# Sanitizer builds test only those, and the rest would take as long again to compile.
-if(NOT PROBPATH_ENGINE_ONLY)
-  list(APPEND stages classify learn explain report relational)
+probpath_sources(probpath . EXCLUDE cli/)
+
+# Highway includes each of these once for every instruction set.
+set(vector_code cpu/kernels/kernels.cpp cpu/kernels/dense_kernels.cpp solver/dense_kernels.cpp)
+set_source_files_properties(${vector_code} TARGET_DIRECTORY probpath PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(PROBPATH_SANITIZE MATCHES "address")
+  # These checks force every vector into memory and take minutes to compile. A bad address is caught without them.
+  set_source_files_properties(${vector_code} TARGET_DIRECTORY probpath PROPERTIES COMPILE_OPTIONS
+    "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,pointer-overflow,object-size")
 endif()
-foreach(stage ${stages})
-  add_subdirectory(${stage})
-endforeach()
+
+set_source_files_properties(support/version.cpp TARGET_DIRECTORY probpath
+  PROPERTIES COMPILE_DEFINITIONS PROBPATH_VERSION="${PROJECT_VERSION}")
+
+# The library holds the text of the program that it runs for Parquet files.
+file(READ io/rows/parquet_worker.py parquet_worker)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS io/rows/parquet_worker.py)
+configure_file(io/rows/parquet_settings.hpp.in parquet_settings.hpp @ONLY)
+set_source_files_properties(io/rows/parquet.cpp TARGET_DIRECTORY probpath
+  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
 if(PROBPATH_CLI)
   add_subdirectory(cli)
 endif()

@@ -1,4 +1,5 @@
 include(GoogleTest)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include(${PROJECT_SOURCE_DIR}/cmake/PtxFixture.cmake)
 
 set(PROBPATH_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 
 namespace probpath::gpu {
 
@@ -41,7 +41,7 @@ Context::Scope::~Scope() {
 void Context::check(cudaError_t status, const char* action) const {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());
-  throw GpuFault(fmt::format("{} failed while {}: {}; --device cpu gives the same answers", name_, action,
+  throw GpuFault(fmt::format("{} failed while {}: {}; `device=cpu` gives the same answers", name_, action,
                              cudaGetErrorString(status)));
 }
 

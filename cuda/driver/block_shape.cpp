@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "driver/closures.hpp"
+#include "driver/closure/closures.hpp"
 
 namespace probpath::gpu {
 

@@ -24,10 +24,10 @@ void Device::release(void* memory, std::size_t bytes) noexcept {
 LimitError too_little_memory(const Device& device, const OutOfMemory& failure) {
   const std::string obstacle =
       failure.needed > device.budget()
-          ? fmt::format("may use {}; raise --memory if the card has more", format_bytes(device.budget()))
+          ? fmt::format("may use {}; raise `memory` if the card has more", format_bytes(device.budget()))
           : "has less than that free; stop other programs that use it";
   return LimitError{fmt::format(
-      "the graph and the search from one node need at least {} of GPU memory, and {} {}, or use --device cpu",
+      "the graph and the search from one node need at least {} of GPU memory, and {} {}, or use `device=cpu`",
       format_bytes(failure.needed), device.name(), obstacle)};
 }
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "driver/call.hpp"
-#include "driver/closures.hpp"
+#include "driver/closure/closures.hpp"
+#include "driver/sweep/call.hpp"
 
 namespace probpath::gpu {
 namespace {

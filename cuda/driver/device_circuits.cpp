@@ -8,7 +8,7 @@
 #include "driver/device_backend.hpp"
 #include "driver/lists.hpp"
 #include "driver/resident_graph.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath::gpu {
@@ -84,7 +84,7 @@ class DeviceCircuits final : public CircuitBackend {
     } else if (!std::exchange(shape.table, false)) {
       throw LimitError(
           fmt::format("the gradient of one pair needs at least {} of GPU memory, more than {} has for it; "
-                      "raise --memory if the card has more, or use --device cpu",
+                      "raise `memory` if the card has more, or use `device=cpu`",
                       format_bytes(failure.needed), name()));
     }
   }

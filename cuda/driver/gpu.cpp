@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 
 namespace probpath::gpu {
 

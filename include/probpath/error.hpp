@@ -3,8 +3,18 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace probpath {
+
+/// Errors and notes name a setting between backquotes, perhaps with a value: "use `paths=walk`, or raise `max_steps`".
+enum class Spelling {
+  flag,     ///< --paths walk, --max-steps
+  keyword,  ///< `paths='walk'`, `max_steps`
+};
+
+/// The message with its settings as the command or Python takes them.
+std::string spell_settings(std::string_view message, Spelling spelling);
 
 /// The base of probpath's exceptions. Thrown as itself for faults of the machine: a full disk, a failing GPU.
 class Error : public std::runtime_error {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "bindings.hpp"
-#include "io/arrow_rows.hpp"
+#include "io/rows/arrow_rows.hpp"
 
 namespace probpath::python {
 

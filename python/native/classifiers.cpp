@@ -1,4 +1,4 @@
-#include "classify/model.hpp"
+#include "classify/model/model.hpp"
 #include "engine/refusals.hpp"
 #include "job.hpp"
 #include "probpath/learn.hpp"

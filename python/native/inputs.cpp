@@ -1,13 +1,13 @@
 // Patterns, pairs and links.
 #include <algorithm>
 
-#include "classify/link_graph.hpp"
-#include "classify/model.hpp"
-#include "io/pair_reader.hpp"
-#include "io/read_options.hpp"
-#include "io/read_tables.hpp"
-#include "io/text.hpp"
+#include "classify/model/link_graph.hpp"
+#include "classify/model/model.hpp"
+#include "io/load/pair_reader.hpp"
+#include "io/load/read_options.hpp"
+#include "io/load/read_tables.hpp"
 #include "job.hpp"
+#include "support/text.hpp"
 #include "table.hpp"
 
 namespace probpath::python {

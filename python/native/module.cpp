@@ -1,6 +1,6 @@
 #include <exception>
 
-#include "io/parquet.hpp"
+#include "io/rows/parquet.hpp"
 #include "job.hpp"
 #include "probpath/error.hpp"
 #include "probpath/version.hpp"

@@ -1,7 +1,7 @@
 #include "probpath/relational.hpp"
 
 #include "job.hpp"
-#include "relational/read_data.hpp"
+#include "relational/data/read_data.hpp"
 #include "results.hpp"
 #include "table.hpp"
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "io/arrow_rows.hpp"
-#include "io/table_spec.hpp"
+#include "io/columns/table_spec.hpp"
+#include "io/rows/arrow_rows.hpp"
 
 namespace probpath::python {
 

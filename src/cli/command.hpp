@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "cli/console.hpp"
-#include "cli/flags.hpp"
+#include "cli/options/flags.hpp"
 #include "probpath/query.hpp"
 
 namespace probpath::cli {

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "probpath/error.hpp"
+
 namespace probpath::cli {
 namespace {
 
@@ -40,7 +42,7 @@ void Console::note(std::string_view text) {
   if (quiet_) return;
   const std::scoped_lock lock(mutex_);
   wipe();
-  std::fputs(fmt::format("{}\n", text).c_str(), stderr);
+  std::fputs(fmt::format("{}\n", spell_settings(text, Spelling::flag)).c_str(), stderr);
 }
 
 void Console::start(std::string task) {

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "graph/graph_data.hpp"
-#include "io/packed_graph.hpp"
-#include "io/result_writer.hpp"
-#include "io/spellings.hpp"
-#include "io/text.hpp"
+#include "io/columns/spellings.hpp"
+#include "io/store/packed_graph.hpp"
+#include "io/write/result_writer.hpp"
+#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "io/output_file.hpp"
+#include "io/write/output_file.hpp"
 #include "probpath/graph.hpp"
 
 namespace probpath::cli {

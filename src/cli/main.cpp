@@ -10,15 +10,15 @@
 #include <system_error>
 #include <vector>
 
-#include "cli/arguments.hpp"
 #include "cli/command.hpp"
-#include "cli/help.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "cli/options/arguments.hpp"
+#include "cli/options/help.hpp"
+#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
 #include "probpath/version.hpp"
 #include "support/nearest.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace probpath::cli {
 
@@ -130,7 +130,7 @@ int dispatch(std::span<const std::string> arguments) {
 }
 
 int report(const char* message, int status) {
-  std::fprintf(stderr, "probpath: %s\n", message);
+  std::fprintf(stderr, "probpath: %s\n", spell_settings(message, Spelling::flag).c_str());
   return status;
 }
 

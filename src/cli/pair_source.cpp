@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/node_finder.hpp"
-#include "io/text.hpp"
+#include "io/load/node_finder.hpp"
 #include "probpath/error.hpp"
 #include "support/nearest.hpp"
+#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "cli/shared_flags.hpp"
-#include "io/pair_reader.hpp"
+#include "cli/options/shared_flags.hpp"
+#include "io/load/pair_reader.hpp"
 
 namespace probpath::cli {
 

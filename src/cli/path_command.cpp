@@ -12,9 +12,9 @@
 #include "cli/pair_source.hpp"
 #include "cli/resume.hpp"
 #include "engine/tolerance.hpp"
-#include "io/table_spec.hpp"
-#include "io/text.hpp"
+#include "io/columns/table_spec.hpp"
 #include "probpath/error.hpp"
+#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/shared_flags.hpp"
+#include "cli/options/shared_flags.hpp"
 #include "engine/engine.hpp"
-#include "io/result_writer.hpp"
+#include "io/write/result_writer.hpp"
 #include "probpath/pattern.hpp"
 
 namespace probpath::cli {

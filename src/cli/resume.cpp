@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "graph/graph_data.hpp"
-#include "io/table_spec.hpp"
-#include "io/text.hpp"
+#include "io/columns/table_spec.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {

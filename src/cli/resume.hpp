@@ -11,8 +11,8 @@
 #include "cli/console.hpp"
 #include "cli/pair_source.hpp"
 #include "engine/engine.hpp"
-#include "io/checkpoint.hpp"
-#include "io/result_writer.hpp"
+#include "io/store/checkpoint.hpp"
+#include "io/write/result_writer.hpp"
 
 namespace probpath::cli {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "io/result_writer.hpp"
+#include "io/write/result_writer.hpp"
 
 namespace probpath::cli {
 namespace {

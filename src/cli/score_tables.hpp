@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "classify/metrics.hpp"
-#include "io/output_file.hpp"
+#include "classify/evaluate/metrics.hpp"
+#include "io/write/output_file.hpp"
 
 namespace probpath::cli {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cpu/batch_run.hpp"
-#include "cpu/closures.hpp"
+#include "cpu/closure/closures.hpp"
+#include "cpu/sweep/batch_run.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {

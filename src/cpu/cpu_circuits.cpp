@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cpu/cpu_backend.hpp"
-#include "cpu/kernels.hpp"
+#include "cpu/kernels/kernels.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {

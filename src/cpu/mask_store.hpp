@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/kernels.hpp"
+#include "cpu/kernels/kernels.hpp"
 #include "plan/plan.hpp"
 #include "support/memory.hpp"
 

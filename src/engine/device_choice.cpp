@@ -6,7 +6,7 @@
 #include <atomic>
 #include <charconv>
 
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"
 

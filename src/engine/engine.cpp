@@ -9,7 +9,7 @@
 #include "engine/refusals.hpp"
 #include "engine/source_sets.hpp"
 #include "engine/tolerance.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "plan/plan_builder.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"

@@ -10,11 +10,11 @@ namespace probpath {
 void check_options(const QueryOptions& options) {
   if (options.worlds == 0 || options.worlds > kMostWorlds) {
     throw InputError({.cause = fmt::format("cannot sample {} worlds", options.worlds),
-                      .remedy = fmt::format("give --worlds a number from 1 to {}", kMostWorlds)});
+                      .remedy = fmt::format("give `worlds` a number from 1 to {}", kMostWorlds)});
   }
   if (options.tolerance != 0 && !(options.tolerance >= kSmallestTolerance && options.tolerance <= 1)) {
     throw InputError({.cause = fmt::format("cannot sample to a tolerance of {}", options.tolerance),
-                      .remedy = fmt::format("give --tolerance a width from {} to 1", kSmallestTolerance)});
+                      .remedy = fmt::format("give `tolerance` a width from {} to 1", kSmallestTolerance)});
   }
 }
 
@@ -31,7 +31,7 @@ LimitError too_many_steps(const Topology& topology, Pair pair, const std::string
   const auto name = [&](Side side) { return topology.nodes.node(end_of(pair, side)).name; };
   return LimitError{fmt::format(
       "the search for simple paths from {} to {} that match {} took more than {} steps; for such a pattern it can "
-      "take exponential time. Use --paths walk, which lets nodes repeat and is fast, or raise --max-steps",
+      "take exponential time. Use `paths=walk`, which lets nodes repeat and is fast, or raise `max_steps`",
       name(kForward), name(kBackward), pattern, max_steps)};
 }
 

@@ -7,10 +7,10 @@
 
 #include "explain/wording.hpp"
 #include "graph/graph_data.hpp"
-#include "io/text.hpp"
-#include "io/visible.hpp"
 #include "probpath/explain.hpp"
 #include "support/decimals.hpp"
+#include "support/text.hpp"
+#include "support/visible.hpp"
 
 namespace probpath {
 namespace {

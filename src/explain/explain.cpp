@@ -6,16 +6,16 @@
 #include <cmath>
 #include <utility>
 
-#include "classify/link_features.hpp"
-#include "classify/link_graph.hpp"
-#include "classify/predictor.hpp"
+#include "classify/features/link_features.hpp"
+#include "classify/features/predictor.hpp"
+#include "classify/model/link_graph.hpp"
 #include "explain/likeliest_paths.hpp"
 #include "explain/terms.hpp"
-#include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "probpath/gradient.hpp"
 #include "support/nearest.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
@@ -146,7 +146,7 @@ QueryExplanation explain(const Graph& graph, const Pattern& pattern, Pair pair, 
   auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, without_notes(execution));
   const bool is_sampled = evidence.estimate.low != evidence.estimate.high;
   if (edges.empty() && options.edges != 0 && is_sampled && !evidence.paths.empty() && execution.on_note)
-    execution.on_note("no edge's loss is large enough to show in so few worlds; raise --worlds");
+    execution.on_note("no edge's loss is large enough to show in so few worlds; raise `worlds`");
   return {graph, std::move(evidence), std::move(edges)};
 }
 

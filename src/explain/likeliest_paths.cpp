@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "explain/trails.hpp"
-#include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
@@ -39,14 +39,14 @@ class Search {
     space.check_room(trails.size() * kTrailBytes + found_bytes_);
     steps_ += steps;
     if (steps_ > options_.max_steps) refuse();
-    if (trails.size() > UINT32_MAX / 2) throw LimitError("the search holds over two billion paths; lower --top");
+    if (trails.size() > UINT32_MAX / 2) throw LimitError("the search holds over two billion paths; lower `top`");
   }
 
   void list(TrailId last) {
     MatchingPath& path = found.emplace_back();
     std::map<std::uint32_t, double> distinct;
     for (const TrailId id : trails.between(Trails::kEmpty, last)) {
-      const Move move = trails[id].move;
+      const PathMove move = trails[id].move;
       path.steps.push_back({NodeId{move.node}, move.edge, move.backward});
       distinct[move.edge] = space.data().probabilities[move.edge];
     }
@@ -66,7 +66,7 @@ class Search {
     };
     throw LimitError(fmt::format(
         "the search for the {} from {} to {} by {} took more than {} steps, and had found {}; ask for no more with "
-        "--top {}, or raise --max-steps",
+        "`top={}`, or raise `max_steps`",
         counted(wanted(), options_.paths == Paths::simple ? "likeliest path" : "likeliest walk"),
         name(request_.pair.source), name(request_.pair.target), pattern_.name(), options_.max_steps, found.size(),
         found.size()));
@@ -107,7 +107,7 @@ class SimplePathSearch {
     Distance bound;
     TrailId trail;  // Its best walk; until that is known, the stem.
     TrailId stem;
-    std::vector<Move> barred;
+    std::vector<PathMove> barred;
   };
 
   void mark(TrailId last, bool value) {
@@ -117,18 +117,18 @@ class SimplePathSearch {
 
   // Calls `visit(move, state, cost, bound)` for the moves from the end of a trail that avoid the marked stem.
   template <class Visit>
-  void each_move(TrailId id, std::span<const Move> barred, const Visit& visit) {
+  void each_move(TrailId id, std::span<const PathMove> barred, const Visit& visit) {
     const Trail trail = trails_[id];
-    search_.spend(space_.each_move(trail.move.node, trail.state, [&](Move move, StateId state, double cost) {
+    search_.spend(space_.each_move(trail.move.node, trail.state, [&](PathMove move, StateId state, double cost) {
       if (on_stem_[move.node] || std::ranges::binary_search(barred, move)) return;
       visit(move, state, cost, trail.distance + Distance{cost, 1} + space_.remaining(move.node, state));
     }));
   }
 
   // Most parts never head the queue, so a look at the next moves stands in for their search.
-  void add_part(TrailId stem, std::vector<Move> barred) {
+  void add_part(TrailId stem, std::vector<PathMove> barred) {
     Distance best = kUnreachable;
-    each_move(stem, barred, [&](Move, StateId, double, Distance bound) { best = std::min(best, bound); });
+    each_move(stem, barred, [&](PathMove, StateId, double, Distance bound) { best = std::min(best, bound); });
     if (best.finite()) parts_.push({best, stem, stem, std::move(barred)});
   }
 
@@ -143,8 +143,8 @@ class SimplePathSearch {
       const Trail trail = trails_[id];
       if (space_.ends_path(trail.move.node, trail.state)) return id;
       if (std::exchange(bounds[place(trail.move.node, trail.state)], kLeft) == kLeft) continue;
-      each_move(id, id == part.stem ? part.barred : std::span<const Move>(),
-                [&](Move move, StateId state, double cost, Distance bound) {
+      each_move(id, id == part.stem ? part.barred : std::span<const PathMove>(),
+                [&](PathMove move, StateId state, double cost, Distance bound) {
                   Distance& best = bounds.try_emplace(place(move.node, state), bound).first->second;
                   if (bound > best) return;
                   best = bound;
@@ -170,7 +170,7 @@ class SimplePathSearch {
   }
 
   TrailId split(Part part) {
-    std::vector<Move> barred = std::move(part.barred);
+    std::vector<PathMove> barred = std::move(part.barred);
     for (const TrailId id : trails_.between(part.stem, part.trail)) {
       const Trail next = trails_[id];
       barred.insert(std::ranges::upper_bound(barred, next.move), next.move);
@@ -248,7 +248,7 @@ class WalkSearch {
     // Trails are never dropped, so each counts for more, to keep the usual budget within a few hundred megabytes.
     constexpr std::size_t kStepsToKeep = 16;
     const Trail trail = trails_[id];
-    search_.spend(space_.each_move(trail.move.node, trail.state, [&](Move move, StateId state, double cost) {
+    search_.spend(space_.each_move(trail.move.node, trail.state, [&](PathMove move, StateId state, double cost) {
       if (std::ranges::binary_search(paid.edges, move.edge)) cost = 0;
       Distance shortcut = std::min(paid.shortcut, space_.shortcut(move.node));
       if (cost != 0) shortcut = std::min(shortcut, space_.shortcut(trail.move.node));

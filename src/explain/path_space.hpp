@@ -33,12 +33,12 @@ struct Distance {
 inline constexpr Distance kUnreachable{std::numeric_limits<double>::infinity(), 0};
 
 // Paths of equal distance are ordered by their first different move.
-struct Move {
+struct PathMove {
   std::uint32_t node = 0;
   std::uint32_t edge = 0;
   bool backward = false;
 
-  auto operator<=>(const Move&) const = default;
+  auto operator<=>(const PathMove&) const = default;
 };
 
 class PathSpace {
@@ -70,7 +70,7 @@ class PathSpace {
     for (const Hop& hop : departures_[state]) {
       seen += 1 + hop.arcs->degree(node);
       for (std::uint32_t arc = hop.arcs->offsets[node]; arc < hop.arcs->offsets[node + 1]; ++arc) {
-        const Move move{hop.arcs->heads[arc], hop.arcs->edge(arc), hop.symbol.backward};
+        const PathMove move{hop.arcs->heads[arc], hop.arcs->edge(arc), hop.symbol.backward};
         if (remaining(move.node, hop.state).finite() && may_cross(hop, node, move.edge, move.node))
           visit(move, hop.state, cost(move.edge));
       }

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "classify/link_features.hpp"
+#include "classify/features/link_features.hpp"
 
 namespace probpath {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "classify/model.hpp"
+#include "classify/model/model.hpp"
 #include "probpath/explain.hpp"
 
 namespace probpath {

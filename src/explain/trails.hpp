@@ -15,7 +15,7 @@ using TrailId = std::uint32_t;
 
 struct Trail {
   Distance distance;
-  Move move;
+  PathMove move;
   StateId state = 0;
   TrailId parent = 0;
   TrailId jump = 0;  // An ancestor, spaced so that any other is a logarithm of jumps away (Myers, 1983).
@@ -32,7 +32,7 @@ class Trails {
   void truncate(TrailId size) { trails_.resize(size); }
 
   // No two children of a trail may have the same move.
-  TrailId extend(TrailId parent, Move move, StateId state, double cost) {
+  TrailId extend(TrailId parent, PathMove move, StateId state, double cost) {
     const TrailId near = trails_[parent].jump;
     const TrailId far = trails_[near].jump;
     const bool even = length(parent) - length(near) == length(near) - length(far);

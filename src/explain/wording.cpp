@@ -6,12 +6,12 @@
 #include <numeric>
 #include <utility>
 
-#include "classify/link_graph.hpp"
-#include "classify/model.hpp"
-#include "io/text.hpp"
-#include "io/visible.hpp"
+#include "classify/model/link_graph.hpp"
+#include "classify/model/model.hpp"
 #include "pattern/syntax.hpp"
 #include "support/decimals.hpp"
+#include "support/text.hpp"
+#include "support/visible.hpp"
 
 namespace probpath {
 namespace {

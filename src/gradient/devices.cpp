@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cpu/cpu_backend.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {

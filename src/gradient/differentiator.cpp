@@ -157,7 +157,7 @@ Differentiator::Differentiator(Graph graph, std::span<const Pattern> patterns, s
                                const DifferentiatorSettings& settings) {
   check_options(options.query);
   if (options.query.tolerance != 0) {
-    throw InputError({.cause = "a gradient cannot be sampled to a tolerance", .remedy = "give more --worlds instead"});
+    throw InputError({.cause = "a gradient cannot be sampled to a tolerance", .remedy = "give more `worlds` instead"});
   }
   for (std::size_t place = 0; place < questions.size(); ++place)
     check_pair(questions[place].pair, place, graph.node_count());

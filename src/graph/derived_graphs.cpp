@@ -14,7 +14,7 @@
 namespace probpath {
 namespace {
 
-constexpr std::size_t kGrain = std::size_t{1} << 15;
+constexpr std::size_t kEdgesPerTask = std::size_t{1} << 15;
 
 // A label's number, and whether its edges are undirected: the order of a topology's layers.
 using Kind = std::pair<std::uint32_t, bool>;
@@ -73,7 +73,7 @@ void merge_into(std::vector<NumberedEdge>& edges, std::vector<NumberedEdge> more
 
 std::vector<std::uint64_t> node_hashes(const NodeTable& nodes) {
   std::vector<std::uint64_t> hashes(nodes.size());
-  parallel_for(hashes.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+  parallel_for(hashes.size(), kEdgesPerTask, [&](std::size_t begin, std::size_t end) {
     for (std::size_t id = begin; id < end; ++id) {
       const Node node = nodes.node(static_cast<std::uint32_t>(id));
       hashes[id] = node_hash(node.type, node.name);
@@ -126,7 +126,7 @@ Graph from_layers(const GraphData& old, std::vector<NewLayer> layers) {
     const Layer layer = topology->layers[place];
     const std::vector<NumberedEdge>& edges = by_kind.at({layer.label, layer.undirected});
     const std::uint64_t label = text_hash(labels[layer.label]);
-    parallel_for(edges.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+    parallel_for(edges.size(), kEdgesPerTask, [&](std::size_t begin, std::size_t end) {
       for (std::size_t nth = begin; nth < end; ++nth) {
         const auto [source, target, probability] = edges[nth];
         const std::size_t edge = layer.first_edge + nth;

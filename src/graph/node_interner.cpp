@@ -15,7 +15,7 @@
 namespace probpath {
 namespace {
 
-constexpr std::uint32_t kVacant = 0xFFFFFFFFU;
+constexpr std::uint32_t kNoHandle = 0xFFFFFFFFU;
 constexpr std::size_t kWordBytes = 7;  // Bytes of a name that fit a word beside a length.
 
 std::uint64_t load_four(std::string_view text, std::size_t at) {
@@ -59,7 +59,7 @@ std::string_view NodeInterner::name(std::uint32_t number) const {
 std::uint32_t NodeInterner::add(std::uint32_t type, std::string_view name, Digest digest) {
   for (std::size_t place = home(type, digest);; place = (place + 1) & (slots_.size() - 1)) {
     Slot& slot = slots_[place];
-    if (slot.number == kVacant) return insert(slot, type, name, digest);
+    if (slot.number == kNoHandle) return insert(slot, type, name, digest);
     if (slot.digest == digest && slot.type == type && (name.size() <= kWordBytes || this->name(slot.number) == name)) {
       return slot.number;
     }
@@ -80,11 +80,11 @@ std::uint32_t NodeInterner::insert(Slot& slot, std::uint32_t type, std::string_v
 }
 
 void NodeInterner::resize_slots(std::size_t count) {
-  const LargeVector<Slot> old = std::exchange(slots_, LargeVector<Slot>(count, Slot{.number = kVacant}));
+  const LargeVector<Slot> old = std::exchange(slots_, LargeVector<Slot>(count, Slot{.number = kNoHandle}));
   for (const Slot& slot : old) {
-    if (slot.number == kVacant) continue;
+    if (slot.number == kNoHandle) continue;
     std::size_t place = home(slot.type, slot.digest);
-    while (slots_[place].number != kVacant) place = (place + 1) & (count - 1);
+    while (slots_[place].number != kNoHandle) place = (place + 1) & (count - 1);
     slots_[place] = slot;
   }
 }

@@ -61,7 +61,7 @@ Problem describe(const Conflict& conflict, const RowOrigins& origins, const Topo
                   row.kind % 2 != 0 ? "between" : "from", named.nodes.node(row.source).name,
                   row.kind % 2 != 0 ? "and" : "to", named.nodes.node(row.target).name, row.probability,
                   conflict.first.probability, describe_place(origins.locate(conflict.first.number)));
-  problem.remedy = "remove one, or say how to merge them with --duplicates independent, max or last";
+  problem.remedy = "remove one, or say how to merge them with `duplicates=independent`, max or last";
   return problem;
 }
 

@@ -15,9 +15,9 @@
 #include "engine/engine.hpp"
 #include "gradient/differentiator.hpp"
 #include "graph/identity.hpp"
-#include "io/text.hpp"
 #include "learn/saved_run.hpp"
 #include "probpath/error.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
@@ -105,7 +105,7 @@ class Descent {
     if (run_.tally.epochs > options_.epochs) {
       throw InputError({.file = options_.checkpoint,
                         .cause = "the interrupted run has already done " + counted(run_.tally.epochs, "epoch"),
-                        .remedy = "ask for at least as many, or leave out --resume to start afresh"});
+                        .remedy = "ask for at least as many, or leave out `resume` to start afresh"});
     }
     note("resuming after " + counted(run_.tally.epochs, "epoch"));
     return true;
@@ -270,17 +270,17 @@ class Descent {
 void check_options(const LearnOptions& options, bool has_validation) {
   if (!(options.rate > 0 && std::isfinite(options.rate))) {
     throw InputError(
-        {.cause = fmt::format("the rate {} is not a positive number", options.rate), .remedy = "try --rate 0.1"});
+        {.cause = fmt::format("the rate {} is not a positive number", options.rate), .remedy = "try `rate=0.1`"});
   }
   if (const auto& range = options.start; range && !(0 <= range->low && range->low <= range->high && range->high <= 1)) {
     throw InputError({.cause = fmt::format("{}:{} is not a range of probabilities", range->low, range->high),
-                      .remedy = "give the lower end first, as in --init 0.01:0.1"});
+                      .remedy = "give the lower end first, as in `init=0.01:0.1`"});
   }
   if (options.patience != 0 && !has_validation) {
-    throw InputError({.cause = "early stopping needs validation examples", .remedy = "give --validation FILE"});
+    throw InputError({.cause = "early stopping needs validation examples", .remedy = "give `validation`"});
   }
   if (options.resume && options.checkpoint.empty()) {
-    throw InputError({.cause = "there is no checkpoint to resume from", .remedy = "give -o a plain file"});
+    throw InputError({.cause = "there is no checkpoint to resume from", .remedy = "give `output` a plain file"});
   }
   if (options.query.tolerance != 0) {
     throw InputError({.cause = "learning has a fixed number of worlds", .remedy = "set worlds, not tolerance"});

@@ -7,9 +7,9 @@
 #include <tuple>
 #include <utility>
 
-#include "classify/leaks.hpp"
-#include "classify/link_graph.hpp"
-#include "classify/predictor.hpp"
+#include "classify/evaluate/leaks.hpp"
+#include "classify/features/predictor.hpp"
+#include "classify/model/link_graph.hpp"
 #include "learn/descent.hpp"
 #include "learn/learned_edges.hpp"
 #include "learn/node_classes.hpp"
@@ -23,10 +23,10 @@ void check_pattern_suits(const Pattern& pattern, const Layout& layout, bool bipa
   if (!classifies_nodes(layout) && !pattern.has_class()) {
     throw InputError({.cause = "the pattern has no $class, so it gives all classes the same probability",
                       .remedy = "write one such as '$class sim_target'; for nodes with classes add the table option "
-                                "columns=source:class, and for pairs with probabilities add --wanted"});
+                                "columns=source:class, and for pairs with probabilities add `wanted`"});
   }
   if (classifies_nodes(layout) && bipartite) {
-    throw InputError({.cause = "--bipartite speaks of links, and the examples are nodes", .remedy = "leave it out"});
+    throw InputError({.cause = "`bipartite` speaks of links, and the examples are nodes", .remedy = "leave it out"});
   }
   if (classifies_nodes(layout) && pattern.has_class()) {
     throw InputError({.cause = "the classes of nodes are the ends of the paths, so the pattern takes no $class",
@@ -75,7 +75,7 @@ Cells cells_of(const Model& model, std::span<const Observation> examples) {
 
 void add_validation(const Model& model, Links links, const Execution& execution, Task& task) {
   const std::vector<Pair> pairs = review_links(model, links, execution);
-  refuse_trained_links(model, links, "give --validation examples that were held out, as split makes them");
+  refuse_trained_links(model, links, "give `validation` examples that were held out, as split makes them");
   const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
   std::vector<Observation> examples;
   for (std::size_t row = 0; row < pairs.size(); ++row) {

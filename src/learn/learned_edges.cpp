@@ -10,11 +10,11 @@
 #include "graph/graph_builder.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/identity.hpp"
-#include "io/text.hpp"
 #include "pattern/automaton.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
 #include "support/nearest.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
@@ -63,7 +63,7 @@ std::vector<std::string> default_labels(const Task& task, std::set<std::string> 
   if (labels.empty() && has_start) labels.assign(crossed.begin(), crossed.end());
   if (labels.empty()) {
     throw InputError({.cause = "the pattern crosses no uncertain edge, so there is nothing to learn",
-                      .remedy = "name a label with --learn, or add edges with --connect"});
+                      .remedy = "name a label with `learn`, or add edges with `connect`"});
   }
   return labels;
 }

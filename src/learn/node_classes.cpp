@@ -6,13 +6,13 @@
 #include <unordered_set>
 #include <utility>
 
-#include "classify/link_graph.hpp"
+#include "classify/model/link_graph.hpp"
 #include "graph/graph_builder.hpp"
 #include "graph/graph_data.hpp"
-#include "io/text.hpp"
 #include "learn/learned_edges.hpp"
 #include "pattern/automaton.hpp"
 #include "probpath/error.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
@@ -80,7 +80,7 @@ void check_classes_stay_hidden(const Graph& graph, const Pattern& pattern, Paths
       throw InputError(
           {.cause = fmt::format("a walk can return to {} and cross its class edge, so it would predict itself",
                                 quote(graph.edge(edge).source.name)),
-           .remedy = "use --paths simple, or remove the loop from the graph or the pattern"});
+           .remedy = "use `paths=simple`, or remove the loop from the graph or the pattern"});
     }
   }
 }

@@ -1,7 +1,7 @@
 // The graph of a model that classifies nodes.
 #pragma once
 
-#include "classify/groundwork.hpp"
+#include "classify/train/training_data.hpp"
 
 namespace probpath {
 

@@ -7,15 +7,15 @@
 #include <cmath>
 
 #include "graph/graph_data.hpp"
-#include "io/stored_file.hpp"
-#include "io/text.hpp"
+#include "io/store/stored_file.hpp"
 #include "probpath/error.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
 
 constexpr StoredFormat kFormat{
-    .kind = "learning checkpoint", .version = 1, .remedy = "run without --resume to start afresh"};
+    .kind = "learning checkpoint", .version = 1, .remedy = "run without `resume` to start afresh"};
 
 struct Record {
   JobIdentity job;
@@ -85,7 +85,7 @@ Run load_run(const std::string& path, const JobIdentity& job, const Run& fresh) 
   if (const std::string_view what = difference(record[0].job, job); !what.empty()) {
     throw InputError({.file = path,
                       .cause = fmt::format("cannot resume, since the interrupted run had {}", what),
-                      .remedy = "repeat its command exactly, or leave out --resume to start afresh"});
+                      .remedy = "repeat its command exactly, or leave out `resume` to start afresh"});
   }
   const auto weights = [&](std::string_view name, std::size_t size) {
     const auto stored = file.array<Weight>(name);

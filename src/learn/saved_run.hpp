@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/checkpoint.hpp"
+#include "io/store/checkpoint.hpp"
 #include "learn/edge_weights.hpp"
 #include "learn/task.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "classify/metrics.hpp"
+#include "classify/evaluate/metrics.hpp"
 #include "probpath/learn.hpp"
 
 namespace probpath {

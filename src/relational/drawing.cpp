@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "io/text.hpp"
-#include "io/visible.hpp"
 #include "relational/model.hpp"
+#include "support/text.hpp"
+#include "support/visible.hpp"
 
 namespace probpath::relational {
 namespace {

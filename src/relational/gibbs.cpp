@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "graph/identity.hpp"
-#include "io/spellings.hpp"
+#include "io/columns/spellings.hpp"
 #include "probpath/error.hpp"
 #include "sampling/philox.hpp"
 #include "support/parallel.hpp"

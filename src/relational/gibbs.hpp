@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "relational/conditional.hpp"
-#include "relational/multisets.hpp"
+#include "relational/data/multisets.hpp"
+#include "relational/learners/conditional.hpp"
 #include "support/progress.hpp"
 
 namespace probpath::relational {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "relational/attributes.hpp"
-#include "relational/conditional.hpp"
+#include "relational/data/attributes.hpp"
+#include "relational/learners/conditional.hpp"
 
 namespace probpath {
 class OutputFile;

@@ -5,15 +5,15 @@
 #include <set>
 #include <utility>
 
-#include "classify/metrics.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "classify/evaluate/metrics.hpp"
+#include "io/write/output_file.hpp"
 #include "pattern/syntax.hpp"
-#include "relational/cell_checks.hpp"
+#include "relational/data/cell_checks.hpp"
 #include "relational/gibbs.hpp"
 #include "relational/model.hpp"
 #include "support/memory.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace probpath::relational {
 namespace {
@@ -68,7 +68,7 @@ class Inquiry {
                        counted(marginals.nodes.size(), "row"), marginals.chains, counted(options.sweeps, "sweep"),
                        marginals.r_hat));
       if (marginals.drift > kMostDrift && marginals.nodes.size() >= kFewestRowsToDrift)
-        note("warning: sampling moved the classes' totals far, so one may have swept the graph; compare --sweeps 0");
+        note("warning: sampling moved the classes' totals far, so one may have swept the graph; compare `sweeps=0`");
     }
     return marginals;
   }
@@ -140,7 +140,7 @@ class Inquiry {
     if (missing.empty()) return;
     const std::vector<std::string> labels(missing.begin(), missing.end());
     const std::string cause = "the model follows edges labelled " + list_names(labels) + ", and there are none";
-    if (!has_some) throw InputError({.cause = cause, .remedy = "give --graph, with the table options of the training"});
+    if (!has_some) throw InputError({.cause = cause, .remedy = "give `graph`, with the table options of the training"});
     note("warning: " + cause);
     view_.neighbourhoods.allow_labels(labels);
   }
@@ -239,7 +239,7 @@ Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std
   const Cells true_cells = std::move(encode(answers, key)[0]);
   if (!truth && model_->answers.empty()) {
     throw InputError({.cause = "the model is of format version 1, which does not say which rows it was trained on",
-                      .remedy = "train it again, or give rows that it has not seen with --truth"});
+                      .remedy = "train it again, or give rows that it has not seen with `truth`"});
   }
   if (!truth) inquiry.hide_target();
   const Marginals marginals = inquiry.sample(options);
@@ -263,7 +263,7 @@ Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std
     throw InputError(
         {.file = scored.file,
          .cause = fmt::format("it has no value of {} for any row that is inferred", quote(inquiry.attribute().name)),
-         .remedy = "leave the cells to be scored empty, and give their values with --truth"});
+         .remedy = "leave the cells to be scored empty, and give their values with `truth`"});
   }
   const std::vector<bool> trained = inquiry.find_trained(nodes, codes);
   const std::vector<Link> rows = std::exchange(scored.rows, {});
@@ -277,7 +277,7 @@ Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std
     throw InputError({.file = scored.file,
                       .cause = fmt::format("the model was trained on every value of {} that there is to score",
                                            quote(inquiry.attribute().name)),
-                      .remedy = "train with some of those cells empty, and give their values with --truth"});
+                      .remedy = "train with some of those cells empty, and give their values with `truth`"});
   }
   const std::size_t left_out = rows.size() - scored.rows.size();
   inquiry.note(

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <functional>
 
-#include "io/output_file.hpp"
-#include "io/stored_file.hpp"
+#include "io/store/stored_file.hpp"
+#include "io/write/output_file.hpp"
 #include "relational/model.hpp"
 
 namespace probpath::relational {

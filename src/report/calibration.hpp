@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "classify/classes.hpp"
+#include "classify/model/classes.hpp"
 
 namespace probpath {
 

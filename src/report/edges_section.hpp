@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "classify/model.hpp"
+#include "classify/model/model.hpp"
 
 namespace probpath {
 

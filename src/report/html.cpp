@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/visible.hpp"
 #include "support/decimals.hpp"
+#include "support/visible.hpp"
 
 namespace probpath::html {
 namespace {

@@ -4,14 +4,14 @@
 
 #include <cmath>
 
-#include "classify/link_graph.hpp"
-#include "io/text.hpp"
+#include "classify/model/link_graph.hpp"
 #include "probpath/version.hpp"
 #include "report/calibration.hpp"
 #include "report/edges_section.hpp"
 #include "report/html.hpp"
 #include "report/scores_section.hpp"
 #include "report/weights_section.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {

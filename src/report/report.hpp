@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "classify/metrics.hpp"
+#include "classify/evaluate/metrics.hpp"
 
 namespace probpath {
 

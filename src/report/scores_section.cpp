@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "classify/link_graph.hpp"
+#include "classify/model/link_graph.hpp"
 #include "report/html.hpp"
 
 namespace probpath {

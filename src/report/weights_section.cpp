@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "classify/batch_progress.hpp"
-#include "classify/link_features.hpp"
+#include "classify/features/batch_progress.hpp"
+#include "classify/features/link_features.hpp"
 #include "explain/terms.hpp"
-#include "io/text.hpp"
 #include "report/html.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {

@@ -38,7 +38,7 @@ std::string format_bytes(std::size_t bytes) {
 }
 
 MemoryShortfall::MemoryShortfall(std::size_t needed_bytes, std::size_t budget_bytes)
-    : LimitError(fmt::format("this job needs about {0} of memory, but may use only {1}; allow it with --memory {0}",
+    : LimitError(fmt::format("this job needs about {0} of memory, but may use only {1}; allow it with `memory={0}`",
                              format_bytes(std::max(needed_bytes, kLeastAdvised)), format_bytes(budget_bytes))),
       needed(needed_bytes),
       budget(budget_bytes) {}

@@ -45,7 +45,7 @@ TEST(Verifier, CountsWhatTheOracleCounts) {
     for (std::size_t cell = 0; cell < expected.size(); ++cell) {
       const Pattern pattern(asked.patterns[cell % asked.patterns.size()].text());
       const Pair pair = asked.pairs[cell / asked.patterns.size()];
-      SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << pattern.text());
+      SCOPED_TRACE(::testing::Message() << "seed " << seed << ", " << pattern.text());
       ASSERT_EQ(recount(asked.graph, pattern, pair, asked.options), expected[cell]);
       ASSERT_EQ(recount(asked.graph, pattern, pair, asked.options, parts), expected[cell]);
     }
@@ -86,7 +86,7 @@ TEST(Baseline, FindsWhatTheVerifierFindsOnLongPaths) {
       ASSERT_EQ(baseline.hits(pair, 1, 0)[0], expected) << text;
       found += expected;
     }
-    EXPECT_THAT(found, testing::AllOf(testing::Gt(10U), testing::Lt(490U))) << text;
+    EXPECT_THAT(found, ::testing::AllOf(::testing::Gt(10U), ::testing::Lt(490U))) << text;
   }
 }
 
@@ -104,7 +104,8 @@ TEST(Measure, RefusesWrongAnswers) {
   std::vector<std::uint32_t> hits = count_hits(workload, {}, {.device = "cpu"});
   EXPECT_GT(verify(workload, hits, {}), 8U);
   for (std::uint32_t& count : hits) count += count > 0 ? 1 : 0;
-  EXPECT_THAT([&] { verify(workload, hits, {}); }, testing::ThrowsMessage<Error>(testing::HasSubstr("wrong answer")));
+  EXPECT_THAT([&] { verify(workload, hits, {}); },
+              ::testing::ThrowsMessage<Error>(::testing::HasSubstr("wrong answer")));
 }
 
 TEST(Measure, VerifiesEveryShapeOfClosure) {
@@ -121,7 +122,7 @@ TEST(Measure, HonoursAWorkloadsHiddenEdges) {
   const Graph graph = Graph::from_edges(edges);
   const Workload workload{"hidden", graph, {Pattern("a+")}, {{graph.find("s"), graph.find("t")}}, true};
   const std::vector<std::uint32_t> hits = count_hits(workload, {}, {.device = "cpu"});
-  EXPECT_THAT(hits, testing::ElementsAre(256));
+  EXPECT_THAT(hits, ::testing::ElementsAre(256));
   EXPECT_EQ(verify(workload, hits, {}), 1U);
 }
 
@@ -141,7 +142,7 @@ TEST(Workloads, AreChosenByNameOrItsBeginning) {
 }
 
 TEST(Workloads, GiveTheSameAnswersFromTheirFiles) {
-  const std::string folder = testing::TempDir() + "probpath-workload-" + std::to_string(getpid());
+  const std::string folder = ::testing::TempDir() + "probpath-workload-" + std::to_string(getpid());
   std::vector<Workload> workloads{small_workload()};
   for (const Recipe& recipe : hubless_recipes("2k", 2000)) workloads.push_back(recipe.workload_on(recipe.make_graph()));
   for (const Workload& made : workloads) {

@@ -1,4 +1,4 @@
-#include "classify/choice_loss.hpp"
+#include "solver/choice_loss.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,12 +8,12 @@
 #include <functional>
 #include <random>
 
-#include "classify/link_features.hpp"
-#include "classify/link_graph.hpp"
-#include "classify/model.hpp"
-#include "io/output_file.hpp"
+#include "classify/features/link_features.hpp"
+#include "classify/model/link_graph.hpp"
+#include "classify/model/model.hpp"
 #include "io/scratch.hpp"
-#include "io/stored_file.hpp"
+#include "io/store/stored_file.hpp"
+#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {
@@ -25,7 +25,7 @@ using ::testing::HasSubstr;
 using ::testing::Pointwise;
 using testing::Scratch;
 
-constexpr std::uint32_t kNodes = 60;
+constexpr std::uint32_t kPlantedNodes = 60;
 
 auto refused_with(const std::string& text) { return ::testing::ThrowsMessage<InputError>(HasSubstr(text)); }
 
@@ -41,12 +41,12 @@ struct Split {
 
 Split make_split(const Rule& rule) {
   Links empty{.classes = {"1", "2", "3"}, .class_values = {1, 2, 3}};
-  for (std::uint32_t node = 0; node < kNodes; ++node) empty.names.push_back("n" + std::to_string(node));
+  for (std::uint32_t node = 0; node < kPlantedNodes; ++node) empty.names.push_back("n" + std::to_string(node));
   Split split{empty, empty};
   std::mt19937 random(5);
-  for (std::uint32_t cell = 0; cell < kNodes * kNodes; ++cell) {
+  for (std::uint32_t cell = 0; cell < kPlantedNodes * kPlantedNodes; ++cell) {
     const auto draw = random() % 10;
-    const Link link{cell / kNodes, cell % kNodes, rule(cell / kNodes, cell % kNodes)};
+    const Link link{cell / kPlantedNodes, cell % kPlantedNodes, rule(cell / kPlantedNodes, cell % kPlantedNodes)};
     if (draw < 4) (draw == 0 ? split.held_out : split.training).rows.push_back(link);
   }
   return split;
@@ -85,7 +85,7 @@ TEST(Classifier, DefaultPatternsCrossTheUsersOwnEdges) {
   const std::vector<std::string>& names = split.training.names;
   const auto train_with = [&](std::string_view type) {
     std::vector<Edge> edges;
-    for (std::uint32_t node = 0; node < kNodes; ++node) {
+    for (std::uint32_t node = 0; node < kPlantedNodes; ++node) {
       for (std::uint32_t other = node % 3; other < node; other += 3) {
         edges.push_back({{names[node], type}, "friend of", {names[other], type}, 0.5, true});
       }
@@ -136,7 +136,8 @@ TEST(Classifier, EvaluateWarnsOnceOfEachThingThatWeakensAScore) {
   links.names.emplace_back("stranger");
   links.classes.emplace_back("8");
   links.class_values.push_back(8);
-  links.rows = {{kNodes, 0, 0}, {0, kNodes, 0}, {kNodes, kNodes, 3}, split.training.rows[0]};
+  links.rows = {
+      {kPlantedNodes, 0, 0}, {0, kPlantedNodes, 0}, {kPlantedNodes, kPlantedNodes, 3}, split.training.rows[0]};
   std::vector<std::string> warnings;
   const auto collect = [&](std::string_view note) {
     if (note.starts_with("warning")) warnings.emplace_back(note);
@@ -147,7 +148,7 @@ TEST(Classifier, EvaluateWarnsOnceOfEachThingThatWeakensAScore) {
   warnings.clear();
   classifier.evaluate(links, {.on_note = collect});
   EXPECT_THAT(warnings.at(0), HasSubstr("1,002 of 1,003 links, an end"));
-  links.rows.assign(10, {kNodes, 0, 0});
+  links.rows.assign(10, {kPlantedNodes, 0, 0});
   EXPECT_THAT([&] { classifier.evaluate(links); }, refused_with("columns are probably wrong"));
 }
 
@@ -183,7 +184,8 @@ TEST(ModelFile, IsTheSameForAnyRowOrderAndThreadCount) {
   Classifier::train(links, {.bipartite = true}, {.threads = 1}).save(scratch.path("first"));
   std::shuffle(links.rows.begin(), links.rows.end(), std::mt19937(1));
   std::ranges::reverse(links.names);
-  for (Link& link : links.rows) link = {kNodes - 1 - link.source, kNodes - 1 - link.target, link.class_index};
+  for (Link& link : links.rows)
+    link = {kPlantedNodes - 1 - link.source, kPlantedNodes - 1 - link.target, link.class_index};
   Classifier::train(links, {.bipartite = true}, {.threads = 2}).save(scratch.path("second"));
   EXPECT_TRUE(scratch.read("first") == scratch.read("second"));
 }

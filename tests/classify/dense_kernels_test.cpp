@@ -1,4 +1,4 @@
-#include "classify/dense_kernels.hpp"
+#include "solver/dense_kernels.hpp"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>

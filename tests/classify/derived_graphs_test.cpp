@@ -58,7 +58,7 @@ TEST(DerivedGraphs, AddedLayersAreTheEdgesOfABuilderThatKeepsTheLikeliestRepeat)
   }
   const Graph built = Graph::from_edges(edges, Duplicates::max);
   ASSERT_LT(built.edge_count(), edges.size());
-  EXPECT_THAT(derived.probabilities(), testing::ElementsAreArray(built.probabilities()));
+  EXPECT_THAT(derived.probabilities(), ::testing::ElementsAreArray(built.probabilities()));
   EXPECT_EQ(answers(derived), answers(built));
 }
 

@@ -6,11 +6,11 @@
 #include <numeric>
 #include <random>
 
-#include "classify/cross_fitting.hpp"
-#include "classify/exported_features.hpp"
-#include "classify/levels.hpp"
-#include "classify/link_graph.hpp"
-#include "classify/path_census.hpp"
+#include "classify/discovery/path_census.hpp"
+#include "classify/features/cross_fitting.hpp"
+#include "classify/features/exported_features.hpp"
+#include "classify/model/levels.hpp"
+#include "classify/model/link_graph.hpp"
 #include "io/scratch.hpp"
 
 namespace probpath {

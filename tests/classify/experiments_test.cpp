@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/program.hpp"
-#include "io/text.hpp"
+#include "support/text.hpp"
 
 namespace probpath::testing {
 namespace {

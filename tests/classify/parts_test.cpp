@@ -8,18 +8,18 @@
 #include <random>
 #include <set>
 
-#include "classify/classes.hpp"
-#include "classify/metrics.hpp"
-#include "classify/shortlists.hpp"
-#include "classify/similarity.hpp"
+#include "classify/evaluate/metrics.hpp"
+#include "classify/model/classes.hpp"
+#include "classify/model/shortlists.hpp"
+#include "classify/model/similarity.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
-constexpr std::uint32_t kNodes = 40;
+constexpr std::uint32_t kRandomNodes = 40;
 
 Classes four_numbers() { return {.names = {"1", "2", "4", "9"}, .values = {1, 2, 4, 9}}; }
 
@@ -62,14 +62,14 @@ double defined_similarity(const Profiles& profiles, std::array<std::uint32_t, 2>
 using EdgeMap = std::map<std::pair<std::uint32_t, std::uint32_t>, double>;
 
 EdgeMap all_pairs_edges(const std::vector<Observation>& links, const SimilarityOptions& options) {
-  Profiles profiles(kNodes);
+  Profiles profiles(kRandomNodes);
   for (const auto& [source, target, index, level] : links) {
     (options.end == End::source ? profiles[source][target] : profiles[target][source]) = index;
   }
   EdgeMap edges;
-  for (std::uint32_t node = 0; node < kNodes; ++node) {
+  for (std::uint32_t node = 0; node < kRandomNodes; ++node) {
     std::vector<std::pair<double, std::uint32_t>> ranked;
-    for (std::uint32_t peer = 0; peer < kNodes; ++peer) {
+    for (std::uint32_t peer = 0; peer < kRandomNodes; ++peer) {
       const double value = defined_similarity(profiles, {node, peer}, options.measure);
       if (peer != node && value > 1e-7) ranked.emplace_back(-std::round(value * 1e12) / 1e12, peer);
     }
@@ -83,17 +83,19 @@ EdgeMap all_pairs_edges(const std::vector<Observation>& links, const SimilarityO
 TEST(Similarity, EveryMeasureMatchesAnAllPairsComputation) {
   std::mt19937 random(3);
   std::vector<Observation> links;
-  for (std::uint32_t cell = 0; cell < kNodes * kNodes; ++cell) {
-    if (random() % 3 == 0) links.push_back({cell / kNodes, cell % kNodes, static_cast<std::uint32_t>(random() % 4)});
+  for (std::uint32_t cell = 0; cell < kRandomNodes * kRandomNodes; ++cell) {
+    if (random() % 3 == 0)
+      links.push_back({cell / kRandomNodes, cell % kRandomNodes, static_cast<std::uint32_t>(random() % 4)});
   }
   for (const End end : {End::source, End::target}) {
     for (const auto measure :
          {Similarity::pearson, Similarity::histogram, Similarity::agreement, Similarity::jaccard}) {
-      SCOPED_TRACE(testing::Message() << "end " << static_cast<int>(end) << ", measure " << static_cast<int>(measure));
+      SCOPED_TRACE(::testing::Message() << "end " << static_cast<int>(end) << ", measure "
+                                        << static_cast<int>(measure));
       const SimilarityOptions options{.end = end, .measure = measure, .neighbours = 4};
       const EdgeMap expected = all_pairs_edges(links, options);
-      const std::vector<NumberedEdge> edges = similarity_edges(links, kNodes, four_numbers(), options);
-      ASSERT_GE(expected.size(), kNodes * 2);
+      const std::vector<NumberedEdge> edges = similarity_edges(links, kRandomNodes, four_numbers(), options);
+      ASSERT_GE(expected.size(), kRandomNodes * 2);
       ASSERT_EQ(edges.size(), expected.size());
       for (const NumberedEdge& edge : edges)
         EXPECT_NEAR(edge.probability, expected.at({edge.source, edge.target}), 1e-6);

@@ -8,8 +8,8 @@
 #include <set>
 #include <tuple>
 
-#include "classify/focus.hpp"
-#include "classify/model.hpp"
+#include "classify/model/model.hpp"
+#include "classify/rank/focus.hpp"
 #include "io/scratch.hpp"
 #include "probpath/classifier.hpp"
 

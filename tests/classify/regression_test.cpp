@@ -1,4 +1,4 @@
-#include "classify/regression.hpp"
+#include "solver/regression.hpp"
 
 #include <gmock/gmock.h>
 #include <linear.h>
@@ -6,14 +6,14 @@
 #include <cmath>
 #include <random>
 
-#include "classify/logistic_loss.hpp"
+#include "solver/logistic_loss.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
 namespace {
 
-using testing::DoubleNear;
-using testing::Pointwise;
+using ::testing::DoubleNear;
+using ::testing::Pointwise;
 
 struct Examples {
   FeatureMatrix features;
@@ -99,7 +99,7 @@ TEST(Regression, GivesTheSameBitsOnOneThreadAndTwo) {
 TEST(Regression, ProbabilitiesSumToOneWhenEveryClassIsRuledOut) {
   std::vector<double> probabilities(2);
   class_probabilities(std::vector{-1e9, -1e9}, std::vector{1.0F}, probabilities);
-  EXPECT_THAT(probabilities, testing::Each(0.5));
+  EXPECT_THAT(probabilities, ::testing::Each(0.5));
 }
 
 TEST(LogisticLoss, DerivativesMatchFiniteDifferences) {

@@ -2,7 +2,7 @@
 #include <string>
 
 #include "cli/program.hpp"
-#include "io/text.hpp"
+#include "support/text.hpp"
 
 namespace probpath::testing {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "cli/program.hpp"
-#include "io/fields.hpp"
 #include "io/graph_text.hpp"
-#include "io/table_reader.hpp"
+#include "io/load/table_reader.hpp"
+#include "io/text/fields.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath::testing {

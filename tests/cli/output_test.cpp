@@ -7,8 +7,8 @@
 
 #include "cli/program.hpp"
 #include "io/graph_text.hpp"
-#include "io/output_file.hpp"
-#include "io/packed_graph.hpp"
+#include "io/store/packed_graph.hpp"
+#include "io/write/output_file.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath::testing {

@@ -11,7 +11,7 @@
 #include "cuda/emulator.hpp"
 #include "driver/lists.hpp"
 #include "engine/engine.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 #include "support/random_case.hpp"
 
@@ -32,7 +32,7 @@ struct Countdown {
   }
 };
 
-class Driver : public testing::Test {
+class Driver : public ::testing::Test {
  protected:
   Engine engine(const MakeBackend& make, std::optional<Strategy> strategy = {}) const {
     return {graph,
@@ -80,7 +80,7 @@ TEST_F(Driver, AFailedAllocationAnywhereChangesNoCount) {
 
 TEST_F(Driver, AFullCardIsNotBlamedOnTheBudget) {
   Engine starved = engine(emulated({.refuses_allocation = [] { return true; }}));
-  EXPECT_THAT([&] { hits(starved); }, testing::ThrowsMessage<LimitError>(testing::HasSubstr("other programs")));
+  EXPECT_THAT([&] { hits(starved); }, ::testing::ThrowsMessage<LimitError>(::testing::HasSubstr("other programs")));
 }
 
 TEST_F(Driver, AFaultIsReportedAndLeavesTheBackendUsable) {
@@ -88,7 +88,7 @@ TEST_F(Driver, AFaultIsReportedAndLeavesTheBackendUsable) {
   for (const std::size_t call : {0, 3, 7, 12, 20, 50, 110}) {
     Countdown failure{.fires_at = call};
     Engine faulty = engine(emulated({.fails_call = failure.hook()}));
-    EXPECT_THAT([&] { hits(faulty); }, testing::ThrowsMessage<Error>(testing::HasSubstr("emulator failed")));
+    EXPECT_THAT([&] { hits(faulty); }, ::testing::ThrowsMessage<Error>(::testing::HasSubstr("emulator failed")));
     EXPECT_EQ(hits(faulty), expected) << "call " << call;
   }
 }
@@ -103,7 +103,7 @@ TEST_F(Driver, ACardThatFillsUpForGoodGivesTheCountsOrARefusal) {
       ASSERT_EQ(hits(starved), expected) << "after " << granted << " allocations";
       break;
     } catch (const LimitError& error) {
-      EXPECT_THAT(error.what(), testing::HasSubstr("--device cpu"));
+      EXPECT_THAT(error.what(), ::testing::HasSubstr("--device cpu"));
       ++refusals;
     }
   }
@@ -120,7 +120,7 @@ TEST_F(Driver, AFaultOfOneDeviceAmongSeveralIsReported) {
       members.push_back(make_device_backend(same, make_emulator({.fails_call = failure.hook()})));
       return make_team_backend(std::move(members));
     });
-    EXPECT_THAT([&] { hits(team); }, testing::ThrowsMessage<Error>(testing::HasSubstr("emulator failed")));
+    EXPECT_THAT([&] { hits(team); }, ::testing::ThrowsMessage<Error>(::testing::HasSubstr("emulator failed")));
     EXPECT_EQ(hits(team), cpu_hits()) << "call " << call;
   }
 }
@@ -178,8 +178,8 @@ TEST(Gpu, OneThatIsNotThereIsRefusedWithTheReason) {
   EXPECT_EQ(survey.names.empty(), !survey.why_none.empty());
   const std::array missing{static_cast<int>(survey.names.size())};
   EXPECT_THAT([&] { make_gpu_backend(oracle::random_hub_graph(1, 10), missing, 0); },
-              testing::ThrowsMessage<LimitError>(
-                  testing::HasSubstr(survey.names.empty() ? survey.why_none : "there is no cuda:")));
+              ::testing::ThrowsMessage<LimitError>(
+                  ::testing::HasSubstr(survey.names.empty() ? survey.why_none : "there is no cuda:")));
 }
 
 }  // namespace

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/backends.hpp"
 #include "kernels/kernel.hpp"
+#include "plan/gpu_backends.hpp"
 
 namespace probpath::gpu {
 namespace {

@@ -147,13 +147,13 @@ class Kernels : public OnEachMachine {
   Requests requests;
 };
 
-INSTANTIATE_TEST_SUITE_P(On, Kernels, testing::Values(Machine::emulator, Machine::gpu),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(On, Kernels, ::testing::Values(Machine::emulator, Machine::gpu),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(Kernels, TheDirectRouteMatchesTheOracleWhereverThePlanIsAnchored) {
   expect_short_patterns({.direct = Choice::always});
-  EXPECT_THAT(routes, testing::UnorderedElementsAre(Route::direct, Route::mask_table, Route::masks_on_demand,
-                                                    Route::many_blocks));
+  EXPECT_THAT(routes, ::testing::UnorderedElementsAre(Route::direct, Route::mask_table, Route::masks_on_demand,
+                                                      Route::many_blocks));
 }
 
 TEST_P(Kernels, SweepsMatchTheOracleOnTheSamePatterns) {
@@ -279,7 +279,7 @@ TEST_P(Kernels, SetsOfPairsAreCombinedInEachWorld) {
       }
     }
   }
-  EXPECT_THAT(routes, testing::IsSupersetOf({Route::direct, Route::push, Route::split_batch, Route::long_list}));
+  EXPECT_THAT(routes, ::testing::IsSupersetOf({Route::direct, Route::push, Route::split_batch, Route::long_list}));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include <ostream>
 
 #include "cuda/emulator.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 
 namespace probpath::gpu {
 
@@ -17,7 +17,7 @@ enum class Machine : std::uint8_t { emulator, gpu };
 
 inline void PrintTo(Machine machine, std::ostream* out) { *out << (machine == Machine::gpu ? "gpu" : "emulator"); }
 
-class OnEachMachine : public testing::TestWithParam<Machine> {
+class OnEachMachine : public ::testing::TestWithParam<Machine> {
  protected:
   void SetUp() override {
     if (GetParam() != Machine::gpu) return;

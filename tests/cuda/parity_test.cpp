@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "cli/selftest_checks.hpp"
+#include "cli/commands/selftest_checks.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cuda/machines.hpp"
 #include "driver/lists.hpp"
@@ -18,12 +18,12 @@
 namespace probpath::gpu {
 namespace {
 
-using testing::HasSubstr;
-using testing::IsSupersetOf;
+using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
 
 // The emulator has threads of its own.
-const Execution kOneThread{.device = "cpu", .threads = 1};
-constexpr std::size_t kAmple = std::size_t{256} << 20;
+const Execution kSingleThread{.device = "cpu", .threads = 1};
+constexpr std::size_t kAmpleMemory = std::size_t{256} << 20;
 
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
 constexpr std::uint64_t kSeeds = 6;
@@ -37,7 +37,7 @@ const std::array<std::optional<Strategy>, 5> kStrategies{std::nullopt, Strategy:
 class Parity : public OnEachMachine {
  protected:
   // A test's cases share a device, as a process's jobs do: a real one is slow to open.
-  std::unique_ptr<Backend> backend(const Graph& graph, Tuning tuning, std::size_t memory = kAmple) {
+  std::unique_ptr<Backend> backend(const Graph& graph, Tuning tuning, std::size_t memory = kAmpleMemory) {
     tuning.on_route = [this](Route route) { routes.insert(route); };
     if (!gpus.contains(memory)) gpus.emplace(memory, open(memory));
     return make_device_backend(graph, gpus.at(memory), std::move(tuning));
@@ -46,11 +46,11 @@ class Parity : public OnEachMachine {
   // Random cases under every strategy. They vary the path mode, the sampling, the hidden edges and the worlds.
   void expect_oracle(std::uint64_t first_seed, const std::function<std::unique_ptr<Backend>(const Graph&)>& make) {
     for (std::uint64_t seed = first_seed; seed < first_seed + kSeeds && !HasFailure(); ++seed) {
-      SCOPED_TRACE(testing::Message() << "random_case(" << seed << ")");
+      SCOPED_TRACE(::testing::Message() << "random_case(" << seed << ")");
       const oracle::Case asked = oracle::random_case(seed);
       const std::vector<std::uint32_t> expected = oracle::oracle_hits(asked);
       for (const auto& strategy : kStrategies) {
-        oracle::expect_hits(asked, expected, {.strategy = strategy, .make_backend = make}, kOneThread);
+        oracle::expect_hits(asked, expected, {.strategy = strategy, .make_backend = make}, kSingleThread);
       }
     }
   }
@@ -59,8 +59,8 @@ class Parity : public OnEachMachine {
   std::set<Route> routes;
 };
 
-INSTANTIATE_TEST_SUITE_P(On, Parity, testing::Values(Machine::emulator, Machine::gpu),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(On, Parity, ::testing::Values(Machine::emulator, Machine::gpu),
+                         ::testing::PrintToStringParamName());
 
 // Draws a table of masks with the kernel that the driver uses.
 std::vector<Mask> draw_table(Device& device, const std::vector<Coin>& coins, const BlockRange& blocks) {
@@ -95,13 +95,13 @@ TEST_P(Parity, EveryLaneMeetsPhiloxKnownAnswers) {
        0x299f31d0a4093822,
        {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}},
   }};
-  const auto device = open(kAmple);
+  const auto device = open(kAmpleMemory);
   for (const Known& known : known_answers) {
     const Buffer<Mask> rows(*device, 4);
     launch(*device, 1, PhiloxInEveryLane{known.counter, known.key, rows.span()});
     std::array<Mask, 4> words{};
     rows.download(0, words);
-    for (std::size_t word = 0; word < 4; ++word) EXPECT_THAT(words[word].words, testing::Each(known.answer[word]));
+    for (std::size_t word = 0; word < 4; ++word) EXPECT_THAT(words[word].words, ::testing::Each(known.answer[word]));
   }
 }
 
@@ -110,7 +110,7 @@ TEST_P(Parity, MasksAreThoseOfTheDefinition) {
   for (std::uint64_t edge = 1; edge <= 100; ++edge) {
     coins.push_back({edge * 0x9E3779B97F4A7C15ULL, static_cast<std::uint32_t>(edge * 0x85EBCA6BU)});
   }
-  const auto device = open(kAmple);
+  const auto device = open(kAmpleMemory);
   for (const bool stratified : {true, false}) {
     const BlockRange blocks{0xFEDCBA9876543210ULL, 7, 3 * kBlockWorlds, stratified};
     const std::vector<Mask> masks = draw_table(*device, coins, blocks);
@@ -148,7 +148,7 @@ TEST_P(Parity, TinyMemoryMatchesTheOracle) {
 }
 
 TEST_P(Parity, SeveralDevicesMatchTheOracle) {
-  const std::array<Gpu, 3> team{open(kAmple), open(kAmple), open(kAmple)};
+  const std::array<Gpu, 3> team{open(kAmpleMemory), open(kAmpleMemory), open(kAmpleMemory)};
   std::array<bool, 3> worked{};
   expect_oracle(5000, [&](const Graph& graph) {
     std::vector<std::unique_ptr<Backend>> members;
@@ -159,7 +159,7 @@ TEST_P(Parity, SeveralDevicesMatchTheOracle) {
     }
     return make_team_backend(std::move(members));
   });
-  EXPECT_THAT(worked, testing::Each(true));
+  EXPECT_THAT(worked, ::testing::Each(true));
 }
 
 TEST_P(Parity, ClosuresOfEveryShapeMatchTheOracle) {
@@ -169,9 +169,9 @@ TEST_P(Parity, ClosuresOfEveryShapeMatchTheOracle) {
     const std::vector<std::uint32_t> expected = oracle::oracle_hits(asked);
     const auto make = [&](const Graph& graph) { return backend(graph, {}); };
     routes.clear();
-    oracle::expect_hits(asked, expected, {.strategy = Strategy::meet, .make_backend = make}, kOneThread);
+    oracle::expect_hits(asked, expected, {.strategy = Strategy::meet, .make_backend = make}, kSingleThread);
     EXPECT_TRUE(routes.contains(Route::two_way) && !routes.contains(Route::hubs));
-    oracle::expect_hits(asked, expected, {.strategy = Strategy::hub, .make_backend = make}, kOneThread);
+    oracle::expect_hits(asked, expected, {.strategy = Strategy::hub, .make_backend = make}, kSingleThread);
     EXPECT_TRUE(routes.contains(Route::hubs));
   }
 }
@@ -183,13 +183,13 @@ TEST_P(Parity, SpreadsMatchTheOracle) {
 // These are large enough for lists longer than a warp, and for the driver to choose by cost.
 TEST_P(Parity, SelftestWorkloadsMatchTheCpuAndTakeEveryRoute) {
   for (const cli::Workload& workload : cli::selftest_workloads(1)) {
-    const auto expected = workload.count([](const Graph& graph) { return make_cpu_backend(graph); }, kOneThread);
+    const auto expected = workload.count([](const Graph& graph) { return make_cpu_backend(graph); }, kSingleThread);
     EXPECT_TRUE(std::ranges::any_of(expected, [&](auto hits) { return 0 < hits && hits < workload.options.worlds; }));
     for (const cli::GpuSetting& setting : cli::selftest_settings(workload.graph)) {
       const auto make = [&](const Graph& graph) {
-        return backend(graph, setting.tuning, setting.memory == 0 ? kAmple : setting.memory);
+        return backend(graph, setting.tuning, setting.memory == 0 ? kAmpleMemory : setting.memory);
       };
-      EXPECT_EQ(workload.count(make, kOneThread), expected) << workload.name << ", " << setting.name;
+      EXPECT_EQ(workload.count(make, kSingleThread), expected) << workload.name << ", " << setting.name;
     }
   }
   EXPECT_EQ(routes.size(), kRouteCount);
@@ -197,23 +197,24 @@ TEST_P(Parity, SelftestWorkloadsMatchTheCpuAndTakeEveryRoute) {
 
 TEST_P(Parity, SelftestGradientsMatchTheCpu) {
   const auto on_cpu = [](const CircuitGraph& graph) { return make_cpu_circuits(graph, 0); };
-  const Gpu gpu = open(kAmple);
+  const Gpu gpu = open(kAmpleMemory);
   const auto on_device = [&](const CircuitGraph& graph) { return make_device_circuits(graph, gpu); };
   for (cli::Workload& workload : cli::selftest_workloads(1)) {
     workload.pairs.resize(4);
-    const std::vector<double> expected = workload.gradients(on_cpu, kOneThread);
+    const std::vector<double> expected = workload.gradients(on_cpu, kSingleThread);
     EXPECT_TRUE(std::ranges::any_of(expected, [](double value) { return value != 0; })) << workload.name;
-    EXPECT_EQ(workload.gradients(on_device, kOneThread), expected) << workload.name;
+    EXPECT_EQ(workload.gradients(on_device, kSingleThread), expected) << workload.name;
   }
 }
 
 TEST_P(Parity, ATaskThatCannotFitIsRefusedWithItsSize) {
   const Graph graph = oracle::random_hub_graph(1, 2000);
   const std::array patterns{Pattern("b+")};
-  Engine engine(graph, patterns, {}, kOneThread,
+  Engine engine(graph, patterns, {}, kSingleThread,
                 {.make_backend = [&](const Graph& same) { return backend(same, {}, 300 << 10); }});
-  EXPECT_THAT([&] { engine.count(oracle::random_pairs(1, graph, 8)); },
-              testing::ThrowsMessage<LimitError>(testing::AllOf(HasSubstr("need at least"), HasSubstr("--memory"))));
+  EXPECT_THAT(
+      [&] { engine.count(oracle::random_pairs(1, graph, 8)); },
+      ::testing::ThrowsMessage<LimitError>(::testing::AllOf(HasSubstr("need at least"), HasSubstr("--memory"))));
 }
 
 }  // namespace

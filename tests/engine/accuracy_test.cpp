@@ -31,7 +31,7 @@ Graph bridge(double scale) {
   return Graph::from_edges(edges);
 }
 
-class EitherSampling : public testing::TestWithParam<Sampling> {};
+class EitherSampling : public ::testing::TestWithParam<Sampling> {};
 
 TEST_P(EitherSampling, GivesEveryExactCase) {
   constexpr std::uint32_t kWorlds = 1 << 16;
@@ -55,7 +55,7 @@ TEST_P(EitherSampling, IsUnbiasedAndItsIntervalsCover) {
     const Pair pair{graph.find("s"), graph.find("t")};
     const double exact = exact_probability(graph, Expression::parse("a+"), pair, {});
     for (const std::uint32_t worlds : {1, 20, 1024, 1500}) {
-      SCOPED_TRACE(testing::Message() << worlds << " worlds, exactly " << exact);
+      SCOPED_TRACE(::testing::Message() << worlds << " worlds, exactly " << exact);
       double sum = 0;
       double covered = 0;
       for (std::uint32_t seed = 0; seed < kSeeds; ++seed) {
@@ -70,8 +70,8 @@ TEST_P(EitherSampling, IsUnbiasedAndItsIntervalsCover) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Accuracy, EitherSampling, testing::Values(Sampling::stratified, Sampling::independent),
-                         [](const testing::TestParamInfo<Sampling>& sampling) {
+INSTANTIATE_TEST_SUITE_P(Accuracy, EitherSampling, ::testing::Values(Sampling::stratified, Sampling::independent),
+                         [](const ::testing::TestParamInfo<Sampling>& sampling) {
                            return sampling.param == Sampling::stratified ? "Stratified" : "Independent";
                          });
 

@@ -12,9 +12,9 @@
 namespace probpath::oracle {
 namespace {
 
-class Closures : public testing::TestWithParam<Shape> {};
+class Closures : public ::testing::TestWithParam<Shape> {};
 
-INSTANTIATE_TEST_SUITE_P(Shapes, Closures, testing::ValuesIn(closure_shapes()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Shapes, Closures, ::testing::ValuesIn(closure_shapes()), ::testing::PrintToStringParamName());
 
 TEST_P(Closures, MatchTheOracleWithACoreAndWithout) {
   Case asked = closure_case(GetParam(), 200, 24, 0);

@@ -128,7 +128,7 @@ TEST(Counts, EveryVectorTargetMatchesTheOracle) {
 }
 
 // Too many pairs for the oracle; each variation is compared with a plain run.
-class SameCounts : public testing::TestWithParam<Case (*)()> {
+class SameCounts : public ::testing::TestWithParam<Case (*)()> {
  protected:
   SameCounts() {
     asked_.pairs = random_pairs(5, asked_.graph, 300);
@@ -192,8 +192,8 @@ TEST_P(SameCounts, UnderEveryBudgetThatIsNotRefused) {
   EXPECT_LT(budget, std::size_t{32} << 20) << "an ample budget was refused";
 }
 
-INSTANTIATE_TEST_SUITE_P(Counts, SameCounts, testing::Values(bounded_case, closure_case),
-                         [](const testing::TestParamInfo<Case (*)()>& kind) {
+INSTANTIATE_TEST_SUITE_P(Counts, SameCounts, ::testing::Values(bounded_case, closure_case),
+                         [](const ::testing::TestParamInfo<Case (*)()>& kind) {
                            return kind.index == 0 ? "Bounded" : "Closures";
                          });
 

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 #include "probpath/query.hpp"
 
 namespace probpath {
 namespace {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 // A clique of twelve nodes, and a `back` edge from 0 to a node whose only way on returns to 0. Walks can spell
 // `knows* back knows*` from one end of the clique to the other; no simple path can, and there are millions to try.

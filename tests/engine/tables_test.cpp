@@ -45,7 +45,7 @@ Case long_rows_case() {
   return made;
 }
 
-class EitherTables : public testing::TestWithParam<Tables> {
+class EitherTables : public ::testing::TestWithParam<Tables> {
  protected:
   static EngineSettings settings(const std::string& target, std::optional<Strategy> strategy) {
     const Tables tables = GetParam();
@@ -141,8 +141,8 @@ TEST_P(EitherTables, SetsOfSources) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Counts, EitherTables, testing::Values(Tables::sparse, Tables::dense),
-                         [](const testing::TestParamInfo<Tables>& kind) {
+INSTANTIATE_TEST_SUITE_P(Counts, EitherTables, ::testing::Values(Tables::sparse, Tables::dense),
+                         [](const ::testing::TestParamInfo<Tables>& kind) {
                            return kind.param == Tables::dense ? "Dense" : "Sparse";
                          });
 

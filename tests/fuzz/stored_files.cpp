@@ -3,11 +3,11 @@
 #include <cstring>
 #include <iterator>
 
-#include "classify/link_graph.hpp"
-#include "classify/model.hpp"
+#include "classify/model/link_graph.hpp"
+#include "classify/model/model.hpp"
 #include "fuzz/parsers.hpp"
-#include "io/checkpoint.hpp"
 #include "io/scratch.hpp"
+#include "io/store/checkpoint.hpp"
 #include "probpath/gradient.hpp"
 #include "probpath/learn.hpp"
 #include "probpath/relational.hpp"

@@ -7,9 +7,9 @@
 
 #include "fuzz/parsers.hpp"
 #include "io/graph_text.hpp"
-#include "io/pair_reader.hpp"
+#include "io/load/pair_reader.hpp"
 #include "io/scratch.hpp"
-#include "io/split_table.hpp"
+#include "io/split/split_table.hpp"
 #include "probpath/relational.hpp"
 
 namespace probpath::fuzz {

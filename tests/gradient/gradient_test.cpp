@@ -21,10 +21,10 @@ namespace {
 
 using oracle::Case;
 using oracle::Expression;
-using testing::DoubleNear;
-using testing::HasSubstr;
-using testing::Pointwise;
-using testing::ThrowsMessage;
+using ::testing::DoubleNear;
+using ::testing::HasSubstr;
+using ::testing::Pointwise;
+using ::testing::ThrowsMessage;
 using MakeBackend = std::function<std::unique_ptr<CircuitBackend>(const CircuitGraph&)>;
 
 constexpr std::uint64_t kStream = 5;
@@ -129,7 +129,7 @@ TEST(Pivotal, CountsAreThoseOfFlippingEachEdge) {
     const std::vector<std::string>& labels = label_sets[seed % label_sets.size()];
     const Answers expected = oracle_answers(asked, labels);
     const Answers found = answers(asked, {{.labels = labels}, {.repeats = seed % 3 == 0 ? 2.0 : 1.0}});
-    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << oracle::describe(asked));
+    SCOPED_TRACE(::testing::Message() << "seed " << seed << ", " << oracle::describe(asked));
     ASSERT_EQ(found.probabilities, expected.probabilities);
     ASSERT_THAT(found.by_probability, Pointwise(DoubleNear(1e-9), expected.by_probability));
     ASSERT_THAT(found.by_logit, Pointwise(DoubleNear(1e-7), expected.by_logit));

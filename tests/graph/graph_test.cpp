@@ -17,11 +17,11 @@
 namespace probpath {
 namespace {
 
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::StartsWith;
-using testing::ThrowsMessage;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+using ::testing::ThrowsMessage;
 
 Graph make(const std::vector<Edge>& edges, Duplicates duplicates = Duplicates::error) {
   return Graph::from_edges(edges, duplicates);

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "io/load/table_reader.hpp"
 #include "io/scratch.hpp"
-#include "io/table_reader.hpp"
-#include "io/text.hpp"
 #include "probpath/error.hpp"
+#include "support/text.hpp"
 
 namespace probpath::testing {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "io/graph_text.hpp"
-#include "io/line_reader.hpp"
 #include "io/scratch.hpp"
+#include "io/text/line_reader.hpp"
 #include "probpath/error.hpp"
 #include "probpath/tables.hpp"
 

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "io/column_names.hpp"
-#include "io/folds.hpp"
+#include "io/columns/column_names.hpp"
 #include "io/graph_text.hpp"
-#include "io/pair_reader.hpp"
+#include "io/load/pair_reader.hpp"
 #include "io/scratch.hpp"
+#include "io/split/folds.hpp"
 #include "probpath/error.hpp"
 #include "probpath/tables.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/pair_reader.hpp"
+#include "io/load/pair_reader.hpp"
 #include "io/scratch.hpp"
 #include "probpath/error.hpp"
 #include "probpath/pattern.hpp"

@@ -1,4 +1,4 @@
-#include "io/packed_graph.hpp"
+#include "io/store/packed_graph.hpp"
 
 #include <gmock/gmock.h>
 
@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "graph/graph_data.hpp"
-#include "io/checkpoint.hpp"
 #include "io/graph_text.hpp"
 #include "io/scratch.hpp"
+#include "io/store/checkpoint.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath::testing {

@@ -1,13 +1,13 @@
 // tests/python/test_frames.py also checks these files against pyarrow's own reader and writer.
-#include "io/parquet.hpp"
+#include "io/rows/parquet.hpp"
 
 #include <gmock/gmock.h>
 
 #include <string>
 #include <vector>
 
-#include "io/result_writer.hpp"
 #include "io/scratch.hpp"
+#include "io/write/result_writer.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath::testing {

@@ -10,9 +10,9 @@
 
 #include "io/graph_text.hpp"
 #include "io/scratch.hpp"
-#include "io/text.hpp"
 #include "probpath/error.hpp"
 #include "probpath/tables.hpp"
+#include "support/text.hpp"
 
 namespace probpath::testing {
 namespace {

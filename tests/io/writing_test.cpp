@@ -15,12 +15,12 @@
 #include <string>
 #include <vector>
 
-#include "io/checkpoint.hpp"
 #include "io/graph_text.hpp"
-#include "io/output_file.hpp"
-#include "io/pair_reader.hpp"
-#include "io/result_writer.hpp"
+#include "io/load/pair_reader.hpp"
 #include "io/scratch.hpp"
+#include "io/store/checkpoint.hpp"
+#include "io/write/output_file.hpp"
+#include "io/write/result_writer.hpp"
 
 namespace probpath::testing {
 namespace {

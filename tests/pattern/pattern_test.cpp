@@ -15,7 +15,7 @@
 namespace probpath {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 // Each of the labels a and b lies on a cycle.
 const Graph& cyclic_graph() {
@@ -184,9 +184,9 @@ TEST(Parser, PutsACaretUnderTheFault) {
       {"^", 1},  {"\"a", 0},   {"a \"\"", 2}, {"$x", 0},    {"a:b", 1}, {"a{1001}", 2}};
   for (const auto& [text, column] : faults) {
     EXPECT_THAT(message_of<InputError>([&, &text = text] { Pattern{text}; }),
-                testing::EndsWith("\n  " + text + "\n  " + std::string(column, ' ') + "^"));
+                ::testing::EndsWith("\n  " + text + "\n  " + std::string(column, ' ') + "^"));
   }
-  EXPECT_THAT(message_of<InputError>([] { Pattern("größe-x"); }), testing::EndsWith("\n       ^"));
+  EXPECT_THAT(message_of<InputError>([] { Pattern("größe-x"); }), ::testing::EndsWith("\n       ^"));
 }
 
 TEST(Parser, SuggestsTheNearestLabel) {
@@ -203,7 +203,7 @@ TEST(Parser, ClassLabelsStayLabels) {
     Syntax::of(filled).walk([&](const Syntax& node) {
       if (node.kind == Syntax::Kind::label) labels.push_back(node.label);
     });
-    EXPECT_THAT(labels, testing::ElementsAre("a", label, "5", label, "$class"));
+    EXPECT_THAT(labels, ::testing::ElementsAre("a", label, "5", label, "$class"));
     EXPECT_EQ(filled.name(), "p[" + label + "]");
     EXPECT_FALSE(filled.has_class());
   }
@@ -227,7 +227,7 @@ TEST(Planner, SweepsFromTheUncertainEndAndSharesPrefixes) {
   ASSERT_EQ(plan.terms.size(), 4U);
   EXPECT_EQ(plan.terms[plan.outputs[0].terms[0]].anchor, Anchor::source);
   EXPECT_EQ(plan.terms[plan.outputs[2].terms[0]].anchor, Anchor::target);
-  EXPECT_THAT(plan.outputs[4].terms, testing::ElementsAre(plan.outputs[0].terms[0], plan.outputs[2].terms[0]));
+  EXPECT_THAT(plan.outputs[4].terms, ::testing::ElementsAre(plan.outputs[0].terms[0], plan.outputs[2].terms[0]));
   EXPECT_LE(needed_frontiers(plan, Anchor::source, kForward).size(), 5U);
   EXPECT_LE(needed_frontiers(plan, Anchor::target, kBackward).size(), 5U);
 }

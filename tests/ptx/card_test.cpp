@@ -10,14 +10,14 @@
 
 #include "card/transfers.hpp"
 #include "driver/device.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 #include "ptx/fixture.hpp"
 
 namespace probpath::gpu {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 using Words = std::vector<std::uint64_t>;
 
 constexpr std::size_t kMiB = std::size_t{1} << 20;
@@ -46,15 +46,15 @@ void work_on(Device& device) {
 }
 
 // probpath and CUB each count the cards once a process, so that is done before any test.
-struct TwoCards : testing::Environment {
+struct TwoCards : ::testing::Environment {
   void SetUp() override {
     ptx::settings().cards = 2;
     work_on(*open_gpu(0, 0));
   }
 };
-const testing::Environment* const kTwoCards = testing::AddGlobalTestEnvironment(new TwoCards);
+const ::testing::Environment* const kTwoCards = ::testing::AddGlobalTestEnvironment(new TwoCards);
 
-class Card : public testing::TestWithParam<bool> {
+class Card : public ::testing::TestWithParam<bool> {
  protected:
   Card() { start(); }
   ~Card() override { ptx::reset(); }
@@ -65,7 +65,7 @@ class Card : public testing::TestWithParam<bool> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(With, Card, testing::Bool(),
+INSTANTIATE_TEST_SUITE_P(With, Card, ::testing::Bool(),
                          [](const auto& test) { return test.param ? "pools" : "no_pools"; });
 
 TEST_P(Card, GivesBackAllThatItTook) {
@@ -76,7 +76,7 @@ TEST_P(Card, GivesBackAllThatItTook) {
 
 TEST_P(Card, IsNotSurveyedAgain) {
   open_gpu(0, 0);
-  EXPECT_THAT(survey_gpus().names, testing::SizeIs(2));
+  EXPECT_THAT(survey_gpus().names, ::testing::SizeIs(2));
   EXPECT_EQ(ptx::counts().property_queries, 0U);
 }
 
@@ -135,7 +135,7 @@ TEST_P(Card, UploadsOfAnySizeGoRoundTheRing) {
     device->upload(buffer.data() + first, &source[first], count * sizeof(std::uint64_t));
     first += count;
   }
-  EXPECT_THAT(ptx::counts().waits, testing::AllOf(testing::Ge(2U), testing::Le(3U)));
+  EXPECT_THAT(ptx::counts().waits, ::testing::AllOf(::testing::Ge(2U), ::testing::Le(3U)));
   EXPECT_TRUE(contents(buffer) == source);
 }
 
@@ -191,7 +191,7 @@ TEST_P(Card, ReportsAFaultOfAnyCall) {
       work_on(*device);
       work_on(*device);
     };
-    EXPECT_THAT(job, testing::ThrowsMessage<Error>(HasSubstr("cuda:0 (PTX on the CPU) failed while"))) << call;
+    EXPECT_THAT(job, ::testing::ThrowsMessage<Error>(HasSubstr("cuda:0 (PTX on the CPU) failed while"))) << call;
   }
 }
 
@@ -209,7 +209,7 @@ TEST_P(Card, MayLastUntilExitOrForEver) {
     work_on(*open_gpu(1, 0).release());
     std::exit(0);
   };
-  EXPECT_EXIT(job(), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(job(), ::testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

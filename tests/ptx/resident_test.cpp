@@ -11,7 +11,7 @@
 
 #include "driver/device_backend.hpp"
 #include "engine/engine.hpp"
-#include "gpu/backends.hpp"
+#include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
 #include "probpath/gradient.hpp"
 #include "ptx/fixture.hpp"
@@ -40,7 +40,7 @@ struct Job {
   std::vector<Pattern> patterns{Pattern("a{1,4} b")};
 };
 
-class Resident : public testing::Test {
+class Resident : public ::testing::Test {
  protected:
   Resident() { ptx::reset(); }
   ~Resident() override { ptx::reset(); }
@@ -95,7 +95,7 @@ TEST_F(Resident, ACardThatWasFullWhenItWasOpenedServesOnceItIsFree) {
   ptx::settings().taken = memory - 4096;
   const Gpu gpu(open_gpu(0, 0));
   const Job job(1);
-  EXPECT_THAT([&] { job.expect_cpu_hits(gpu); }, testing::Throws<LimitError>());
+  EXPECT_THAT([&] { job.expect_cpu_hits(gpu); }, ::testing::Throws<LimitError>());
   ptx::settings().taken = 0;
   job.expect_cpu_hits(gpu);
 }
@@ -118,7 +118,7 @@ using Answers = std::function<std::vector<double>(const Execution&)>;
 void expect_fallbacks(const Answers& answers, std::initializer_list<std::uint64_t> failing_calls) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   for (const std::uint64_t call : failing_calls) {
-    EXPECT_EXIT(run_twice_and_exit(answers, call), testing::ExitedWithCode(0),
+    EXPECT_EXIT(run_twice_and_exit(answers, call), ::testing::ExitedWithCode(0),
                 "going on with the CPU: cuda:0 .PTX on the CPU. failed while [^\n]*\n"
                 "(device: cpu[^\n]*\nthe same\n){2}$")
         << "call " << call;

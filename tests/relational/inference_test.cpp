@@ -4,7 +4,7 @@
 #include <fstream>
 #include <functional>
 
-#include "io/output_file.hpp"
+#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
 #include "relational/fixture.hpp"
 #include "relational/model.hpp"

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "relational/fixture.hpp"
+#include "relational/learners/pair_cover.hpp"
 #include "relational/model.hpp"
-#include "relational/pair_cover.hpp"
 
 namespace probpath::relational {
 namespace {

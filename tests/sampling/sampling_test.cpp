@@ -12,7 +12,7 @@
 namespace probpath {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 double five_deviations(double probability, double trials) {
   return 5 * std::sqrt(trials * probability * (1 - probability));
@@ -93,7 +93,7 @@ TEST(Masks, AStratifiedTotalIsTheExpectedOneRoundedAtRandom) {
   }
 }
 
-class EitherSampling : public testing::TestWithParam<bool> {
+class EitherSampling : public ::testing::TestWithParam<bool> {
  protected:
   static Mask draw(double probability, std::uint64_t identity, Worlds worlds = {}) {
     worlds.stratified = GetParam();
@@ -145,7 +145,7 @@ TEST_P(EitherSampling, EdgesBlocksStreamsAndSeedsAreIndependent) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Masks, EitherSampling, testing::Bool(), [](const testing::TestParamInfo<bool>& sampling) {
+INSTANTIATE_TEST_SUITE_P(Masks, EitherSampling, ::testing::Bool(), [](const ::testing::TestParamInfo<bool>& sampling) {
   return sampling.param ? "Stratified" : "Independent";
 });
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "classify/features/link_features.hpp"
+#include "classify/model/model.hpp"
+
+namespace probpath {
+
+// What a learned model asks the engine, so that each pair gets one path probability a class: the pairs themselves, or
+// for nodes, each source with the node of each class.
+std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pairs);
+
+// A learned model's answers to those path probabilities. The priors are added as one more world, so they settle ties.
+Predictions predict_from_paths(const Model& model, std::vector<double> probabilities);
+
+// Predicts batch after batch with one engine. The model must outlive it.
+class Predictor {
+ public:
+  Predictor(const Model& model, Execution execution);
+
+  // How many pairs to pass to `predict` at once, if the caller holds `extra_bytes` for each.
+  std::size_t batch_size(std::size_t extra_bytes = 0) const;
+  Predictions predict(std::span<const Pair> asked);
+  // For a ranking model: the probabilities of one class alone.
+  std::vector<double> predict_links(std::span<const Pair> pairs, std::size_t class_index);
+
+ private:
+  Predictions regress(LinkFeatures& describer, std::span<const Pair> pairs) const;
+
+  const Model& model_;
+  std::variant<std::monostate, LinkFeatures, Engine> search_;  // An engine for a learned model.
+};
+
+}  // namespace probpath

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "classify/model/classes.hpp"
+#include "classify/model/observation.hpp"
+#include "classify/model/similarity.hpp"
+#include "probpath/classifier.hpp"
+
+namespace probpath {
+
+class OutputFile;
+
+// What says how a pair becomes a row of features, whichever links they are drawn from.
+struct Recipe {
+  Layout layout;
+  Classes classes;
+  std::vector<double> priors;     // Each class's share of the training links; none is 0.
+  std::vector<Pattern> patterns;  // With `$class` still in them.
+  QueryOptions query;
+  double link_probability = 1;
+  bool raw = false;  // The features are the bias and the plain path probabilities, as in the paper.
+  // Each class has its own probability, against there being no such link. No pattern has `$class`.
+  bool ranks = false;
+  std::vector<std::string> merged_classes;  // Only in a Focus: more classes that the last one stands for.
+  std::vector<double> quantiles;            // Of the numbers that were binned, if links keep their levels.
+
+  // Whether a node may be both a source and a target.
+  bool one_sided() const { return layout.source_type == layout.target_type; }
+  // The pair as it is searched, so that an undirected one gets the same answer either way.
+  Pair oriented(Pair pair) const {
+    return layout.undirected && one_sided() && pair.target < pair.source ? Pair{pair.target, pair.source} : pair;
+  }
+  // The patterns in order, each with `$class` once for each class.
+  std::vector<Pattern> patterns_by_class() const;
+  // The labels of the edges that give a pair's class away.
+  std::vector<std::string> class_labels() const;
+};
+
+// What a Classifier holds, for the library's own use.
+struct Model {
+  Recipe recipe;
+  Graph graph;
+  std::vector<Observation> links;
+  std::vector<double> weights;  // A row a class. None if the edges were learned.
+  Optimize optimize = Optimize::accuracy;
+  // How the similarity edges were made. New links need them made again.
+  std::vector<SimilarityOptions> similarities;
+
+  // A learned model has one pattern, and no regression: the path probabilities are its answer.
+  bool learned() const { return weights.empty(); }
+
+  static const Model& of(const Classifier& classifier) { return *classifier.model_; }
+  static Classifier wrap(Model model) { return Classifier(std::make_shared<const Model>(std::move(model))); }
+};
+
+// Gives the ends of bipartite links that have no type the types "source" and "target".
+Layout settle_layout(Layout layout, bool bipartite);
+
+Model train_model(const Links& links, const TrainOptions& options, const Execution& execution);
+
+// The layout of links that come after training: their ends have the model's types, unless they name others.
+Layout layout_for(const Recipe& recipe, const Links& links);
+
+// The ends of links that are to be scored. Warns of those that make a score mean less than it seems to, and refuses a
+// file whose columns look wrong, unless it is the one that training read.
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution,
+                               bool from_training_file = false);
+
+Predictions predict_all(const Model& model, std::span<const Pair> pairs, const Execution& execution);
+
+// The caller commits `output`.
+void write_model(const Model& model, OutputFile& output);
+Model read_model(const std::string& path);
+
+}  // namespace probpath

@@ -1,0 +1,154 @@
+#include "probpath/classifier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "classify/evaluate/leaks.hpp"
+#include "classify/evaluate/metrics.hpp"
+#include "classify/features/batch_progress.hpp"
+#include "classify/features/predictor.hpp"
+#include "classify/model/link_graph.hpp"
+#include "classify/model/model.hpp"
+#include "io/write/output_file.hpp"
+#include "probpath/error.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+namespace probpath {
+namespace {
+
+// How many links share their pair with a link of another class. `places` are those of their classes.
+std::size_t count_rivalled(const Links& links, std::span<const std::uint32_t> places) {
+  std::vector<Observation> rows;
+  rows.reserve(links.rows.size());
+  for (const Link& link : links.rows) rows.push_back({link.source, link.target, places[link.class_index]});
+  std::sort(rows.begin(), rows.end());
+  return static_cast<std::size_t>(std::ranges::count_if(rows, [&](const Observation& row) {
+    const std::span<const Observation> of_pair = links_between(rows, row.pair());
+    return of_pair.front().class_index != of_pair.back().class_index;
+  }));
+}
+
+}  // namespace
+
+std::vector<Pattern> Recipe::patterns_by_class() const {
+  std::vector<Pattern> all;
+  for (const Pattern& pattern : patterns) {
+    if (!pattern.has_class()) {
+      all.push_back(pattern);
+      continue;
+    }
+    for (const std::string& name : classes.names) all.push_back(pattern.with_class(name));
+  }
+  return all;
+}
+
+std::vector<std::string> Recipe::class_labels() const {
+  if (classifies_nodes(layout)) return {std::string(kClassWord)};
+  std::vector<std::string> labels = classes.names;
+  labels.insert(labels.end(), merged_classes.begin(), merged_classes.end());
+  return labels;
+}
+
+Layout layout_for(const Recipe& recipe, const Links& links) {
+  const Layout& layout = recipe.layout;
+  if (classifies_nodes(links.layout) != classifies_nodes(layout)) {
+    throw InputError({.file = links.file,
+                      .cause = classifies_nodes(layout) ? "the model classifies nodes, and these are links"
+                                                        : "the model classifies links, and these are nodes",
+                      .remedy = "read them with the layout of the training examples"});
+  }
+  Layout ends = links.layout;
+  if (ends.source_type.empty()) ends.source_type = layout.source_type;
+  if (ends.target_type.empty()) ends.target_type = layout.target_type;
+  return ends;
+}
+
+std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution,
+                               bool from_training_file) {
+  if (model.recipe.ranks) {
+    throw InputError({.cause = "a model trained with `rank` is scored by its ranks, not by the classes that it chooses",
+                      .remedy = "use evaluate with no other table or report, or Classifier::evaluate_ranking"});
+  }
+  check_links(links);
+  std::vector<Pair> pairs = find_ends(links, layout_for(model.recipe, links), model.graph);
+  const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
+  std::size_t unknown = 0;
+  std::size_t unseen = 0;
+  for (std::size_t row = 0; row < pairs.size(); ++row) {
+    if (pairs[row].source == kUnknownNode || pairs[row].target == kUnknownNode) ++unknown;
+    if (places[links.rows[row].class_index] >= model.recipe.classes.size()) ++unseen;
+  }
+  if (!from_training_file) check_some_known(links, unknown < pairs.size(), unseen < pairs.size());
+  const auto warn = [&](std::size_t count, std::string_view what) {
+    if (count != 0 && execution.on_note) {
+      execution.on_note(
+          fmt::format("warning: in {} of {}, {}", with_commas(count), counted(pairs.size(), "link"), what));
+    }
+  };
+  warn(unknown, "an end is unknown, so class frequencies alone decide");
+  warn(unseen, "the class is one that training never saw: it counts as missed, and as 1e-15 in log_loss");
+  warn(count_rivalled(links, places),
+       "the pair is also listed with another class: each row counts, and one class is chosen");
+  return pairs;
+}
+
+Classifier::Classifier(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
+
+Classifier Classifier::train(const Links& links, const TrainOptions& options, const Execution& execution) {
+  std::shared_ptr<const Model> model;
+  with_threads(execution.threads,
+               [&] { model = std::make_shared<const Model>(train_model(links, options, execution)); });
+  return Classifier(std::move(model));
+}
+
+Classifier Classifier::load(const std::string& path) { return Model::wrap(read_model(path)); }
+
+void Classifier::save(const std::string& path) const {
+  OutputFile output(path);
+  write_model(*model_, output);
+  output.commit();
+}
+
+std::span<const std::string> Classifier::classes() const { return model_->recipe.classes.names; }
+
+const Graph& Classifier::graph() const { return model_->graph; }
+
+const Layout& Classifier::layout() const { return model_->recipe.layout; }
+
+Classifier Classifier::optimizing(Optimize optimize) const {
+  check_rule(optimize, model_->recipe.classes);
+  Model model = *model_;
+  model.optimize = optimize;
+  return Model::wrap(std::move(model));
+}
+
+Predictions predict_all(const Model& model, std::span<const Pair> pairs, const Execution& execution) {
+  Predictions all;
+  with_threads(execution.threads, [&] {
+    BatchProgress progress(execution, pairs.size());
+    Predictor predictor(model, progress.execution());
+    const std::size_t batch = predictor.batch_size();
+    for (std::size_t done = 0; done < pairs.size(); done += batch) {
+      const auto some = pairs.subspan(done, std::min(batch, pairs.size() - done));
+      progress.start(done, some.size());
+      const Predictions made = predictor.predict(some);
+      all.classes.insert(all.classes.end(), made.classes.begin(), made.classes.end());
+      all.probabilities.insert(all.probabilities.end(), made.probabilities.begin(), made.probabilities.end());
+    }
+  });
+  return all;
+}
+
+Predictions Classifier::predict(std::span<const Pair> pairs, const Execution& execution) const {
+  return predict_all(*model_, pairs, execution);
+}
+
+Scores Classifier::evaluate(const Links& links, const Execution& execution, Trained trained) const {
+  const std::vector<Pair> pairs = review_links(*model_, links, execution);
+  return score(model_->recipe.classes, links, predict_unseen(*model_, links, pairs, trained, execution));
+}
+
+}  // namespace probpath

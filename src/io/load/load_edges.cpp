@@ -1,0 +1,275 @@
+#include "io/load/load_edges.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "graph/identity.hpp"
+#include "io/text/text_column.hpp"
+
+namespace probpath {
+namespace {
+
+// Tells in constant memory whether every edge has its reverse: the hashes of the two directions then cancel.
+class MirrorCheck {
+ public:
+  void add(GraphBuilder::NodeHandle source, GraphBuilder::LabelHandle label, GraphBuilder::NodeHandle target,
+           double probability) {
+    const auto from = static_cast<std::uint64_t>(source);
+    const auto to = static_cast<std::uint64_t>(target);
+    const std::uint64_t salt = mix_bits(std::bit_cast<std::uint64_t>(probability) + static_cast<std::uint64_t>(label));
+    balance_ += mix_bits((from << 32 | to) + salt) - mix_bits((to << 32 | from) + salt);
+    has_edges_ |= from != to;
+  }
+  bool all_mirrored() const { return has_edges_ && balance_ == 0; }
+
+ private:
+  std::uint64_t balance_ = 0;
+  bool has_edges_ = false;
+};
+
+// The probabilities of a table's edges, by its options and by what its header states.
+class Probabilities {
+ public:
+  explicit Probabilities(const TableReader& table) : table_(table), scale_(table.spec().scale) {
+    const TableSpec& spec = table.spec();
+    if (!table.has(Role::probability)) {
+      if (scale_)
+        table.fail("it has no probability column for scale= to divide", "name one with columns=, or leave out scale=");
+      return;
+    }
+    const std::size_t column = table.place(Role::probability);
+    if (spec.probability) {
+      table.fail("it has a column of probabilities, and probability= gives them too",
+                 "leave out probability=, or skip that column with " + table.columns_with(column, Role::skipped));
+    }
+    is_percent_ = table.names_percent();
+    if (is_percent_ && scale_.value_or(100) != 100)
+      table.fail("its header says that it holds percentages", "leave out scale=");
+    if (!scale_) scale_ = is_percent_ ? 100 : spec.string_scale;
+  }
+
+  double of_row() const {
+    if (!table_.has(Role::probability)) return table_.spec().probability.value_or(1);
+    const std::string_view text = table_[Role::probability];
+    // Only a score can be in the thousands.
+    const double value = scale_ > 1 ? table_.number(Role::probability) : number_or_nan(text);
+    const double probability = scale_ && !text.ends_with('%') ? value / *scale_ : value;
+    if (!(probability >= 0 && probability <= 1)) refuse(text, value);
+    if (scale_ > 1 && !is_percent_ && (text.ends_with('%') || (table_.spec().string_scale && value > 0 && value < 1))) {
+      table_.fail(
+          fmt::format("{} is a probability already, and would be divided by {}", quote(text), scale_.value_or(1)),
+          "read it with the table option scale=1");
+    }
+    return probability;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view text, double value) const {
+    const std::size_t column = table_.place(Role::probability);
+    std::string others = "if the column is something else, skip it with " + table_.columns_with(column, Role::skipped);
+    if (!table_.has(Role::label)) others += ", or if it holds labels write " + table_.columns_with(column, Role::label);
+    if (table_.width() == 3 && !table_.has_header()) others += ", or for triples columns=source:label:target";
+    if (std::isnan(value)) {
+      const bool may_be_header = table_.rows() == 1 && !table_.has_header();
+      table_.fail(fmt::format("probability {} is not a number", quote(text)),
+                  fmt::format("write one from 0 to 1; {}{}",
+                              may_be_header ? "if the row is a header add the table option header=yes; " : "", others));
+    }
+    if (value > 0 && value <= 1e6) {
+      const double scale = value <= 100 ? 100 : std::pow(10, std::ceil(std::log10(value)));
+      others += fmt::format("; if it holds scores, divide them with a table option such as scale={}{}", scale,
+                            value <= 100 ? " or scale=1000" : "");
+    }
+    table_.fail(fmt::format("probability {}{} is outside [0, 1]", text,
+                            scale_ > 1 ? fmt::format(" / {}", scale_.value_or(1)) : ""),
+                "correct it; " + others);
+  }
+
+  const TableReader& table_;
+  std::optional<double> scale_;
+  bool is_percent_ = false;
+};
+
+// An uncertain edge's row, with a hash of the cells that are no part of the edge.
+struct RowMark {
+  std::uint64_t edge;
+  std::uint64_t line;
+  std::uint64_t others;
+
+  auto operator<=>(const RowMark&) const = default;
+};
+
+// Two cables between the same places are two chances, and two reports of one cable are one.
+void refuse_distinct_repeats(std::vector<RowMark> marks, const TableReader& table) {
+  std::ranges::sort(marks);
+  const auto first = std::ranges::adjacent_find(marks, [](const RowMark& one, const RowMark& next) {
+    return one.edge == next.edge && one.others != next.others;
+  });
+  if (first == marks.end()) return;
+  throw InputError(
+      {.file = table.file(),
+       .line = first[1].line,
+       .cause = fmt::format("this row has the edge of line {}, but differs from it in another column", first->line),
+       .remedy = "give `duplicates=independent` if each row is a chance of its own, or max if they are one edge; "
+                 "if that column holds labels, name it with the table option columns="});
+}
+
+// Hands a table's edges to a builder a block at a time, which lets the look-ups of their ends overlap.
+class EdgeLoader {
+ public:
+  EdgeLoader(TableReader& table, GraphBuilder& builder, const ReadOptions& options)
+      : table_(table),
+        builder_(builder),
+        probabilities_(table),
+        undirected_(options.undirected),
+        default_label_(table.spec().label.value_or("edge")) {
+    if (table.spec().label && table.has(Role::label) && !table.has_directions()) {
+      table.fail(
+          "it has a column of labels, and label= gives them too",
+          "leave out label=, or skip that column with " + table.columns_with(table.place(Role::label), Role::skipped));
+    }
+    const std::vector<std::string>& names = table.names();
+    for (std::size_t column = 0; column < table.width(); ++column) {
+      // A column with no name holds the rows' numbers.
+      const std::string name = table.has_header() ? simplify_name(names[column]) : "column";
+      if (const std::optional<std::size_t> end = node_type_end(names, column)) {
+        type_columns_[*end] = column;
+      } else if (table.role(column) >= Role::skipped && options.duplicates == Duplicates::error && !name.empty() &&
+                 name != "unnamed0" && name != "index") {
+        other_columns_.push_back(column);
+      }
+    }
+    builder.start_file(table.file());
+  }
+
+  // False when the table has no more.
+  bool load_block() {
+    std::size_t count = 0;
+    for (; count < kBlock && table_.next(); ++count) {
+      names_[0].push_back(table_[Role::source]);
+      names_[1].push_back(table_[Role::target]);
+      Row& row =
+          rows_[count] = {label(), probabilities_.of_row(), table_.line(), undirected_ || table_.is_undirected()};
+      // A sum, since the columns of the two ends change places in the row of a mirrored edge.
+      for (const std::size_t column : other_columns_) row.others += text_hash(table_.fields()[column]);
+      for (const std::size_t end : {0, 1}) {
+        if (type_columns_[end]) row.types[end] = builder_.add_type(type_of_row(end));
+      }
+    }
+    const Handles sources = add_nodes(0);
+    const Handles targets = add_nodes(1);
+    for (std::size_t nth = 0; nth < count; ++nth) {
+      const Row& row = rows_[nth];
+      builder_.add_edge(sources[nth], row.label, targets[nth], row.probability, row.undirected, row.line);
+      mirrors_.add(sources[nth], row.label, targets[nth], row.probability);
+      undirected_rows_ += row.undirected ? 1 : 0;
+      if (other_columns_.empty() || row.probability == 1 || row.probability == 0) continue;
+      auto ends = std::array{static_cast<std::uint64_t>(sources[nth]), static_cast<std::uint64_t>(targets[nth])};
+      if (row.undirected) std::ranges::sort(ends);
+      const std::uint64_t kind = 2 * static_cast<std::uint64_t>(row.label) + (row.undirected ? 1 : 0);
+      marks_.push_back({mix_bits(ends[0] << 32 | ends[1]) + kind, row.line, row.others});
+    }
+    if (count < kBlock) refuse_distinct_repeats(std::move(marks_), table_);
+    return count == kBlock;
+  }
+
+  bool looks_undirected() const { return undirected_rows_ == 0 && mirrors_.all_mirrored(); }
+
+  std::string summary() const {
+    const std::uint64_t rows = table_.rows();
+    std::string text = counted(rows, undirected_rows_ == 0      ? "directed edge"
+                                     : undirected_rows_ == rows ? "undirected edge"
+                                                                : "edge");
+    if (!table_.has(Role::label)) text += " labelled " + quote(default_label_);
+    if (!table_.has(Role::probability))
+      text += fmt::format(" of probability {}", table_.spec().probability.value_or(1));
+    return text;
+  }
+
+ private:
+  static constexpr std::size_t kBlock = 256;
+  using Handles = std::array<GraphBuilder::NodeHandle, kBlock>;
+
+  struct Row {
+    GraphBuilder::LabelHandle label;
+    double probability;
+    std::uint64_t line;
+    bool undirected;
+    std::uint64_t others = 0;
+    std::array<GraphBuilder::TypeHandle, 2> types{};
+  };
+
+  GraphBuilder::LabelHandle label() {
+    // Gephi leaves most labels empty.
+    const bool has_label =
+        table_.has(Role::label) && !(table_.has_directions() && table_.fields()[table_.place(Role::label)].empty());
+    const std::string_view name = has_label ? table_[Role::label] : default_label_;
+    if (name != last_label_name_) {
+      if (is_same_but_for_case(name, "undirected") && has_label && table_.has_header() &&
+          simplify_name(table_.names()[table_.place(Role::label)]).ends_with("type") && !table_.spec().exact_names) {
+        table_.fail("it gives a direction in a column of labels",
+                    "write Directed or Undirected in every row of a column named Type, or if it is a label add the "
+                    "table option names=exact");
+      }
+      last_label_name_ = name;
+      last_label_ = builder_.add_label(name);
+    }
+    return last_label_;
+  }
+
+  const std::string& usual_type(std::size_t end) const {
+    return end == 0 ? table_.layout().source_type : table_.layout().target_type;
+  }
+  std::string_view type_of_row(std::size_t end) const {
+    const std::string_view type = table_.fields()[type_columns_[end].value_or(0)];
+    if (!usual_type(end).empty() && type != usual_type(end))
+      table_.fail("it gives a node the type " + quote(type), "leave out from= and to=");
+    return type;
+  }
+
+  Handles add_nodes(std::size_t end) {
+    const std::size_t count = names_[end].size();
+    for (std::size_t nth = 0; nth < count; ++nth) views_[nth] = names_[end][nth];
+    Handles handles{};
+    for (std::size_t first = 0, last = 0; first < count; first = last) {
+      const auto type = type_columns_[end] ? rows_[first].types[end] : builder_.add_type(usual_type(end));
+      while (last < count && rows_[last].types[end] == rows_[first].types[end]) ++last;
+      builder_.add_nodes(type, std::span(views_).subspan(first, last - first),
+                         std::span(handles).subspan(first, last - first));
+    }
+    names_[end].clear();
+    return handles;
+  }
+
+  TableReader& table_;
+  GraphBuilder& builder_;
+  Probabilities probabilities_;
+  bool undirected_;
+  std::array<std::optional<std::size_t>, 2> type_columns_;
+  std::vector<std::size_t> other_columns_;
+  std::string default_label_;
+  std::string last_label_name_;
+  GraphBuilder::LabelHandle last_label_{};
+  std::array<TextColumn, 2> names_;
+  std::array<std::string_view, kBlock> views_;
+  std::array<Row, kBlock> rows_{};
+  MirrorCheck mirrors_;
+  std::vector<RowMark> marks_;
+  std::uint64_t undirected_rows_ = 0;
+};
+
+}  // namespace
+
+LoadedEdges load_edges(TableReader& table, GraphBuilder& builder, const ReadOptions& options,
+                       const std::function<void()>& after_block) {
+  EdgeLoader loader(table, builder, options);
+  while (loader.load_block()) after_block();
+  return {loader.summary(), loader.looks_undirected()};
+}
+
+}  // namespace probpath

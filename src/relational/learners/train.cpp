@@ -1,0 +1,255 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "graph/identity.hpp"
+#include "probpath/error.hpp"
+#include "relational/data/cell_checks.hpp"
+#include "relational/gibbs.hpp"
+#include "relational/learners/learners.hpp"
+#include "relational/model.hpp"
+#include "support/text.hpp"
+
+namespace probpath::relational {
+namespace {
+
+// The simplest first: it wins a tie.
+constexpr std::array kLearners = {Learner::rbc, Learner::rbc2, Learner::rpt, Learner::logistic};
+
+constexpr std::uint64_t kFolds = 5;
+constexpr std::size_t kFewestToValidate = 10;
+constexpr std::size_t kEnoughHeldOut = 500;
+constexpr std::size_t kMostTrialExamples = 20'000;
+constexpr double kLeastProbability = 1e-15;
+constexpr double kFewKnownNeighbours = 0.4;
+constexpr double kClearlyWorse = 1.01;
+
+class TargetTrainer {
+ public:
+  TargetTrainer(View& view, std::uint32_t target, std::vector<Feature> features, const NetworkOptions& options,
+                const Execution& execution)
+      : view_(view), target_(target), features_(std::move(features)), options_(options), execution_(execution) {}
+
+  Conditional train(const OnProgress& on_progress) {
+    const auto report = [&](double share) {
+      if (on_progress) on_progress(share);
+    };
+    Learner learner = options_.learner;
+    if (learner == Learner::automatic || learner == Learner::logistic) {
+      const Examples examples = gather_examples(view_, target_, features_, kMostTrialExamples);
+      if (examples.size() >= kFewestToValidate) {
+        cost_ = choose_cost({view_.schema, target_, features_, examples});
+      } else if (learner == Learner::automatic) {
+        learner = Learner::rbc;
+      }
+    }
+    report(0.3);
+    const Candidate chosen = learner == Learner::automatic ? choose() : Candidate{learner};
+    report(0.8);
+    const Examples examples = gather_examples(view_, target_, features_, SIZE_MAX);
+    Conditional model = learn(chosen.learner, examples);
+    model.drawn_weight = chosen.drawn_weight;
+    add_blind_model(model);
+    model.drop_unread_features();
+    describe(model, examples.size());
+    report(1);
+    return model;
+  }
+
+ private:
+  struct Candidate {
+    Learner learner;
+    float drawn_weight = 1;
+    double loss = 0;
+  };
+
+  Conditional learn(Learner learner, const Examples& examples) const {
+    const Lesson lesson{view_.schema, target_, features_, examples};
+    return learner == Learner::rbc    ? learn_bayes(lesson)
+           : learner == Learner::rbc2 ? learn_second_order_bayes(lesson, options_.cover)
+           : learner == Learner::rpt  ? learn_tree(lesson)
+                                      : learn_logistic(lesson, cost_);
+  }
+
+  // A Bayesian model needs none: to it, an empty multiset is no evidence.
+  void add_blind_model(Conditional& model) const {
+    const auto reads_target = [&](const Term& term) {
+      return std::ranges::any_of(term.reads(), [&](std::uint32_t at) { return features_[at].attribute == target_; });
+    };
+    if (model.learner == Learner::rbc || model.learner == Learner::rbc2 ||
+        std::ranges::none_of(model.terms, reads_target))
+      return;
+    Examples examples = gather_examples(view_, target_, features_, kMostTrialExamples);
+    examples.forget(features_, target_);
+    Conditional blind = learn(model.learner, examples);
+    std::erase_if(blind.terms, reads_target);
+    model.blind_bias = std::move(blind.bias);
+    model.blind_terms = std::move(blind.terms);
+  }
+
+  // A model that learned from a few known neighbours can be swept away by a full set of drawn ones. So it is also tried
+  // with the drawn ones weighing, together, as much as those few.
+  std::vector<Candidate> candidates() const {
+    const double share = known_share_around(view_, target_, features_);
+    std::vector<Candidate> all;
+    for (const Learner learner : kLearners) {
+      all.push_back({learner});
+      if (share < kFewKnownNeighbours) all.push_back({learner, static_cast<float>(share)});
+    }
+    return all;
+  }
+
+  // Hides a fold of the known cells, learns from the rest, and infers them along with those that are really unknown.
+  Candidate choose() {
+    Cells& cells = view_.cells[target_];
+    const GibbsOptions briefly{.burn_in = 5, .sweeps = 20, .chains = 2, .seed = options_.seed};
+    std::vector<Candidate> all = candidates();
+    double guessing_loss = 0;
+    std::size_t held_out = 0;
+    for (std::uint64_t fold = 0; fold < kFolds && held_out < kEnoughHeldOut; ++fold) {
+      std::vector<std::pair<std::uint32_t, std::uint32_t>> hidden;
+      for (std::uint32_t node = cells.nodes.begin; node < cells.nodes.end; ++node) {
+        if (cells.code(node) >= Cells::kUnseen || mix_bits(view_.key(node) + options_.seed) % kFolds != fold) continue;
+        hidden.emplace_back(node, std::exchange(cells.code(node), Cells::kUnknown));
+      }
+      const Examples examples = gather_examples(view_, target_, features_, kMostTrialExamples);
+      Conditional model{.learner = Learner::automatic};
+      for (Candidate& candidate : all) {
+        if (model.learner != candidate.learner) model = learn(candidate.learner, examples);
+        model.drop_unread_features();
+        model.drawn_weight = candidate.drawn_weight;
+        const Marginals marginals = sample_marginals(view_, {&model, 1}, 0, briefly);
+        for (const auto& [node, truth] : hidden)
+          candidate.loss -= std::log(std::max(marginals.of(node)[truth], kLeastProbability));
+      }
+      const std::vector<float> log_priors = examples.log_priors();
+      for (const auto& [node, truth] : hidden) {
+        cells.code(node) = truth;
+        guessing_loss -= log_priors[truth];
+      }
+      held_out += hidden.size();
+    }
+    note_losses(all, held_out);
+    const Candidate best = std::ranges::min(all, {}, &Candidate::loss);
+    if (best.loss > kClearlyWorse * guessing_loss && execution_.on_note) {
+      execution_.on_note(fmt::format("warning: on held-out rows, no model of {} does as well as its class frequencies",
+                                     quote(view_.schema.attributes[target_].name)));
+    }
+    return best;
+  }
+
+  void note_losses(std::span<const Candidate> all, std::size_t held_out) const {
+    std::vector<std::string> results;
+    for (const Learner learner : kLearners) {
+      double least = HUGE_VAL;
+      for (const Candidate& one : all) least = one.learner == learner ? std::min(least, one.loss) : least;
+      results.push_back(fmt::format("{} {:.3f}", learner_name(learner), least / static_cast<double>(held_out)));
+    }
+    note(fmt::format("log loss on {}: {}", counted(held_out, "held-out row"), join(results, ", ")));
+  }
+
+  void describe(const Conditional& model, std::size_t examples) const {
+    std::string text =
+        fmt::format("{} on {}, from {} in {}", learner_name(model.learner), counted(model.features.size(), "feature"),
+                    counted(examples, "row"), counted(model.bias.size(), "class", "classes"));
+    if (model.learner == Learner::logistic) text += fmt::format("; cost {}", cost_);
+    if (model.drawn_weight != 1) text += fmt::format("; an inferred neighbour counts {:.2g}", model.drawn_weight);
+    if (model.learner == Learner::rpt) text += "; " + counted(model.terms[0].splits.size(), "split");
+    if (model.learner == Learner::rbc2) {
+      const std::vector<std::string> pairs = pair_names(model, view_.schema);
+      text += pairs.empty() ? "; no pair gains" : "; pairs " + list_names(pairs);
+      const auto singles = std::ranges::count(features_, false, &Feature::overlaps);
+      if (std::cmp_greater(singles, kMostPairCandidates)) {
+        text += fmt::format("; only the {} features that predict best were tried in pairs", kMostPairCandidates);
+      }
+    }
+    note(text);
+    std::vector<std::string> cuts;
+    for (const double cut : view_.schema.attributes[target_].values.cuts) cuts.push_back(fmt::format("{}", cut));
+    if (!cuts.empty()) note("its bins but the last end at " + join(cuts, ", "));
+  }
+
+  void note(const std::string& text) const {
+    if (execution_.on_note) execution_.on_note(quote(view_.schema.attributes[target_].name) + ": " + text);
+  }
+
+  View& view_;
+  std::uint32_t target_;
+  std::vector<Feature> features_;
+  const NetworkOptions& options_;
+  const Execution& execution_;
+  double cost_ = 1;
+};
+
+void check_options(const NetworkOptions& options) {
+  const auto require = [](bool holds, const char* cause, const char* remedy) {
+    if (!holds) throw InputError({.cause = cause, .remedy = remedy});
+  };
+  require(options.bins != 1 && options.attribute_bins >= 2, "there must be two or more bins", "give a higher number");
+  require(options.bins == 0 || !options.targets.empty(), "`bins` is for the class", "name that with `class_name`");
+  require(options.worlds != 0, "there must be at least one world", "give a higher number");
+}
+
+void check_reached(std::span<const Asked> asked) {
+  for (const Asked& one : asked) {
+    if (one.attribute.empty() || one.is_reached) continue;
+    throw InputError({.cause = fmt::format("`neighbours`: {} reaches no node that could have {}", quote(one.pattern),
+                                           quote(one.attribute)),
+                      .remedy = "check the pattern's directions and the nodes' types, or leave it out"});
+  }
+}
+
+std::vector<Answer> given_answers(const View& view, std::uint32_t target) {
+  const Cells& cells = view.cells[target];
+  std::vector<Answer> answers;
+  for (std::uint32_t node = cells.nodes.begin; node < cells.nodes.end; ++node) {
+    if (cells.code(node) < Cells::kUnseen) answers.push_back({view.key(node), cells.code(node)});
+  }
+  std::sort(answers.begin(), answers.end());
+  return answers;
+}
+
+void note_schema(const Schema& schema, const Execution& execution) {
+  if (!execution.on_note) return;
+  for (const Attribute& attribute : schema.attributes) {
+    if (attribute.kind != Attribute::Kind::flags) continue;
+    execution.on_note(fmt::format("{} that are mostly 0 make the set {}", counted(attribute.size(), "column"),
+                                  quote(attribute.name)));
+  }
+}
+
+}  // namespace
+
+NetworkModel train_network(const Contents& contents, const NetworkOptions& options, const Execution& execution) {
+  check_options(options);
+  std::vector<Asked> asked;
+  std::vector<std::string> named;
+  for (const std::string& text : options.neighbours) {
+    asked.push_back(parse_neighbours(text));
+    named.push_back(asked.back().attribute);
+  }
+  NetworkModel model{.schema = make_schema(contents, options, named), .worlds = options.worlds, .seed = options.seed};
+  check_values(contents, model.schema);
+  note_schema(model.schema, execution);
+
+  View view{contents, model.schema, encode(contents, model.schema), {contents, model.worlds, model.seed, execution}};
+  std::vector<std::vector<Feature>> by_target;
+  for (const std::uint32_t target : model.schema.targets)
+    by_target.push_back(choose_features(contents, model.schema, target, asked, view.neighbourhoods, execution));
+  check_reached(asked);
+  const auto count = static_cast<double>(model.schema.targets.size());
+  for (const std::uint32_t target : model.schema.targets) {
+    std::vector<Feature>& features = by_target[model.conditionals.size()];
+    const auto done = static_cast<double>(model.conditionals.size());
+    model.conditionals.push_back(TargetTrainer(view, target, std::move(features), options, execution)
+                                     .train(part_of(execution.on_progress, done / count, (done + 1) / count)));
+    model.answers.push_back(given_answers(view, target));
+  }
+  return model;
+}
+
+}  // namespace probpath::relational

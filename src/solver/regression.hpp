@@ -1,0 +1,38 @@
+// L2-regularised logistic regression, one class against the rest. The first feature is the bias: always 1.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/feature_matrix.hpp"
+#include "support/progress.hpp"
+
+namespace probpath {
+
+// The objective is |w - centre|^2 / 2 + cost * the log loss.
+struct Penalty {
+  double cost = 1;
+  std::vector<double> centre;  // A row a class. None: all 0.
+};
+
+struct FitOptions {
+  std::span<const double> start;  // Weights near the answer, if any are known.
+  bool rough = false;             // Stops when the weights are good enough to compare models.
+  OnProgress on_progress;
+};
+
+// Fits the first rows: as many as have classes. Returns a row of weights a class.
+std::vector<double> fit_regression(const FeatureMatrix& features, std::span<const std::uint32_t> classes,
+                                   std::size_t class_count, const Penalty& penalty, const FitOptions& options = {});
+
+// Each class's probability against the rest, scaled so that they sum to 1.
+void class_probabilities(std::span<const double> weights, std::span<const float> features,
+                         std::span<double> probabilities);
+
+// The same for the rows from `begin` to `end`, row by row. Far faster, and as exact as the fit, but no more.
+std::vector<double> rough_probabilities(std::span<const double> weights, const FeatureMatrix& features,
+                                        std::size_t begin, std::size_t end);
+
+}  // namespace probpath

@@ -1,0 +1,71 @@
+// The only file of the library that knows how the command and Python spell a setting.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "probpath/error.hpp"
+#include "support/text.hpp"
+
+namespace probpath {
+namespace {
+
+// Between blanks. Other text in backquotes may be a user's, and stays as it is.
+constexpr std::string_view kSwitches = " allow_trained bipartite directed rank resume undirected wanted zero_is_link ";
+constexpr std::string_view kValued =
+    " bins by class_name connect cost device duplicates folds from from_type graph init label learn link_probability"
+    " max_classes max_steps memory method neighbours new_links optimize output pairs paths patterns rate report shard"
+    " similarity sweeps to to_type tolerance top truth validation words worlds ";
+
+struct Exception {
+  std::string_view setting;
+  std::string_view flag;     // Empty: the setting's name, with dashes.
+  std::string_view keyword;  // Empty: the setting's name.
+};
+constexpr auto kExceptions = std::to_array<Exception>({
+    {"class_name", "--class", ""},
+    {"from", "", "source"},
+    {"from_type", "", "source_type"},
+    {"output", "-o", "file"},
+    {"to", "", "target"},
+    {"to_type", "", "target_type"},
+});
+
+bool is_among(std::string_view names, std::string_view name) {
+  return !name.empty() && name.find(' ') == std::string_view::npos &&
+         names.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
+std::string spell(std::string_view name, std::string_view value, Spelling spelling) {
+  const auto found = std::ranges::find(kExceptions, name, &Exception::setting);
+  const Exception own = found == kExceptions.end() ? Exception() : *found;
+  if (spelling == Spelling::flag) {
+    std::string flag = own.flag.empty() ? fmt::format("--{}", name) : std::string(own.flag);
+    std::ranges::replace(flag, '_', '-');
+    return value.empty() ? flag : fmt::format("{} {}", flag, value);
+  }
+  const std::string_view keyword = own.keyword.empty() ? name : own.keyword;
+  if (value.empty()) return fmt::format("`{}{}`", keyword, is_among(kSwitches, name) ? "=True" : "");
+  return is_number(value) ? fmt::format("`{}={}`", keyword, value) : fmt::format("`{}='{}'`", keyword, value);
+}
+
+}  // namespace
+
+std::string spell_settings(std::string_view message, Spelling spelling) {
+  std::string spelled;
+  for (std::size_t at = 0; at < message.size(); ++at) {
+    const bool opens = message[at] == '`' && (at == 0 || message[at - 1] == ' ');
+    const std::size_t end = opens ? message.find('`', at + 1) : std::string_view::npos;
+    const std::string_view inside = end == std::string_view::npos ? "" : message.substr(at + 1, end - at - 1);
+    const std::string_view name = inside.substr(0, inside.find('='));
+    if (is_among(kSwitches, name) || is_among(kValued, name)) {
+      spelled += spell(name, inside.substr(std::min(name.size() + 1, inside.size())), spelling);
+      at = end;
+    } else {
+      spelled += message[at];
+    }
+  }
+  return spelled;
+}
+
+}  // namespace probpath
