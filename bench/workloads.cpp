@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "bench/generators.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath::bench {
 namespace {

@@ -12,6 +12,7 @@
 #include "probpath/graph.hpp"
 #include "probpath/pattern.hpp"
 #include "probpath/query.hpp"
+#include "probpath/results.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath {
@@ -118,6 +119,26 @@ struct RankingScores {
   double frequency_mrr = 0;
 };
 
+/// In the order in which they are shown.
+std::vector<Metric> list_metrics(const Scores& scores);
+std::vector<Metric> list_metrics(const RankingScores& scores);
+
+struct EvaluateOptions {
+  Trained trained = Trained::refuse;
+  /// If set, a report is made, which calls the model by this name.
+  std::optional<std::string> report_name;
+};
+
+struct Evaluation {
+  Scores scores;
+  /// A row for each true class: its links, how many were predicted, precision, recall, F1 and, for numbers, MAE.
+  Results classes;
+  /// A row for each true class, and a count for each predicted one.
+  Results confusion;
+  /// One HTML page, which needs no other file and names no node. Empty unless asked for.
+  std::string report;
+};
+
 struct Model;
 
 /// Predicts the class of the link between two nodes from the paths between them. Made by `train`, or by `learn`.
@@ -128,6 +149,8 @@ class Classifier {
   static Classifier train(const Links& links, const TrainOptions& options = {}, const Execution& execution = {});
   static Classifier load(const std::string& path);
   void save(const std::string& path) const;
+  /// The same to a file that is open, which it commits. A note tells what the model holds.
+  void write(OutputFile& file, const Execution& execution = {}) const;
 
   std::span<const std::string> classes() const;
   /// The training links, the similarity edges and any others.
@@ -135,6 +158,22 @@ class Classifier {
   /// How the training links were read, with the types of their ends. Pass it to `read_pairs` and `read_links`.
   const Layout& layout() const;
 
+  /// With `$class` still in them.
+  std::span<const Pattern> patterns() const;
+  const QueryOptions& query_options() const;
+  /// Whether it was trained to `rank`.
+  bool ranks() const;
+  /// Whether it classifies nodes, not links.
+  bool classifies_nodes() const;
+  /// The `ReadOptions::max_classes` for its links: none if it bins numbers or has more classes, and otherwise `usual`.
+  std::size_t class_limit(std::size_t usual) const;
+  /// A row for each feature, the bias first, with its weight in the log odds of each class. A learned model has none.
+  Results weights() const;
+  /// Its patterns as a file that `read_patterns` takes, with their weights in comments.
+  std::string patterns_file() const;
+
+  /// The same model, sampling otherwise.
+  Classifier with_query_options(const QueryOptions& options) const;
   /// The same model with another rule for choosing a class.
   Classifier optimizing(Optimize optimize) const;
   /// The same weights on a graph that also has these links, so its nodes have other numbers. Those that it has
@@ -146,6 +185,14 @@ class Classifier {
   Predictions predict(std::span<const Pair> pairs, const Execution& execution = {}) const;
   /// Any of the links that `graph()` holds are hidden.
   Scores evaluate(const Links& links, const Execution& execution = {}, Trained trained = Trained::refuse) const;
+  /// The same, with tables by class and perhaps a report.
+  Evaluation evaluate_in_full(const Links& links, const EvaluateOptions& options = {},
+                              const Execution& execution = {}) const;
+  /// The scores of giving every link the class frequencies of the training links.
+  Scores evaluate_baseline(const Links& links) const;
+  /// The features of the regression but the bias, a row a pair, for other learners. A pair that was trained on gets
+  /// those that it had in training. Not for a learned or a ranking model.
+  Results features(std::span<const Pair> pairs, const Execution& execution = {}) const;
 
   /// For each source in turn, its best `count` targets among those that a pattern reaches and it has no link to. The
   /// score is the probability of the named class; with no name, the expected class or the probability of any link.
@@ -161,5 +208,13 @@ class Classifier {
 
   std::shared_ptr<const Model> model_;
 };
+
+/// The scores on each fold of a model that has seen only the others: its classes, bins, patterns and settings all come
+/// from them. The folds are those that `split_table` makes with the seed `options.query.seed`.
+std::vector<Scores> cross_validate(const Links& links, std::uint32_t folds, const TrainOptions& options = {},
+                                   const Execution& execution = {});
+
+/// A row a fold, then their mean and their sample standard deviation. There are two folds or more.
+Results tabulate(std::span<const Scores> folds);
 
 }  // namespace probpath

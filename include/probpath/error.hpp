@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,6 +16,12 @@ enum class Spelling {
 
 /// The message with its settings as the command or Python takes them.
 std::string spell_settings(std::string_view message, Spelling spelling);
+
+/// A user's text for a message: in quotes, cut short, with control characters made visible.
+std::string quote(std::string_view text);
+
+/// For "did you mean": the first candidate that is fewest edits from `word`, letter case aside. There must be one.
+const std::string& nearest(std::string_view word, std::span<const std::string> candidates);
 
 /// The base of probpath's exceptions. Thrown as itself for faults of the machine: a full disk, a failing GPU.
 class Error : public std::runtime_error {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "probpath/graph.hpp"
+#include "probpath/output.hpp"
 #include "probpath/pattern.hpp"
 #include "probpath/query.hpp"
 
@@ -37,5 +38,9 @@ struct EdgeGradient {
 std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
                                    std::span<const double> weights = {}, const GradientOptions& options = {},
                                    const Execution& execution = {});
+
+/// Writes a row for each of these edges, and commits the file.
+void write_gradients(const Graph& graph, std::span<const EdgeGradient> gradients, OutputFile& file,
+                     const Execution& execution = {});
 
 }  // namespace probpath

@@ -73,6 +73,8 @@ class Graph {
   std::span<const double> probabilities() const;
   /// The same nodes and edges, not copied, with other probabilities in the order of `edge`.
   Graph with_probabilities(std::vector<double> probabilities) const;
+  /// Only the edges with these labels, and their ends. Throws InputError for a label that the graph lacks.
+  Graph with_labels(std::span<const std::string> kept) const;
 
  private:
   friend struct GraphData;

@@ -86,6 +86,9 @@ struct CurvePoint {
   double value = 0;
 };
 
+/// A row a point.
+Results tabulate(std::span<const CurvePoint> curves);
+
 template <class Result>
 struct Learned {
   Result result;

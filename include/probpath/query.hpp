@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "probpath/execution.hpp"
 #include "probpath/graph.hpp"
 #include "probpath/pattern.hpp"
 
@@ -25,6 +25,9 @@ enum class Sampling {
 
 /// The settings that an answer depends on.
 struct QueryOptions {
+  static constexpr std::uint32_t kMostWorlds = 0x80000000U - 1024;
+  static constexpr double kSmallestTolerance = 1e-4;  ///< It takes up to 500 million worlds.
+
   std::uint32_t worlds = 1024;
   std::uint64_t seed = 0;
   Paths paths = Paths::simple;
@@ -35,20 +38,6 @@ struct QueryOptions {
   bool hide_direct = false;
   /// Steps that a search for simple paths may take for one pair, pattern and 1,024 worlds before it is refused.
   std::uint64_t max_steps = 20'000'000;
-};
-
-/// How the work is run. No answer depends on it.
-struct Execution {
-  /// "auto", "cpu", "cuda", or "cuda:" and device numbers with commas between them.
-  std::string device = "auto";
-  /// 0: all cores.
-  unsigned threads = 0;
-  /// Bytes, the graph included. 0: most of what the machine has.
-  std::size_t memory = 0;
-  /// Told the share of the work that is done, by one thread at a time. It may throw to cancel the work.
-  std::function<void(double)> on_progress;
-  /// Told what a person would want to know, such as how a file was read or which device ran.
-  std::function<void(std::string_view)> on_note;
 };
 
 /// A probability and its 95% interval.

@@ -97,6 +97,9 @@ struct Inference {
   double r_hat = 1;
 };
 
+/// A row for each id or link: its class, and the probability of every class.
+Results tabulate(const Inference& inference);
+
 struct NetworkModel;
 
 /// A conditional model for each target. It holds no edges, and of its rows only hashed ids and the targets' values, so
@@ -107,8 +110,12 @@ class Network {
   static Network train(const Data& data, const NetworkOptions& options = {}, const Execution& execution = {});
   static Network load(const std::string& path);
   void save(const std::string& path) const;
+  /// The same to a file that is open, which it commits.
+  void write(OutputFile& file) const;
 
   std::vector<std::string> targets() const;
+  /// The columns that it reads, for `Sources::expected_columns`.
+  std::vector<std::string> columns() const;
 
   /// Samples the unknown cells of all targets together, and returns those of `target`, by default the first.
   Inference infer(const Data& data, std::string_view target = {}, const GibbsOptions& options = {},

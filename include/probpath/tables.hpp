@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "probpath/execution.hpp"
 #include "probpath/graph.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 
@@ -42,6 +44,9 @@ struct ReadOptions {
   /// Graphs: told the share of each file that has been read. It may throw to cancel the reading.
   std::function<void(double)> on_progress;
 };
+
+/// For a table that is read as part of a job: it has the job's memory, and its notes go to the same place.
+ReadOptions reading_within(const Execution& execution, Layout layout = Layout(), std::size_t max_classes = 0);
 
 /// One observed link. The numbers are places in `Links::names` and `Links::classes`.
 struct Link {
@@ -79,5 +84,18 @@ Graph read_graph(const std::string& table, const ReadOptions& options = {});
 std::vector<Pair> read_pairs(const std::string& table, const Graph& graph, const ReadOptions& options = {});
 
 Links read_links(const std::string& table, const ReadOptions& options = {});
+
+/// A table's file, without its options. A file whose own name holds commas is found too.
+std::string table_path(const std::string& table);
+
+/// Whether `path` is a plain file that starts as models and packed graphs do. It may yet be damaged.
+bool is_stored_file(const std::string& path);
+
+/// Writes a graph so that it reads back as it is, and commits the file. It is packed if the file is for a packed graph
+/// or its name ends in .pack, and otherwise a table.
+void write_graph(const Graph& graph, OutputFile& file, const Execution& execution = {});
+
+/// Counts of nodes and edges, and then for each label its probabilities and greatest degree. Both are tab-separated.
+std::string describe_graph(const Graph& graph);
 
 }  // namespace probpath

@@ -4,9 +4,9 @@
 #include "classify/model/link_graph.hpp"
 #include "classify/model/model.hpp"
 #include "io/load/pair_reader.hpp"
-#include "io/load/read_options.hpp"
 #include "io/load/read_tables.hpp"
 #include "job.hpp"
+#include "probpath/tables.hpp"
 #include "support/text.hpp"
 #include "table.hpp"
 

@@ -7,7 +7,6 @@
 
 #include "pattern/safety.hpp"
 #include "probpath/error.hpp"
-#include "support/nearest.hpp"
 
 namespace probpath {
 namespace {

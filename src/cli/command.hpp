@@ -1,20 +1,16 @@
-// A command is one file, listed in this folder's CMakeLists.txt:
-//
-//   class Greet : public Command {
-//     void declare(Flags& flags) override { flags.positional("NAME", "Whom to greet", name_); }
-//     int run(Console& console) override { ... }
-//     std::string name_;
-//   };
-//   const Registration<Greet> kGreet({.name = "greet", .rank = 90, .summary = "Say hello", .examples = "..."});
+// A command is one file in commands/, with a class and its Registration. It includes only public headers of the
+// library.
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/console.hpp"
 #include "cli/options/flags.hpp"
-#include "probpath/query.hpp"
+#include "probpath/execution.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath::cli {
 
@@ -22,17 +18,25 @@ class Command {
  public:
   virtual ~Command() = default;
 
-  // Every command has --quiet and --help without declaring them.
+  // Every command has --quiet and --help without declaring them. `flags` lasts until `run` has returned.
   virtual void declare(Flags& flags) = 0;
   // Runs on `execution.threads` threads, and returns the exit status. InputError and LimitError end the program with
   // their message and status 2, other exceptions with status 1.
-  virtual int run(Console& console) = 0;
+  virtual int run(const Flags& flags) = 0;
 
-  // Set by `declare_execution`. When `run` is called, its callbacks lead to the console.
-  Execution execution;
+  // Standard output if the path is empty.
+  OutputFile open(const std::string& path, Content content) {
+    return {path, {content, inputs, [this] { console.clear(); }}};
+  }
+
+  Console console;
+  Execution execution{.on_progress = [this](double share) { console.progress(share); },
+                      .on_note = [this](std::string_view text) { console.note(text); }};
+  std::vector<std::string> inputs;  // The files that it reads.
 };
 
 struct CommandInfo {
+  // That of a step, such as "relational train", starts with that of its command.
   std::string_view name;
   // Its place in --help: demo 10, query 20, features 30, train 40, predict 50, evaluate 60, tools from 100.
   int rank = 0;
@@ -40,17 +44,15 @@ struct CommandInfo {
   // Shown under "Examples:". Whole command lines and # comments, not indented.
   std::string_view examples;
   std::unique_ptr<Command> (*make)() = nullptr;
-
-  // Whether it is a step of another command, as "relational train" is. Only that command's --help lists it.
-  bool is_step() const { return name.find(' ') != std::string_view::npos && name.find('-') == std::string_view::npos; }
 };
 
 std::vector<CommandInfo>& registered_commands();
 
+// T is void for a command that only has steps, which must rank after it.
 template <class T>
 struct Registration {
   explicit Registration(CommandInfo info) {
-    info.make = []() -> std::unique_ptr<Command> { return std::make_unique<T>(); };
+    if constexpr (!std::is_void_v<T>) info.make = []() -> std::unique_ptr<Command> { return std::make_unique<T>(); };
     registered_commands().push_back(info);
   }
 };

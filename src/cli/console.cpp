@@ -34,15 +34,16 @@ std::size_t usable_columns() {
 
 }  // namespace
 
-Console::Console(bool quiet) : quiet_(quiet), draws_(!quiet && ::isatty(STDERR_FILENO) != 0) { start("working"); }
-
 Console::~Console() { wipe(); }
 
 void Console::note(std::string_view text) {
-  if (quiet_) return;
+  if (!quiet) print(spell_settings(text, Spelling::flag));
+}
+
+void Console::print(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   wipe();
-  std::fputs(fmt::format("{}\n", spell_settings(text, Spelling::flag)).c_str(), stderr);
+  std::fputs(fmt::format("{}\n", text).c_str(), stderr);
 }
 
 void Console::start(std::string task) {
@@ -53,7 +54,8 @@ void Console::start(std::string task) {
 }
 
 void Console::progress(double share) {
-  if (!draws_) return;
+  static const bool is_terminal = ::isatty(STDERR_FILENO) != 0;
+  if (quiet || !is_terminal) return;
   const std::scoped_lock lock(mutex_);
   const Clock::time_point now = Clock::now();
   share = std::clamp(share, 0.0, 1.0);

@@ -10,11 +10,15 @@ namespace probpath::cli {
 // Standard error: notes, and on a terminal a progress bar with the time left. Safe to call from any thread.
 class Console {
  public:
-  explicit Console(bool quiet);
+  Console() { start("working"); }
   ~Console();
+
+  bool quiet = false;
 
   // One line, unless --quiet.
   void note(std::string_view text);
+  // The same even then, and as it is.
+  void print(std::string_view text);
   // Names the work that `progress` reports from now on, and restarts the estimate of the time left.
   void start(std::string task);
   // The share done, from 0 to 1. The bar shows only once the task has taken a moment.
@@ -28,8 +32,6 @@ class Console {
   void wipe();
 
   std::mutex mutex_;
-  bool quiet_;
-  bool draws_;
   bool drawn_ = false;
   std::string task_;
   double first_share_ = -1;

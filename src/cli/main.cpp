@@ -1,24 +1,21 @@
 #include <fmt/core.h>
 
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <new>
-#include <span>
+#include <optional>
+#include <sstream>
 #include <string>
 #include <system_error>
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/options/arguments.hpp"
-#include "cli/options/help.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
 #include "probpath/version.hpp"
-#include "support/nearest.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
 
 namespace probpath::cli {
 
@@ -48,86 +45,119 @@ void handle_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-const CommandInfo& find_command(const std::string& name) {
-  std::vector<std::string> names;
-  for (const CommandInfo& command : registered_commands()) {
-    if (command.name == name) return command;
-    names.emplace_back(command.name);
-  }
-  throw InputError({.cause = "there is no command " + quote(name),
-                    .remedy = name.starts_with('-')
-                                  ? "the command comes before its options; see probpath --help"
-                                  : fmt::format("did you mean {}? See probpath --help", nearest(name, names))});
-}
+constexpr std::string_view kExamples = R"(probpath demo
+probpath query edges.tsv --pattern 'knows{1,3}' --from ann --top 10
+probpath train ratings.csv --bipartite -o ratings.model
+probpath train --help)";
 
-int run_command(const CommandInfo& info, std::span<const std::string> arguments) {
-  const std::unique_ptr<Command> command = info.make();
-  Flags flags;
-  bool quiet = false;
-  command->declare(flags);
-  flags.toggle("-q,--quiet", "Print no notes, warnings or progress", quiet);
-  if (!parse_arguments(info.name, flags, arguments)) {
-    fmt::print("{}", command_help(info, flags));
-    return 0;
-  }
-  Console console(quiet);
-  command->execution.on_note = [&](std::string_view text) { console.note(text); };
-  command->execution.on_progress = [&](double share) { console.progress(share); };
-  int status = 0;
-  with_threads(command->execution.threads, [&] { status = command->run(console); });
-  return status;
-}
-
-// A command may have a second form with flags of its own, such as "features --model". The flag's value is that form's
-// positional argument.
-int run_form(const std::string& name, std::vector<std::string> arguments) {
-  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
-    const std::size_t equals = argument->find('=');
-    const auto form =
-        std::ranges::find(registered_commands(), name + ' ' + argument->substr(0, equals), &CommandInfo::name);
-    if (form == registered_commands().end()) continue;
-    if (equals == std::string::npos) {
-      arguments.erase(argument);
-    } else {
-      argument->erase(0, equals + 1);
+class Program {
+ public:
+  Program() : app_("Path probabilities in uncertain graphs, and link classification with them", "probpath") {
+    app_.set_version_flag("--version", fmt::format("probpath {}", version()), "Show the version");
+    app_.set_help_flag("-h,--help", "Show this page");
+    app_.allow_extras()->require_subcommand(0, 1)->group("Commands");
+    app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    std::vector<CommandInfo>& commands = registered_commands();
+    std::ranges::sort(commands, {}, [](const CommandInfo& info) { return std::pair(info.rank, info.name); });
+    for (const CommandInfo& info : commands) {
+      const std::size_t blank = info.name.find(' ');
+      CLI::App* parent =
+          blank == std::string_view::npos ? &app_ : app_.get_subcommand(std::string(info.name.substr(0, blank)));
+      CLI::App* own = parent->add_subcommand(std::string(info.name.substr(blank + 1)), std::string(info.summary));
+      own->preparse_callback([this, own, &info](std::size_t) { choose(info, *own); });
     }
-    return run_command(*form, arguments);
   }
-  return run_command(find_command(name), arguments);
-}
 
-// Takes the command's name off the arguments. That of a step, such as "relational train", is two of them.
-const CommandInfo& take_command(std::span<const std::string>& arguments) {
-  const auto is_step = [&](const CommandInfo& command) {
-    return command.is_step() && command.name.starts_with(arguments[0] + ' ');
-  };
-  const bool has_step =
-      arguments.size() > 1 && !arguments[1].starts_with('-') && std::ranges::any_of(registered_commands(), is_step);
-  const std::span<const std::string> words = arguments.first(has_step ? 2 : 1);
-  arguments = arguments.subspan(words.size());
-  return find_command(join(words, " "));
-}
+  int run(std::vector<std::string> arguments) {
+    if (!arguments.empty() && arguments[0] == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
+    try {
+      app_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForHelp&) {
+      refuse_unknown_command();
+      return show_help(stdout, 0);
+    } catch (const CLI::CallForVersion& call) {
+      fmt::print("{}\n", call.what());
+      return 0;
+    } catch (const CLI::ParseError& error) {
+      refuse_extras();  // A misspelt option is the likelier cause.
+      throw InputError({.cause = error.what(), .remedy = see_help()});
+    }
+    refuse_extras();
+    if (!command_ || !flags_) return show_help(stderr, kRefused);
+    int status = 0;
+    with_threads(command_->execution.threads, [&] { status = command_->run(*flags_); });
+    return status;
+  }
 
-int dispatch(std::span<const std::string> arguments) {
-  std::ranges::sort(registered_commands(), {}, [](const CommandInfo& info) { return std::pair(info.rank, info.name); });
-  if (arguments.empty()) {
-    std::fputs(program_help(registered_commands()).c_str(), stderr);
-    return kRefused;
+ private:
+  // Only the command that is named declares its options.
+  void choose(const CommandInfo& info, CLI::App& app) {
+    info_ = &info;
+    chosen_ = &app;
+    if (info.make == nullptr) return;
+    command_ = info.make();
+    Flags& flags = flags_.emplace(app, command_->inputs);
+    command_->declare(flags);
+    flags.group("Options");
+    flags.toggle("-q,--quiet", "Print no notes, warnings or progress", command_->console.quiet);
   }
-  const std::string& first = arguments[0];
-  if (first == "--version") {
-    fmt::print("probpath {}\n", version());
-  } else if (first != "help" && first != "--help" && first != "-h") {
-    const std::string name(take_command(arguments).name);
-    return run_form(name, {arguments.begin(), arguments.end()});
-  } else if (arguments.size() > 1) {
-    arguments = arguments.subspan(1);
-    return run_command(take_command(arguments), std::vector<std::string>{"--help"});
-  } else {
-    fmt::print("{}", program_help(registered_commands()));
+
+  std::string see_help() const {
+    return fmt::format("see probpath {}--help", info_ != nullptr ? fmt::format("{} ", info_->name) : "");
   }
-  return 0;
-}
+
+  int show_help(std::FILE* stream, int status) const {
+    std::string text = app_.help();
+    text.erase(text.find_last_not_of('\n') + 1);
+    text += "\n\nExamples:\n";
+    std::istringstream lines(std::string(info_ != nullptr ? info_->examples : kExamples));
+    lines >> std::ws;
+    for (std::string line; std::getline(lines, line);) text += line.empty() ? "\n" : "  " + line + '\n';
+    std::fputs(text.c_str(), stream);
+    return status;
+  }
+
+  // That is an argument left over where a command or a step should stand.
+  void refuse_unknown_command() const {
+    for (const CLI::App* app = chosen_; app != nullptr; app = app->get_parent()) {
+      std::vector<std::string> names;
+      for (const CLI::App* command : app->get_subcommands({})) names.push_back(command->get_name());
+      const std::vector<std::string> extras = app->remaining();
+      if (names.empty() || extras.empty() || (extras[0] == "--" && command_)) continue;
+      throw InputError({.cause = "there is no command " + quote(extras[0]),
+                        .remedy = extras[0].starts_with('-')
+                                      ? "the command comes before its options; " + see_help()
+                                      : fmt::format("did you mean {}? Or {}", nearest(extras[0], names), see_help())});
+    }
+  }
+
+  void refuse_extras() const {
+    refuse_unknown_command();
+    for (const std::string& extra : chosen_->remaining()) {
+      if (extra == "--") continue;
+      if (!extra.starts_with('-') || extra == "-") {
+        throw InputError({.cause = "there is no place for the argument " + quote(extra),
+                          .remedy = "put quotes around a value with blanks, and " + see_help()});
+      }
+      std::vector<std::string> names;
+      for (const CLI::Option* option : chosen_->get_options()) {
+        if (option->nonpositional()) names.push_back(option->get_name());
+      }
+      const std::string name = extra.substr(0, extra.find('='));
+      throw InputError({.cause = "there is no option " + quote(name),
+                        .remedy = fmt::format("the nearest is {}; {}", nearest(name, names), see_help())});
+    }
+  }
+
+  CLI::App app_;
+  const CLI::App* chosen_ = &app_;
+  const CommandInfo* info_ = nullptr;
+  std::unique_ptr<Command> command_;
+  std::optional<Flags> flags_;
+};
 
 int report(const char* message, int status) {
   std::fprintf(stderr, "probpath: %s\n", spell_settings(message, Spelling::flag).c_str());
@@ -137,7 +167,7 @@ int report(const char* message, int status) {
 int run_program(int argc, char** argv) {
   try {
     handle_signals();
-    const int status = dispatch(std::vector<std::string>(argv + 1, argv + argc));
+    const int status = Program().run({argv + 1, argv + argc});
     if (std::fflush(stdout) != 0)
       throw std::system_error(errno, std::generic_category(), "cannot write standard output");
     return status;

@@ -13,7 +13,6 @@
 #include "explain/terms.hpp"
 #include "probpath/error.hpp"
 #include "probpath/gradient.hpp"
-#include "support/nearest.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 

@@ -162,4 +162,15 @@ Learned<Graph> learn(const Graph& graph, const Pattern& pattern, const WantedPai
   });
 }
 
+Results tabulate(std::span<const CurvePoint> curves) {
+  Results table{{.texts = {"epoch", "examples", "metric"}, .numbers = {"value"}}, {3, TextColumn()}};
+  for (const CurvePoint& point : curves) {
+    table.texts[0].push_back(std::to_string(point.epoch));
+    table.texts[1].push_back(std::to_string(point.examples));
+    table.texts[2].push_back(point.metric);
+    table.numbers.push_back(point.value);
+  }
+  return table;
+}
+
 }  // namespace probpath

@@ -13,7 +13,6 @@
 #include "pattern/automaton.hpp"
 #include "probpath/error.hpp"
 #include "support/memory.hpp"
-#include "support/nearest.hpp"
 #include "support/text.hpp"
 
 namespace probpath {

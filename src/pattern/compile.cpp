@@ -7,7 +7,6 @@
 
 #include "pattern/automaton.hpp"
 #include "probpath/error.hpp"
-#include "support/nearest.hpp"
 #include "support/unicode.hpp"
 
 namespace probpath {

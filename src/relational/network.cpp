@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "classify/evaluate/metrics.hpp"
-#include "io/write/output_file.hpp"
 #include "pattern/syntax.hpp"
+#include "probpath/output.hpp"
 #include "relational/data/cell_checks.hpp"
 #include "relational/gibbs.hpp"
 #include "relational/model.hpp"
@@ -195,7 +195,17 @@ Network Network::load(const std::string& path) {
 
 void Network::save(const std::string& path) const {
   OutputFile output(path);
-  write_network(*model_, output);
+  write(output);
+}
+
+void Network::write(OutputFile& file) const { write_network(*model_, file); }
+
+std::vector<std::string> Network::columns() const {
+  std::vector<std::string> names;
+  for (const Attribute& attribute : model_->schema.attributes) {
+    if (!attribute.is_set()) names.push_back(attribute.name);
+  }
+  return names;
 }
 
 std::vector<std::string> Network::targets() const {
@@ -225,6 +235,19 @@ Inference Network::infer(const Data& data, std::string_view target, const GibbsO
     }
   }
   return inference;
+}
+
+Results tabulate(const Inference& inference) {
+  Results table{.columns = {.texts = {"node", "class"}, .numbers = inference.classes, .digits = Digits::probability},
+                .numbers = inference.predictions.probabilities};
+  if (inference.targets) table.columns.texts = {"source", "target", "class"};
+  table.texts.resize(table.columns.texts.size());
+  for (std::size_t row = 0; row < inference.ids.size(); ++row) {
+    table.texts[0].push_back(inference.ids[row]);
+    if (inference.targets) table.texts[1].push_back((*inference.targets)[row]);
+    table.texts.back().push_back(inference.classes[inference.predictions.classes[row]]);
+  }
+  return table;
 }
 
 Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std::string_view target,

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "io/store/stored_file.hpp"
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 #include "relational/model.hpp"
 
 namespace probpath::relational {

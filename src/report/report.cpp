@@ -31,7 +31,7 @@ std::string describe_bins(const Classes& classes) {
   return text + fmt::format("{} is above that; errors are counted in bins", html::name(classes.names.back()));
 }
 
-std::string heading(const Evaluation& evaluation) {
+std::string heading(const ScoredLinks& evaluation) {
   const Model& model = evaluation.model;
   const Recipe& recipe = model.recipe;
   std::string facts;
@@ -106,7 +106,7 @@ std::string confusion_section(const Classes& classes, std::span<const ClassScore
 
 }  // namespace
 
-std::string make_report(const Evaluation& evaluation, const Execution& execution) {
+std::string make_report(const ScoredLinks& evaluation, const Execution& execution) {
   const Model& model = evaluation.model;
   const Classes& classes = model.recipe.classes;
   const std::vector<ClassScores> scores = score_classes(classes, evaluation.links, evaluation.predictions);

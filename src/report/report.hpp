@@ -9,7 +9,7 @@
 namespace probpath {
 
 // A model's answers for some links whose classes are known.
-struct Evaluation {
+struct ScoredLinks {
   const Model& model;
   const std::string& model_file;
   const Links& links;
@@ -20,6 +20,6 @@ struct Evaluation {
 };
 
 // One HTML page, which needs no other file and names no node.
-std::string make_report(const Evaluation& evaluation, const Execution& execution);
+std::string make_report(const ScoredLinks& evaluation, const Execution& execution);
 
 }  // namespace probpath

@@ -79,7 +79,7 @@ std::string score_row(const Comparison& metric) {
 
 }  // namespace
 
-std::string scores_section(const Evaluation& evaluation) {
+std::string scores_section(const ScoredLinks& evaluation) {
   const Model& model = evaluation.model;
   std::vector<std::string> heads = {"Metric", "Model", "Priors"};
   std::vector<Scores> baselines = {score_baseline(model, evaluation.links)};

@@ -19,7 +19,7 @@ namespace probpath {
 namespace {
 
 // For each term, the mean size of its share in the log odds of the predicted class.
-std::vector<double> influences(const Evaluation& evaluation, std::span<const ScoreTerm> terms,
+std::vector<double> influences(const ScoredLinks& evaluation, std::span<const ScoreTerm> terms,
                                const Execution& execution) {
   constexpr std::size_t kMaxBatch = std::size_t{1} << 16;
   constexpr double kUnit = 0x1p-20;  // Sums of its multiples are exact, so the order of the links has no effect.
@@ -63,7 +63,7 @@ std::string term_head(const ScoreTerm& term) {
 
 }  // namespace
 
-std::string weights_section(const Evaluation& evaluation, const Execution& execution) {
+std::string weights_section(const ScoredLinks& evaluation, const Execution& execution) {
   constexpr std::size_t kShownAtFirst = 20;
   const Model& model = evaluation.model;
   const Classes& classes = model.recipe.classes;

@@ -8,6 +8,6 @@ namespace probpath {
 
 // The part of a report that shows a regression's patterns: their weights, and how much each moved the predictions.
 // It searches the pairs again.
-std::string weights_section(const Evaluation& evaluation, const Execution& execution);
+std::string weights_section(const ScoredLinks& evaluation, const Execution& execution);
 
 }  // namespace probpath

@@ -1,4 +1,4 @@
-#include "support/nearest.hpp"
+#include "probpath/error.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -3,10 +3,9 @@
 #include <cstddef>
 #include <functional>
 
-namespace probpath {
+#include "probpath/execution.hpp"
 
-// Runs `work`, whose parallel loops then use at most `threads` threads (0: all cores).
-void with_threads(unsigned threads, const std::function<void()>& work);
+namespace probpath {
 
 // How many threads a parallel loop started here can use.
 unsigned thread_count();

@@ -53,8 +53,12 @@ std::string spell(std::string_view name, std::string_view value, Spelling spelli
 
 std::string spell_settings(std::string_view message, Spelling spelling) {
   std::string spelled;
+  bool is_quoted = false;
   for (std::size_t at = 0; at < message.size(); ++at) {
-    const bool opens = message[at] == '`' && (at == 0 || message[at - 1] == ' ');
+    const bool starts_word = at == 0 || message[at - 1] == ' ';
+    // Text in quotes is a user's.
+    if (message[at] == '\'') is_quoted = starts_word && !is_quoted;
+    const bool opens = message[at] == '`' && starts_word && !is_quoted;
     const std::size_t end = opens ? message.find('`', at + 1) : std::string_view::npos;
     const std::string_view inside = end == std::string_view::npos ? "" : message.substr(at + 1, end - at - 1);
     const std::string_view name = inside.substr(0, inside.find('='));

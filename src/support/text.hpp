@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "probpath/error.hpp"
+
 namespace probpath {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
@@ -60,8 +62,6 @@ bool has_doubtful_comma(std::string_view number);
 // "NA", "nan", "#DIV/0!" and the like: what programs write where a number is missing.
 bool is_missing_value(std::string_view text);
 
-// A user's text for a message: in quotes, cut short, with control characters made visible.
-std::string quote(std::string_view text);
 // "12,000".
 std::string with_commas(std::uint64_t count);
 // "1 edge", "12,000 edges".

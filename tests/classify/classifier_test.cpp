@@ -13,8 +13,8 @@
 #include "classify/model/model.hpp"
 #include "io/scratch.hpp"
 #include "io/store/stored_file.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 namespace {

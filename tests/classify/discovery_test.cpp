@@ -173,7 +173,7 @@ TEST_F(PlantedRule, EarnsAHigherCostThanNoise) {
   const auto chosen_cost = [&] {
     double cost = 0;
     const auto read_cost = [&](std::string_view note) {
-      if (note.starts_with("chose --cost ")) cost = std::stod(std::string(note.substr(note.rfind(' '))));
+      if (note.starts_with("chose `cost=")) cost = std::stod(std::string(note.substr(note.rfind('=') + 1)));
     };
     Classifier::train(training, options, {.on_note = read_cost});
     return cost;

@@ -8,7 +8,7 @@
 #include "cli/program.hpp"
 #include "io/graph_text.hpp"
 #include "io/store/packed_graph.hpp"
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath::testing {

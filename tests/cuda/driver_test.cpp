@@ -103,7 +103,7 @@ TEST_F(Driver, ACardThatFillsUpForGoodGivesTheCountsOrARefusal) {
       ASSERT_EQ(hits(starved), expected) << "after " << granted << " allocations";
       break;
     } catch (const LimitError& error) {
-      EXPECT_THAT(error.what(), ::testing::HasSubstr("--device cpu"));
+      EXPECT_THAT(error.what(), ::testing::HasSubstr("`device=cpu"));
       ++refusals;
     }
   }

@@ -212,9 +212,8 @@ TEST_P(Parity, ATaskThatCannotFitIsRefusedWithItsSize) {
   const std::array patterns{Pattern("b+")};
   Engine engine(graph, patterns, {}, kSingleThread,
                 {.make_backend = [&](const Graph& same) { return backend(same, {}, 300 << 10); }});
-  EXPECT_THAT(
-      [&] { engine.count(oracle::random_pairs(1, graph, 8)); },
-      ::testing::ThrowsMessage<LimitError>(::testing::AllOf(HasSubstr("need at least"), HasSubstr("--memory"))));
+  EXPECT_THAT([&] { engine.count(oracle::random_pairs(1, graph, 8)); },
+              ::testing::ThrowsMessage<LimitError>(::testing::AllOf(HasSubstr("need at least"), HasSubstr("`memory"))));
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ double ask(const char* pattern, const QueryOptions& options = {}, const Executio
 
 TEST(Refusal, AHopelessSearchForSimplePathsNamesTheWayOut) {
   EXPECT_THAT([] { ask("knows* back knows*", {.max_steps = 1000}); },
-              ThrowsMessage<LimitError>(HasSubstr("--paths walk")));
+              ThrowsMessage<LimitError>(HasSubstr("`paths=walk")));
   EXPECT_GT(ask("knows* back knows*", {.paths = Paths::walk, .max_steps = 1000}), 0.7);
 }
 
@@ -77,7 +77,7 @@ TEST(Refusal, NoWorlds) { EXPECT_THROW(ask("knows", {.worlds = 0}), InputError);
 
 TEST(Refusal, ABudgetSmallerThanTheGraph) {
   EXPECT_THAT([] { ask("knows+", {}, {.device = "cpu", .memory = 100}); },
-              ThrowsMessage<LimitError>(HasSubstr("--memory")));
+              ThrowsMessage<LimitError>(HasSubstr("`memory")));
 }
 
 TEST(Refusal, ANodeOfAnotherGraph) {

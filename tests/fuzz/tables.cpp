@@ -9,8 +9,8 @@
 #include "io/graph_text.hpp"
 #include "io/load/pair_reader.hpp"
 #include "io/scratch.hpp"
-#include "io/split/split_table.hpp"
 #include "probpath/relational.hpp"
+#include "probpath/split.hpp"
 
 namespace probpath::fuzz {
 namespace {

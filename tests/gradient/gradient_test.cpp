@@ -260,7 +260,7 @@ TEST(Gradient, Refusals) {
   EXPECT_THAT(call("b+", std::vector<double>(50, 1e308), {}), ThrowsMessage<InputError>(HasSubstr("too large")));
   EXPECT_THAT(call("a", {}, {.labels = {"B"}}), ThrowsMessage<InputError>(HasSubstr("did you mean b?")));
   EXPECT_THAT(call("a", {}, {.query = {.tolerance = 0.1}}), ThrowsMessage<InputError>(HasSubstr("tolerance")));
-  EXPECT_THAT(call("b{6}", {}, {.query = {.max_steps = 20}}), ThrowsMessage<LimitError>(HasSubstr("--paths walk")));
+  EXPECT_THAT(call("b{6}", {}, {.query = {.max_steps = 20}}), ThrowsMessage<LimitError>(HasSubstr("`paths=walk")));
   try {
     call("b+", {}, {}, 100'000)();
     FAIL() << "no refusal";
@@ -289,7 +289,7 @@ TEST(EmulatedGradient, SplitsWhatDoesNotFitAndSharesAmongDevices) {
   EXPECT_TRUE(routes.contains(gpu::Route::split_batch));
   EXPECT_EQ(answers(asked, {{}, {.make_backends = {emulated(), emulated()}}}), expected);
   EXPECT_THAT([&] { answers(asked, {{}, {.make_backends = {emulated({.budget = 30'000})}}}); },
-              ThrowsMessage<LimitError>(HasSubstr("--device cpu")));
+              ThrowsMessage<LimitError>(HasSubstr("`device=cpu")));
 }
 
 TEST(EmulatedGradient, AFaultIsNeverAWrongNumber) {

@@ -189,7 +189,7 @@ TEST(Repeats, TheFirstDisagreementIsReportedWithBothPlaces) {
   add("s", 0.2, 9);
   EXPECT_THAT([&] { std::move(builder).build(Duplicates::error); },
               ThrowsMessage<InputError>(AllOf(StartsWith("new.tsv:8: "), HasSubstr("0.25 here but 0.5 at old.tsv:6"),
-                                              HasSubstr("\"u\" to \"v\""), HasSubstr("--duplicates"))));
+                                              HasSubstr("\"u\" to \"v\""), HasSubstr("`duplicates"))));
 }
 
 // Every stored model and every published figure depends on these.

@@ -170,7 +170,7 @@ TEST_F(GraphTable, FaultsAndNearMissesNameTheirPlaceAndRemedy) {
 
 TEST_F(GraphTable, RepeatsFollowTheChosenRule) {
   const char* text = "a b 0.5\nx y 1\na b 0.25\n";
-  EXPECT_THAT(read(text), AllOf(HasSubstr("g:3"), HasSubstr("1"), HasSubstr("--duplicates")));
+  EXPECT_THAT(read(text), AllOf(HasSubstr("g:3"), HasSubstr("1"), HasSubstr("`duplicates")));
   options.duplicates = Duplicates::independent;
   EXPECT_EQ(read(text), "a>edge>b=0.625 x>edge>y=1");
   EXPECT_THAT(notes, HasSubstr("merged 1 repeated edge"));

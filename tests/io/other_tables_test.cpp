@@ -121,7 +121,7 @@ TEST_F(Tables, ShardsInOrderAreTheWholeTable) {
   for (const std::uint64_t count : {1, 2, 3, 7, 9}) {
     std::string targets;
     for (std::uint64_t index = 0; index < count; ++index) {
-      PairReader reader(table, graph, {}, {index, count});
+      PairReader reader(parse_table_spec(table, TableKind::pairs), TableKind::pairs, graph, {}, {index, count});
       const std::size_t before = targets.size();
       for (PairBatch batch; reader.read(batch, 2);) {
         for (std::size_t row = 0; row < batch.size(); ++row) targets += batch.targets[row];

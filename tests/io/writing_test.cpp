@@ -19,8 +19,8 @@
 #include "io/load/pair_reader.hpp"
 #include "io/scratch.hpp"
 #include "io/store/checkpoint.hpp"
-#include "io/write/output_file.hpp"
 #include "io/write/result_writer.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath::testing {
 namespace {
@@ -193,7 +193,7 @@ TEST_F(Writing, AnyNameReadsBackUnchanged) {
       const Graph graph = Graph::from_edges(edges, Duplicates::max);
       ASSERT_EQ(edges_of(read_graph(scratch.path(name))), edges_of(graph));
       PairBatch batch;
-      PairReader(scratch.path(name), graph, {}).read(batch, 10);
+      PairReader({.path = scratch.path(name)}, TableKind::pairs, graph, {}).read(batch, 10);
       ASSERT_EQ(batch.size(), 3);
       for (std::size_t row = 0; row < 3; ++row) {
         ASSERT_EQ(batch.sources[row], ends[0][row]);

@@ -26,9 +26,9 @@ def help_of(command):
 
 def commands():
     listed = help_of("").partition("Commands:")[2].partition("Examples:")[0]
-    names = re.findall(r"^  ([a-z]+(?: --[a-z]+)?)", listed, re.MULTILINE)
+    names = re.findall(r"^  ([a-z]+)", listed, re.MULTILINE)
     for name in names + [f"relational {step}" for step in ("classify", "train", "predict", "evaluate", "draw")]:
-        flags = re.findall(r"^  (?:(-\w), )?(--[\w-]+)", help_of(name), re.MULTILINE)
+        flags = re.findall(r"^ +(?:(-\w), *)?(--[\w-]+)", help_of(name), re.MULTILINE)
         yield f"probpath {name}", [flag for spellings in flags for flag in spellings if flag]
 
 

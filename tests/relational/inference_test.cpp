@@ -4,8 +4,8 @@
 #include <fstream>
 #include <functional>
 
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 #include "relational/fixture.hpp"
 #include "relational/model.hpp"
 

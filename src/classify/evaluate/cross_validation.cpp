@@ -1,4 +1,4 @@
-#include "classify/evaluate/cross_validation.hpp"
+#include "probpath/classifier.hpp"
 
 #include <fmt/core.h>
 

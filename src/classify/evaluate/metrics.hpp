@@ -37,12 +37,4 @@ Scores score_baseline(const Model& model, const Links& links);
 // The same with the class frequencies of one end's training links, less the pair's own. `pairs` are the links' ends.
 Scores score_end_baseline(const Model& model, const Links& links, std::span<const Pair> pairs, End end);
 
-struct Metric {
-  std::string_view name;
-  double value;
-};
-
-// Those that `scores` has, in the order in which they are shown.
-std::vector<Metric> list_metrics(const Scores& scores);
-
 }  // namespace probpath

@@ -7,7 +7,7 @@
 #include "classify/model/model.hpp"
 #include "classify/model/model_format.hpp"
 #include "graph/graph_data.hpp"
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 namespace {

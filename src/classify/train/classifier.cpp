@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "classify/evaluate/leaks.hpp"
-#include "classify/evaluate/metrics.hpp"
 #include "classify/features/batch_progress.hpp"
 #include "classify/features/predictor.hpp"
 #include "classify/model/link_graph.hpp"
 #include "classify/model/model.hpp"
-#include "io/write/output_file.hpp"
+#include "engine/refusals.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -108,8 +107,21 @@ Classifier Classifier::load(const std::string& path) { return Model::wrap(read_m
 
 void Classifier::save(const std::string& path) const {
   OutputFile output(path);
-  write_model(*model_, output);
-  output.commit();
+  write(output);
+}
+
+void Classifier::write(OutputFile& file, const Execution& execution) const {
+  write_model(*model_, file);
+  file.commit();
+  if (!execution.on_note) return;
+  const Recipe& recipe = model_->recipe;
+  const std::string features = model_->learned()
+                                   ? ""
+                                   : fmt::format("{} from {}, ", counted(feature_count(recipe), "feature"),
+                                                 counted(recipe.patterns.size(), "pattern"));
+  execution.on_note(fmt::format("wrote {}: {}, {}a graph of {} and {}", file.path(),
+                                counted(recipe.classes.size(), "class", "classes"), features,
+                                counted(graph().node_count(), "node"), counted(graph().edge_count(), "edge")));
 }
 
 std::span<const std::string> Classifier::classes() const { return model_->recipe.classes.names; }
@@ -117,6 +129,25 @@ std::span<const std::string> Classifier::classes() const { return model_->recipe
 const Graph& Classifier::graph() const { return model_->graph; }
 
 const Layout& Classifier::layout() const { return model_->recipe.layout; }
+
+std::span<const Pattern> Classifier::patterns() const { return model_->recipe.patterns; }
+
+const QueryOptions& Classifier::query_options() const { return model_->recipe.query; }
+
+bool Classifier::ranks() const { return model_->recipe.ranks; }
+
+bool Classifier::classifies_nodes() const { return probpath::classifies_nodes(layout()); }
+
+std::size_t Classifier::class_limit(std::size_t usual) const {
+  return model_->recipe.classes.binned() || classes().size() > usual ? 0 : usual;
+}
+
+Classifier Classifier::with_query_options(const QueryOptions& options) const {
+  check_options(options);
+  Model model = *model_;
+  model.recipe.query = options;
+  return Model::wrap(std::move(model));
+}
 
 Classifier Classifier::optimizing(Optimize optimize) const {
   check_rule(optimize, model_->recipe.classes);
@@ -144,11 +175,6 @@ Predictions predict_all(const Model& model, std::span<const Pair> pairs, const E
 
 Predictions Classifier::predict(std::span<const Pair> pairs, const Execution& execution) const {
   return predict_all(*model_, pairs, execution);
-}
-
-Scores Classifier::evaluate(const Links& links, const Execution& execution, Trained trained) const {
-  const std::vector<Pair> pairs = review_links(*model_, links, execution);
-  return score(model_->recipe.classes, links, predict_unseen(*model_, links, pairs, trained, execution));
 }
 
 }  // namespace probpath

@@ -7,8 +7,8 @@
 #include "bench/report.hpp"
 #include "cli/command.hpp"
 #include "cli/options/shared_flags.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -18,7 +18,7 @@ class Bench : public Command {
   void declare(Flags& flags) override {
     flags.texts("--workload", "NAME", "Run this workload, or all whose names start with NAME-", names_);
     flags.toggle("--list", "List the workloads", lists_);
-    flags.text("--json", "FILE", "Also write the results as JSON", json_path_);
+    flags.text("--json", "OUTPUT", "Also write the results as JSON", json_path_);
     flags.text("--write", "FOLDER", "Write the workloads' graphs, pairs and patterns instead of running them", folder_);
     graph_.declare(flags, "Your own edges, in place of the workloads");
     flags.text("--pattern", "P", "With --graph and --pairs: race the baseline to equal error on your data", pattern_);
@@ -28,17 +28,15 @@ class Bench : public Command {
     declare_execution(flags, execution);
   }
 
-  int run(Console& console) override {
+  int run(const Flags& /*flags*/) override {
     check_flags();
     if (lists_) {
-      list(console);
+      list();
     } else if (!folder_.empty()) {
-      for_each_workload(console, [&](const bench::Workload& workload) { bench::write_workload(workload, folder_); });
+      for_each_workload([&](const bench::Workload& workload) { bench::write_workload(workload, folder_); });
     } else {
       if (!json_path_.empty()) json_file_.emplace(json_path_);
-      const std::string json = gradients_         ? race_gradients(console)
-                               : pattern_.empty() ? run_workloads(console)
-                                                  : race(console);
+      const std::string json = gradients_ ? race_gradients() : pattern_.empty() ? run_workloads() : race();
       if (json_file_) {
         json_file_->write(json);
         json_file_->commit();
@@ -62,7 +60,7 @@ class Bench : public Command {
   }
 
   // JSON on standard output takes the place of the text.
-  void print(Console& console, const std::string& text) {
+  void print(const std::string& text) {
     console.clear();
     if (json_path_ != "-") output_.write(text);
   }
@@ -75,16 +73,16 @@ class Bench : public Command {
     json_file_.emplace(json_path_);
   }
 
-  void list(Console& console) {
+  void list() {
     for (const bench::Recipe& recipe : names_.empty() ? bench::all_recipes() : bench::choose_recipes(names_)) {
       const std::size_t count = recipe.patterns.size();
-      print(console, fmt::format("{:<25}{}{}\n", recipe.name,
-                                 count == 1 ? recipe.patterns[0].text() : fmt::format("{} patterns", count),
-                                 recipe.by_default ? " (default)" : ""));
+      print(fmt::format("{:<25}{}{}\n", recipe.name,
+                        count == 1 ? recipe.patterns[0].text() : fmt::format("{} patterns", count),
+                        recipe.by_default ? " (default)" : ""));
     }
   }
 
-  void for_each_workload(Console& console, const std::function<void(const bench::Workload&)>& body) const {
+  void for_each_workload(const std::function<void(const bench::Workload&)>& body) {
     std::optional<Graph> graph;
     std::string graph_name;
     for (const bench::Recipe& recipe : bench::choose_recipes(names_)) {
@@ -105,18 +103,18 @@ class Bench : public Command {
     return all;
   }
 
-  std::string run_workloads(Console& console) {
+  std::string run_workloads() {
     const bench::Machine machine = bench::survey_machine();
     std::vector<bench::Measurement> results;
-    for_each_workload(console, [&](const bench::Workload& workload) {
+    for_each_workload([&](const bench::Workload& workload) {
       bench::measure(workload, devices(machine), options_, execution, [&](const bench::Measurement& result) {
-        if (results.empty()) print(console, bench::describe(machine) + bench::table_header());
-        print(console, bench::table_row(result));
+        if (results.empty()) print(bench::describe(machine) + bench::table_header());
+        print(bench::table_row(result));
         results.push_back(result);
         save_so_far(bench::to_json(machine, options_, results));
       });
     });
-    print(console, bench::table_notes());
+    print(bench::table_notes());
     return bench::to_json(machine, options_, results);
   }
 
@@ -127,20 +125,20 @@ class Bench : public Command {
     return {pairs_, graph, {pattern}, read_pairs(pairs_, graph, reading)};
   }
 
-  std::string race_gradients(Console& console) {
+  std::string race_gradients() {
     const bench::Workload workload = pattern_.empty() ? bench::gradient_workload() : read_workload();
     const bench::Machine machine = bench::survey_machine();
     const std::vector<bench::GradientRace> races = bench::race_gradients(workload, options_, execution);
-    print(console, bench::describe(machine) + bench::describe(races));
+    print(bench::describe(machine) + bench::describe(races));
     return bench::to_json(machine, options_, races);
   }
 
-  std::string race(Console& console) {
+  std::string race() {
     const bench::Workload workload = read_workload();
     const bench::Machine machine = bench::survey_machine();
     console.start("baseline");
     const bench::Race result = bench::race_to_equal_error(workload, options_, execution);
-    print(console, bench::describe(machine) + bench::describe(result));
+    print(bench::describe(machine) + bench::describe(result));
     return bench::to_json(machine, options_, result);
   }
 

@@ -7,11 +7,10 @@
 #include <random>
 #include <system_error>
 
-#include "classify/evaluate/metrics.hpp"
 #include "cli/command.hpp"
 #include "cli/options/shared_flags.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -108,7 +107,7 @@ class Demo : public Command {
     declare_execution(flags, execution);
   }
 
-  int run(Console& console) override {
+  int run(const Flags& /*flags*/) override {
     const Ratings ratings = plant_ratings(options_.query.seed);
     if (!folder_.empty()) save_tables(ratings, folder_);
     console.start("training");
@@ -117,11 +116,7 @@ class Demo : public Command {
     Execution silent = execution;
     silent.on_note = nullptr;  // Training has said which device runs, and the links are known to be sound.
     const Scores scores = classifier.evaluate(ratings.held_out, silent);
-    console.clear();
-
-    OutputFile output("-");
-    output.write(report(ratings, scores, score_baseline(Model::of(classifier), ratings.held_out)));
-    output.commit();
+    open("", Content::text).write(report(ratings, scores, classifier.evaluate_baseline(ratings.held_out)));
     return 0;
   }
 

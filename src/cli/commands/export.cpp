@@ -1,42 +1,20 @@
-#include <algorithm>
-
 #include "cli/command.hpp"
-#include "cli/graph_output.hpp"
 #include "cli/options/shared_flags.hpp"
-#include "probpath/classifier.hpp"
-#include "probpath/error.hpp"
-#include "support/nearest.hpp"
-#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {
-
-Graph with_labels(const Graph& graph, const std::vector<std::string>& labels) {
-  for (const std::string& label : labels) {
-    if (std::ranges::binary_search(graph.labels(), label)) continue;
-    throw InputError({.cause = "the model's graph has no label " + quote(label),
-                      .remedy = "did you mean " + quote(nearest(label, graph.labels())) + "?"});
-  }
-  std::vector<Edge> edges;
-  for (std::size_t index = 0; index < graph.edge_count(); ++index) {
-    const Edge edge = graph.edge(index);
-    if (std::ranges::find(labels, edge.label) != labels.end()) edges.push_back(edge);
-  }
-  return Graph::from_edges(edges);
-}
 
 class Export : public Command {
   void declare(Flags& flags) override {
     flags.positional("MODEL", "A model from probpath train or learn", model_path_);
     flags.texts("--label", "LABEL", "Only the edges with this label; may be given many times", labels_);
-    flags.text("-o,--output", "FILE", "Write to a file; .csv, .parquet and .pack choose the format", output_path_);
+    declare_output(flags, "Write to a file; .csv, .parquet and .pack choose the format", output_path_);
   }
 
-  int run(Console& console) override {
-    check_not_input(output_path_, {model_path_});
+  int run(const Flags& /*flags*/) override {
+    OutputFile output = open(output_path_, Content::graph);
     const Graph graph = Classifier::load(model_path_).graph();
-    OutputFile output(output_path_);
-    console.note(write_graph(labels_.empty() ? graph : with_labels(graph, labels_), output));
+    write_graph(labels_.empty() ? graph : graph.with_labels(labels_), output, execution);
     return 0;
   }
 

@@ -1,33 +1,56 @@
-#include "cli/path_command.hpp"
+#include "cli/command.hpp"
+#include "cli/options/shared_flags.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath::cli {
 namespace {
 
-class FeaturesCommand : public PathCommand {
-  void declare_patterns(Flags& flags) override {
-    flags.text("--patterns", "FILE", "Lines of name = pattern; each becomes a column", patterns_).required();
+class FeaturesCommand : public Command {
+  static constexpr const char* kForGraph = "For a graph";
+
+  void declare(Flags& flags) override {
+    flags.text("--model", "FILE", "In place of GRAPH: a model, whose features are cross-fitted for its training links",
+               model_);
+    declare_pairs(flags, pairs_);
+    declare_result_output(flags, output_);
+    declare_execution(flags, execution);
+    flags.group(kForGraph);
+    flags.positional("GRAPH", "A table of edges, with any options after commas, or a packed graph", graph_.first)
+        ->required(false);
+    flags.text("--patterns", "FILE", "Lines of name = pattern; each becomes a column", patterns_);
+    graph_.declare(flags);
+    declare_job_options(flags, options_, console);
   }
 
-  std::vector<Pattern> load_patterns() const override {
-    check_not_input(output_path(), {patterns_});
-    return read_patterns(patterns_);
+  int run(const Flags& flags) override {
+    if (const std::string flag = flags.given_in(kForGraph); !model_.empty() && !flag.empty())
+      throw InputError(
+          {.cause = flag + " is for a graph, and a model has its own", .remedy = "leave it out, or --model"});
+    if (model_.empty() && (graph_.first.empty() || patterns_.empty()))
+      throw InputError({.cause = graph_.first.empty() ? "GRAPH is required" : "--patterns is required",
+                        .remedy = "give GRAPH --patterns FILE, or --model FILE"});
+    pairs_.check();
+    OutputFile file = open(output_, pairs_.top != 0 ? Content::named_table : Content::table);
+    if (!model_.empty()) {
+      console.start("describing");
+      write_features(Classifier::load(model_), pairs_, file, execution);
+      return 0;
+    }
+    const std::vector<Pattern> patterns = read_patterns(patterns_);
+    options_.check(pairs_, file);
+    console.start("reading");
+    const Graph graph = graph_.read(execution);
+    console.start("searching");
+    write_features(graph, patterns, pairs_, file, options_, execution);
+    return 0;
   }
 
-  ResultColumns columns(std::span<const Pattern> patterns) const override {
-    ResultColumns table{.digits = Digits::probability};
-    for (const Pattern& pattern : patterns) table.numbers.push_back(pattern.name());
-    return table;
-  }
-
-  void write(ResultWriter& writer, const RowTexts& ends, const Answers& answers) const override {
-    const Counts& counts = answers.counts;
-    if (counts.own_worlds.empty()) return writer.write_shares(ends, counts.hits, counts.worlds);
-    LargeVector<double> shares(counts.hits.size());
-    for (std::size_t cell = 0; cell < shares.size(); ++cell) shares[cell] = counts.probability(cell);
-    writer.write(ends, shares);
-  }
-
+  std::string model_;
   std::string patterns_;
+  std::string output_;
+  PairSelection pairs_;
+  GraphFlags graph_;
+  JobOptions options_;
 };
 
 const Registration<FeaturesCommand> kFeatures({
@@ -40,7 +63,7 @@ probpath features examples/graph.tsv --patterns examples/patterns.txt --pairs ex
 # The second quarter of a long job, as a NumPy array, going on after any interruption
 probpath features big.pack --patterns patterns.txt --pairs pairs.gz --shard 2/4 -o 2.npy --resume
 
-# The features of a trained model; this form has its own --help
+# The features of a trained model, for another learner
 probpath features --model films.model --pairs ratings.csv -o features.npy
 )",
 });

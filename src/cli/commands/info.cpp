@@ -1,83 +1,21 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <numeric>
-
 #include "cli/command.hpp"
 #include "cli/options/shared_flags.hpp"
-#include "graph/graph_data.hpp"
-#include "io/text/fields.hpp"
-#include "io/write/output_file.hpp"
-#include "support/decimals.hpp"
-#include "support/memory.hpp"
-#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {
 
-std::string describe_totals(const Graph& graph) {
-  const GraphData& data = GraphData::of(graph);
-  const NodeTable& nodes = data.topology->nodes;
-  std::string text = fmt::format("nodes\t{}\n", graph.node_count());
-  for (std::size_t type = 0; type < nodes.types.size(); ++type) {
-    if (nodes.types[type].empty()) continue;
-    text += fmt::format("{}\t{}\n", written_field("nodes of type " + nodes.types[type], Separator::tab),
-                        nodes.type_starts[type + 1] - nodes.type_starts[type]);
-  }
-  return text + fmt::format("edges\t{}\nlabels\t{}\nmemory\t{}\n", graph.edge_count(), graph.labels().size(),
-                            format_bytes(data.bytes()));
-}
-
-// The most edges that leave one node. `degrees` is all 0, and is left so.
-std::uint32_t max_degree(const Topology& topology, const Layer& layer, std::vector<std::uint32_t>& degrees) {
-  const auto sources = topology.sources.subspan(layer.first_edge, layer.edge_count);
-  const auto targets = topology.targets.subspan(layer.first_edge, layer.undirected ? layer.edge_count : 0);
-  std::uint32_t most = 0;
-  for (const std::uint32_t source : sources) most = std::max(most, ++degrees[source]);
-  for (std::size_t edge = 0; edge < targets.size(); ++edge) {
-    if (targets[edge] != sources[edge]) most = std::max(most, ++degrees[targets[edge]]);
-  }
-  for (const auto ends : {sources, targets}) {
-    for (const std::uint32_t node : ends) degrees[node] = 0;
-  }
-  return most;
-}
-
-std::string describe_labels(const Graph& graph) {
-  const GraphData& data = GraphData::of(graph);
-  const Topology& topology = *data.topology;
-  std::vector<std::uint32_t> degrees(graph.node_count());
-  std::string text =
-      "label\tdirection\tedges\tuncertain\tmin_probability\tmean_probability\tmax_probability\tmax_degree\n";
-  for (std::size_t number = 0; number < topology.layers.size(); ++number) {
-    const Layer& layer = topology.layers[number];
-    const auto probabilities = data.probabilities.subspan(layer.first_edge, layer.edge_count);
-    const auto [low, high] = std::ranges::minmax(probabilities);
-    const double mean = std::accumulate(probabilities.begin(), probabilities.end(), 0.0) / layer.edge_count;
-    text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", written_field(topology.labels[layer.label], Separator::tab),
-                        layer.undirected ? "undirected" : "directed", layer.edge_count, data.uncertain_edges[number],
-                        probability_text(low), probability_text(std::clamp(mean, low, high)), probability_text(high),
-                        max_degree(topology, layer, degrees));
-  }
-  return text;
-}
-
 class InfoCommand : public Command {
   void declare(Flags& flags) override {
-    flags.positional("GRAPH", "A table of edges, with any options after commas, or a packed graph", table_);
-    graph_.declare(flags);
+    graph_.declare_with_first(flags);
     declare_resources(flags, execution);
   }
 
-  int run(Console& console) override {
+  int run(const Flags& /*flags*/) override {
     console.start("reading");
-    const Graph graph = graph_.read(table_, execution);
-    console.clear();
-    OutputFile("-").write(describe_totals(graph) + '\n' + describe_labels(graph));
+    open("", Content::text).write(describe_graph(graph_.read(execution)));
     return 0;
   }
 
-  std::string table_;
   GraphFlags graph_;
 };
 

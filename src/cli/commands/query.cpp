@@ -1,37 +1,41 @@
-#include "cli/path_command.hpp"
-#include "support/memory.hpp"
-#include "support/parallel.hpp"
+#include "cli/command.hpp"
+#include "cli/options/shared_flags.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath::cli {
 namespace {
 
-class QueryCommand : public PathCommand {
-  void declare_patterns(Flags& flags) override {
-    flags.text("--pattern", "P", "The labels that a path must spell, such as 'knows{1,3} likes'", pattern_).required();
+class QueryCommand : public Command {
+  void declare(Flags& flags) override {
+    flags.text("--pattern", "P", "The labels that a path must spell, such as 'knows{1,3} likes'", pattern_)->required();
+    declare_pairs(flags, pairs_);
+    CLI::Option* any =
+        flags.texts("--from-any", "U,W", "In place of --from: sources of which any one needs a path", pairs_.from_set);
+    flags.texts("--from-all", "U,W", "The same, of which every one needs a path", pairs_.from_set)->excludes(any);
+    declare_result_output(flags, output_);
+    graph_.declare_with_first(flags);
+    declare_job_options(flags, options_, console);
+    declare_execution(flags, execution);
   }
 
-  bool takes_sets() const override { return true; }
-
-  std::vector<Pattern> load_patterns() const override { return {Pattern(pattern_)}; }
-
-  ResultColumns columns(std::span<const Pattern> /*patterns*/) const override {
-    return {.numbers = {"probability", "low", "high"}, .digits = Digits::interval};
-  }
-
-  void write(ResultWriter& writer, const RowTexts& ends, const Answers& answers) const override {
-    LargeVector<double> numbers(3 * answers.pairs.size());
-    parallel_for(answers.pairs.size(), 4096, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t row = begin; row < end; ++row) {
-        const Estimate estimate = answers.engine.estimate(answers.counts, answers.pairs, row);
-        numbers[3 * row] = estimate.probability;
-        numbers[3 * row + 1] = estimate.low;
-        numbers[3 * row + 2] = estimate.high;
-      }
-    });
-    writer.write(ends, numbers);
+  int run(const Flags& flags) override {
+    pairs_.all_of_set = flags.is_given("--from-all");
+    pairs_.check();
+    const Pattern pattern(pattern_);
+    OutputFile file = open(output_, pairs_.top != 0 ? Content::named_table : Content::table);
+    options_.check(pairs_, file);
+    console.start("reading");
+    const Graph graph = graph_.read(execution);
+    console.start("searching");
+    write_estimates(graph, pattern, pairs_, file, options_, execution);
+    return 0;
   }
 
   std::string pattern_;
+  std::string output_;
+  PairSelection pairs_;
+  GraphFlags graph_;
+  JobOptions options_;
 };
 
 const Registration<QueryCommand> kQuery({

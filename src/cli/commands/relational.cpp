@@ -3,74 +3,27 @@
 
 #include "cli/command.hpp"
 #include "cli/options/relational_flags.hpp"
-#include "cli/score_tables.hpp"
-#include "io/write/file_endings.hpp"
-#include "io/write/result_writer.hpp"
-#include "relational/model.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath::cli {
 namespace {
 
 using relational::Data;
 using relational::Network;
-using relational::NetworkModel;
-
-void write_inference(const relational::Inference& inference, OutputFile& output) {
-  TextColumn ids;
-  TextColumn targets;
-  TextColumn classes;
-  for (std::size_t row = 0; row < inference.ids.size(); ++row) {
-    ids.push_back(inference.ids[row]);
-    if (inference.targets) targets.push_back((*inference.targets)[row]);
-    classes.push_back(inference.classes[inference.predictions.classes[row]]);
-  }
-  ResultColumns columns{.texts = {"node", "class"}, .numbers = inference.classes, .digits = Digits::probability};
-  RowTexts texts{{&ids, &classes}};
-  if (inference.targets) {
-    columns.texts = {"source", "target", "class"};
-    texts.columns = {&ids, &targets, &classes};
-  }
-  ResultWriter writer(output, std::move(columns));
-  writer.write(texts, inference.predictions.probabilities);
-  writer.commit();
-}
-
-std::vector<std::string> column_names(const Network& network) {
-  std::vector<std::string> names;
-  for (const relational::Attribute& attribute : NetworkModel::of(network).schema.attributes) {
-    if (!attribute.is_set()) names.push_back(attribute.name);
-  }
-  return names;
-}
-
-class Relational : public Command {
-  void declare(Flags& flags) override {
-    flags.positional("STEP", "classify, train, predict, evaluate or draw; each has its own --help", step_);
-  }
-
-  int run(Console& /*console*/) override {
-    throw InputError({.cause = "the step comes before its options", .remedy = "see probpath relational --help"});
-  }
-
-  std::string step_;
-};
 
 class Classify : public Command {
   void declare(Flags& flags) override {
     data_.declare(flags);
     flags.text("--class", "COLUMN", "The column to fill in, by name or by number from 1", network_.class_column)
-        .required();
+        ->required();
     declare_result_output(flags, path_);
     network_.declare(flags);
     declare_gibbs(flags, gibbs_);
     declare_execution(flags, execution);
   }
 
-  int run(Console& console) override {
-    if (network_.class_column.empty()) throw InputError({.cause = "--class is empty", .remedy = "name a column"});
-    data_.check_output(path_);
-    OutputFile output(path_);
-    check_result_file(output);
+  int run(const Flags& /*flags*/) override {
+    OutputFile output = open(path_, Content::table);
     relational::NetworkOptions options = network_.options();
     options.seed = gibbs_.seed;
     const Data data = data_.read(options.targets, execution);
@@ -78,8 +31,7 @@ class Classify : public Command {
     const Network network = Network::train(data, options, execution);
     console.start("sampling");
     const relational::Inference inference = network.infer(data, {}, gibbs_, execution);
-    console.clear();
-    write_inference(inference, output);
+    write_results(tabulate(inference), output);
     return 0;
   }
 
@@ -92,24 +44,21 @@ class Classify : public Command {
 class RelationalTrain : public Command {
   void declare(Flags& flags) override {
     data_.declare(flags);
-    flags.text("-o,--output", "MODEL", "The model file to write", path_).required();
+    flags.text("-o,--output", "MODEL", "The model file to write", path_)->required();
     flags.text("--class", "COLUMN", "The column to learn, by name or by number from 1", network_.class_column)
-        .show_default("all");
+        ->default_str("all");
     network_.declare(flags);
     flags.whole("--seed", "N", "The seed of all random choices", network_.given.seed, 0);
     declare_execution(flags, execution);
   }
 
-  int run(Console& console) override {
-    data_.check_output(path_);
-    check_model_ending(path_);
-    OutputFile output(path_);
+  int run(const Flags& /*flags*/) override {
+    OutputFile output = open(path_, Content::model);
     const relational::NetworkOptions options = network_.options();
     const Data data = data_.read(options.targets, execution);
     console.start("training");
     const Network network = Network::train(data, options, execution);
-    console.clear();
-    write_network(NetworkModel::of(network), output);
+    network.write(output);
     return 0;
   }
 
@@ -124,25 +73,22 @@ class ModelCommand : public Command {
   void declare(Flags& flags) override {
     flags.positional("MODEL", "A file written by relational train", model_path_);
     data_.declare(flags);
-    flags.text("--class", "COLUMN", "Which of the model's columns is meant", class_column_).show_default("its first");
+    flags.text("--class", "COLUMN", "Which of the model's columns is meant", class_column_)->default_str("its first");
     declare_own(flags);
     declare_result_output(flags, path_);
     declare_gibbs(flags, gibbs_);
     declare_execution(flags, execution);
   }
 
-  int run(Console& console) override {
-    data_.check_output(path_);
-    check_not_input(path_, {model_path_, truth_});
-    OutputFile output(path_);
-    check_result_file(output);
+  int run(const Flags& /*flags*/) override {
+    OutputFile output = open(path_, Content::table);
     const Network network = Network::load(model_path_);
-    answer(network, data_.read(column_names(network), execution), console, output);
+    answer(network, data_.read(network.columns(), execution), output);
     return 0;
   }
 
   virtual void declare_own(Flags& /*flags*/) {}
-  virtual void answer(const Network& network, const Data& data, Console& console, OutputFile& output) = 0;
+  virtual void answer(const Network& network, const Data& data, OutputFile& output) = 0;
 
   std::string class_column_;
   std::string truth_;
@@ -155,11 +101,10 @@ class ModelCommand : public Command {
 };
 
 class RelationalPredict : public ModelCommand {
-  void answer(const Network& network, const Data& data, Console& console, OutputFile& output) override {
+  void answer(const Network& network, const Data& data, OutputFile& output) override {
     console.start("sampling");
     const relational::Inference inference = network.infer(data, class_column_, gibbs_, execution);
-    console.clear();
-    write_inference(inference, output);
+    write_results(tabulate(inference), output);
   }
 };
 
@@ -169,28 +114,25 @@ class RelationalEvaluate : public ModelCommand {
                truth_);
   }
 
-  void answer(const Network& network, const Data& data, Console& console, OutputFile& output) override {
+  void answer(const Network& network, const Data& data, OutputFile& output) override {
     std::optional<Data> truth;
-    if (!truth_.empty()) truth = Data::read({.tables = {truth_}, .expected_columns = column_names(network)}, execution);
+    if (!truth_.empty()) truth = Data::read({.tables = {truth_}, .expected_columns = network.columns()}, execution);
     console.start("sampling");
     const Scores scores = network.evaluate(data, truth, class_column_, gibbs_, execution);
-    console.clear();
     std::vector<Metric> metrics = list_metrics(scores);
     metrics.push_back({"log_likelihood", -scores.log_loss});
-    write_metrics(output, metrics);
+    write_results(tabulate(metrics), output);
   }
 };
 
 class Draw : public Command {
   void declare(Flags& flags) override {
     flags.positional("MODEL", "A file written by relational train", model_path_);
-    flags.text("-o,--output", "FILE", "Write here, not to standard output", path_);
+    declare_output(flags, "Write here, not to standard output", path_);
   }
 
-  int run(Console& /*console*/) override {
-    check_not_input(path_, {model_path_});
-    check_ending(path_, {".dot", ".gv"}, "a network", "name a .dot file, which Graphviz can draw: dot -Tsvg FILE.dot");
-    OutputFile output(path_);
+  int run(const Flags& /*flags*/) override {
+    OutputFile output = open(path_, Content::text_or_drawing);
     output.write(Network::load(model_path_).graphviz());
     output.commit();
     return 0;
@@ -200,11 +142,10 @@ class Draw : public Command {
   std::string path_;
 };
 
-const Registration<Relational> kRelational(
-    {.name = "relational",
-     .rank = 90,
-     .summary = "Fill in the attributes of nodes and links from their neighbours'",
-     .examples = R"(
+const Registration<void> kRelational({.name = "relational",
+                                      .rank = 90,
+                                      .summary = "Fill in the attributes of nodes and links from their neighbours'",
+                                      .examples = R"(
 # All in one step:
 probpath relational classify examples/relational/papers.tsv --graph examples/relational/cites.tsv --class topic
 
@@ -217,6 +158,7 @@ probpath relational draw topics.model | dot -Tsvg > topics.svg
 
 const Registration<Classify> kClassify(
     {.name = "relational classify",
+     .rank = 91,
      .summary = "Learn a column from the rows that have it, and fill it in for the rest",
      .examples = R"(
 probpath relational classify papers.tsv --graph cites.tsv --class topic
@@ -229,9 +171,8 @@ probpath relational classify cora.content,columns=id:...:topic --graph cora.cite
 probpath relational classify trades.csv,columns=source:target:rating:time --class rating
 )"});
 
-const Registration<RelationalTrain> kRelationalTrain({.name = "relational train",
-                                                      .summary = "Learn a relational dependency network",
-                                                      .examples = R"(
+const Registration<RelationalTrain> kRelationalTrain(
+    {.name = "relational train", .rank = 91, .summary = "Learn a relational dependency network", .examples = R"(
 probpath relational train papers.tsv --graph cites.tsv --class topic -o topics.model
 probpath relational train papers.tsv --graph edges.tsv --class topic -o topics.model \
   --neighbours cites@topic --neighbours '(^wrote wrote)@year'
@@ -239,17 +180,18 @@ probpath relational train papers.tsv --graph edges.tsv --class topic -o topics.m
 
 const Registration<RelationalPredict> kRelationalPredict(
     {.name = "relational predict",
+     .rank = 91,
      .summary = "Fill in a column with a trained network",
      .examples = "probpath relational predict topics.model papers.tsv --graph cites.tsv"});
 
-const Registration<RelationalEvaluate> kRelationalEvaluate({.name = "relational evaluate",
-                                                            .summary = "Score a trained network",
-                                                            .examples = R"(
+const Registration<RelationalEvaluate> kRelationalEvaluate(
+    {.name = "relational evaluate", .rank = 91, .summary = "Score a trained network", .examples = R"(
 probpath relational evaluate topics.model papers.tsv --graph cites.tsv --truth answers.tsv
 probpath relational evaluate topics.model other-papers.tsv --graph other-cites.tsv
 )"});
 
 const Registration<Draw> kDraw({.name = "relational draw",
+                                .rank = 91,
                                 .summary = "Write what each attribute depends on, as a Graphviz file",
                                 .examples = "probpath relational draw topics.model | dot -Tsvg > topics.svg"});
 

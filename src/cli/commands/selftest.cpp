@@ -30,7 +30,7 @@ class Selftest : public Command {
     declare_execution(flags, execution);
   }
 
-  int run(Console& /*console*/) override {
+  int run(const Flags& /*flags*/) override {
     choose_gpus();
     const std::vector<Workload> workloads = selftest_workloads(scale_);
     const std::string reference = vector_targets().front();

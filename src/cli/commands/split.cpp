@@ -1,6 +1,6 @@
+#include "probpath/split.hpp"
 #include "cli/command.hpp"
 #include "cli/options/shared_flags.hpp"
-#include "io/split/split_table.hpp"
 #include "probpath/error.hpp"
 
 namespace probpath::cli {
@@ -9,16 +9,17 @@ namespace {
 class SplitCommand : public Command {
   void declare(Flags& flags) override {
     flags.positional("TABLE", "Links, edges or any other rows, with any options after commas", table_);
-    flags.text("-o,--output", "FOLDER", "Where train-FOLD and test-FOLD go; it is made if need be", folder_).required();
-    asks_for_random(flags.whole("--folds", "K", "The number of random folds", options_.folds, 2, kMostFolds));
-    asks_for_random(flags.whole("--seed", "N", "The seed of the random folds", options_.seed, 0));
+    flags.text("-o,--output", "FOLDER", "Where train-FOLD and test-FOLD go; it is made if need be", folder_)
+        ->required();
+    flags.whole("--folds", "K", "The number of random folds", options_.folds, 2, kMostFolds);
+    flags.whole("--seed", "N", "The seed of the random folds", options_.seed, 0);
     flags.toggle("--directed", "Let the rows `a b` and `b a` fall in different folds", options_.directed);
     flags.text("--by", "COLUMN", "One fold for each value of this column, by name or number", options_.by);
     declare_memory(flags, execution);
   }
 
-  int run(Console& /*console*/) override {
-    if (is_random_ && !options_.by.empty()) {
+  int run(const Flags& flags) override {
+    if ((flags.is_given("--folds") || flags.is_given("--seed")) && !options_.by.empty()) {
       throw InputError({.cause = "--by leaves nothing to --folds and --seed", .remedy = "give either --by or those"});
     }
     if (folder_ == "-") {
@@ -30,17 +31,9 @@ class SplitCommand : public Command {
     return 0;
   }
 
-  void asks_for_random(Flag& flag) {
-    flag.set = [this, set = flag.set](const std::string& value) {
-      set(value);
-      is_random_ = true;
-    };
-  }
-
   std::string table_;
   std::string folder_;
   SplitOptions options_;
-  bool is_random_ = false;
 };
 
 const Registration<SplitCommand> kSplit({

@@ -1,20 +1,7 @@
-#include <fmt/core.h>
-
-#include <utility>
-
-#include "classify/evaluate/cross_validation.hpp"
-#include "classify/features/link_features.hpp"
-#include "classify/model/model.hpp"
-#include "classify/train/training_data.hpp"
 #include "cli/command.hpp"
 #include "cli/options/model_flags.hpp"
-#include "cli/options/shared_flags.hpp"
-#include "cli/score_tables.hpp"
-#include "io/split/split_table.hpp"
-#include "io/write/file_endings.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
-#include "support/text.hpp"
+#include "probpath/split.hpp"
 
 namespace probpath::cli {
 namespace {
@@ -26,59 +13,38 @@ class Train : public Command {
     flags.whole("--cv", "K", "Print the scores of cross-validation on the K folds that split makes", folds_, 2,
                 kMostFolds);
     link_flags_.declare(flags);
-    flags.toggle("--rank", "Learn which pairs are linked, from these links alone; they need no class", rank_);
-    flags.toggle("--zero-is-link", "With --rank: the class 0 is a kind of link, not the lack of one", zero_is_link_);
+    flags.toggle("--rank", "Learn which pairs are linked, from these links alone; they need no class", options_.rank);
+    flags.toggle("--zero-is-link", "With --rank: the class 0 is a kind of link, not the lack of one",
+                 options_.zero_is_link);
     flags.text("--patterns", "FILE", "Lines of `name = pattern`, in place of the default and discovered ones",
                patterns_path_);
     flags.whole("--discovery-steps", "N", "The budget for finding patterns; 0 keeps to the default ones",
-                discovery_steps_, 0);
-    flags.choice("--method", "Features: all, class frequencies alone, or the paper's", method_,
-                 {{"standard", Method::standard}, {"frequencies", Method::frequencies}, {"paper", Method::paper}});
+                options_.discovery_steps, 0);
+    flags.choice("--method", "Features: all, class frequencies alone, or the paper's", options_.method,
+                 {"standard", "frequencies", "paper"});
     flags.real("--link-probability", "P", "Of each link's edge; below 1, many paths count for more than one",
-               link_probability_, 0.001, 1);
+               options_.link_probability, 0.001, 1);
     flags.real("--cost", "C", "The weight of the data against the L2 penalty", cost_, 1e-6, 1e6)
-        .show_default("chosen on held-out links");
-    declare_query_options(flags, query_);
+        ->default_str("chosen on held-out links");
+    declare_query_options(flags, options_.query);
     declare_execution(flags, execution);
   }
 
-  int run(Console& console) override {
+  int run(const Flags& flags) override {
     check_outputs();
-    check_not_input(model_path_, {table_, patterns_path_});
-    check_not_input(model_path_, link_flags_.graph.tables);
-    check_model_ending(model_path_);
-    OutputFile output(model_path_);
-    std::vector<Pattern> patterns;
-    if (!patterns_path_.empty()) patterns = read_patterns(patterns_path_);
+    OutputFile output = open(model_path_, Content::model);
+    if (!patterns_path_.empty()) options_.patterns = read_patterns(patterns_path_);
+    if (flags.is_given("--cost")) options_.cost = cost_;
     const Links links = link_flags_.read_links(table_, execution);
-    TrainOptions options = as_train_options(link_flags_.read_options(execution));
-    options.patterns = std::move(patterns);
-    if (cost_ != 0) options.cost = cost_;
-    options.method = method_;
-    options.discovery_steps = discovery_steps_;
-    options.link_probability = link_probability_;
-    options.rank = rank_;
-    options.zero_is_link = zero_is_link_;
-    options.query = query_;
-
+    link_flags_.read_into(options_, execution);
     if (folds_ != 0) {
       console.start("cross-validating");
-      const std::vector<Scores> scores = cross_validate(links, folds_, options, execution);
-      console.clear();
-      OutputFile standard_output("");
-      write_fold_scores(standard_output, scores);
+      OutputFile standard_output = open("", Content::table);
+      write_results(tabulate(cross_validate(links, folds_, options_, execution)), standard_output);
       if (model_path_.empty()) return 0;
     }
     console.start("training");
-    const Model model = train_model(links, options, execution);
-    console.clear();
-    write_model(model, output);
-    output.commit();
-    console.note(fmt::format("wrote {}: {}, {} from {}, a graph of {} and {}", model_path_,
-                             counted(model.recipe.classes.size(), "class", "classes"),
-                             counted(feature_count(model.recipe), "feature"),
-                             counted(model.recipe.patterns.size(), "pattern"),
-                             counted(model.graph.node_count(), "node"), counted(model.graph.edge_count(), "edge")));
+    Classifier::train(links, options_, execution).write(output, execution);
     return 0;
   }
 
@@ -86,7 +52,7 @@ class Train : public Command {
     if (folds_ == 0 && model_path_.empty()) {
       throw InputError({.cause = "--output is missing", .remedy = "give -o MODEL, or --cv K for scores alone"});
     }
-    if (folds_ != 0 && rank_) {
+    if (folds_ != 0 && options_.rank) {
       throw InputError(
           {.cause = "--cv scores classes, not ranks", .remedy = "hold out links with split, and evaluate them"});
     }
@@ -101,12 +67,7 @@ class Train : public Command {
   std::string patterns_path_;
   LinkFlags link_flags_;
   double cost_ = 0;
-  Method method_ = Method::standard;
-  std::uint64_t discovery_steps_ = TrainOptions{}.discovery_steps;
-  double link_probability_ = TrainOptions{}.link_probability;
-  bool rank_ = false;
-  bool zero_is_link_ = false;
-  QueryOptions query_;
+  TrainOptions options_;
 };
 
 const Registration<Train> kTrain({.name = "train",

@@ -1,27 +1,31 @@
 #include "cli/options/flags.hpp"
 
-#include <fmt/core.h>
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "probpath/error.hpp"
-#include "support/text.hpp"
 
 namespace probpath::cli {
 namespace {
 
-[[noreturn]] void reject(std::string_view flag, std::string_view text, const std::string& wanted) {
-  throw InputError({.cause = fmt::format("{} cannot be {}", flag, quote(text)), .remedy = "give " + wanted});
-}
-
-// A comma is not taken, since "1,000" could mean two things.
-std::optional<double> parse_decimal(std::string_view text) {
-  return text.find(',') == std::string_view::npos ? parse_number(text) : std::nullopt;
+// Takes a number off the start of the text. NaN if there is none.
+double take_number(std::string_view& text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = NAN;
+  text.remove_prefix(fast_float::from_chars(text.data(), text.data() + text.size(), value).ptr - text.data());
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return value;
 }
 
 }  // namespace
+
+void reject(std::string_view flag, std::string_view text, const std::string& wanted) {
+  throw InputError({.cause = fmt::format("{} cannot be {}", flag, quote(text)), .remedy = "give " + wanted});
+}
 
 std::uint64_t parse_whole(std::string_view flag, std::string_view text, std::uint64_t low, std::uint64_t high) {
   std::uint64_t value = 0;
@@ -33,65 +37,83 @@ std::uint64_t parse_whole(std::string_view flag, std::string_view text, std::uin
 }
 
 double parse_real(std::string_view flag, std::string_view text, double low, double high) {
-  const std::optional<double> value = parse_decimal(text);
-  if (!value || *value < low || *value > high) reject(flag, text, fmt::format("a number from {} to {}", low, high));
-  return *value;
+  std::string_view unit = text;
+  const double number = take_number(unit);
+  const double value = unit == "%" ? number / 100 : number;
+  if ((unit.empty() || unit == "%") && value >= low && value <= high) return value;
+  reject(flag, text, fmt::format("a number from {} to {}", low, high));
 }
 
 std::size_t parse_size(std::string_view flag, std::string_view text) {
-  std::string rest = lower_case(text);
-  if (rest.ends_with('b')) rest.resize(rest.size() - (rest.ends_with("ib") ? 2 : 1));
-  const std::size_t unit = rest.empty() ? std::string_view::npos : std::string_view("kmgt").find(rest.back());
-  const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
-  if (shift != 0) rest.pop_back();
-  const double bytes = std::ldexp(parse_decimal(trim(rest)).value_or(0), shift);
-  if (bytes < 1 || bytes > 0x1p60 || rest.ends_with('%')) reject(flag, text, "a size such as 640M or 8G");
-  return static_cast<std::size_t>(bytes);
+  std::string_view rest = text;
+  const double number = take_number(rest);
+  std::string unit(rest);
+  for (char& c : unit) c = static_cast<char>(c | 0x20);
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+  unit.erase(0, power == 0 ? 0 : 1);
+  const double bytes = std::ldexp(number, 10 * static_cast<int>(power));
+  if ((unit.empty() || unit == "b" || unit == "ib") && bytes >= 1 && bytes <= 0x1p60)
+    return static_cast<std::size_t>(bytes);
+  reject(flag, text, "a size such as 640M or 8G");
 }
 
-Flag& Flags::custom(std::string names, std::string value_name, std::string help,
-                    std::function<void(const std::string&)> set) {
-  return flags_.emplace_back(Flag{std::move(names), std::move(value_name), std::move(help), std::move(set)});
+std::size_t Flags::parse_word(std::string_view flag, std::string_view text, const std::vector<std::string>& words) {
+  const auto found = std::ranges::find(words, text);
+  if (found == words.end()) reject(flag, text, "one of " + listed(words, ", "));
+  return static_cast<std::size_t>(found - words.begin());
 }
 
-Flag& Flags::positional(std::string name, std::string help, std::string& value) {
-  return text(std::move(name), "", std::move(help), value).required();
+std::string Flags::listed(const std::vector<std::string>& words, std::string_view separator) {
+  return fmt::format("{}", fmt::join(words, separator));
 }
 
-Flag& Flags::toggle(std::string names, std::string help, bool& value) {
-  return custom(std::move(names), "", std::move(help), [&value](const std::string&) { value = true; });
+CLI::Option* Flags::custom(const std::string& names, const std::string& value_name, const std::string& help,
+                           const std::function<void(const std::string&)>& set) {
+  const auto take = [set, inputs = value_name == "FILE" ? &inputs_ : nullptr](const CLI::results_t& values) {
+    for (const std::string& value : values) set(value);
+    if (inputs != nullptr) inputs->insert(inputs->end(), values.begin(), values.end());
+    return true;
+  };
+  return app_.add_option(names, CLI::callback_t(take), help)->type_name(value_name);
 }
 
-Flag& Flags::text(std::string names, std::string value_name, std::string help, std::string& value) {
-  // An empty value is most often a shell variable that was never set.
+CLI::Option* Flags::positional(const std::string& name, const std::string& help, std::string& value) {
+  return text(name, "FILE", help, value)->type_name("")->required();
+}
+
+CLI::Option* Flags::toggle(const std::string& names, const std::string& help, bool& value) {
+  return toggle(names, help, [&value] { value = true; });
+}
+
+CLI::Option* Flags::toggle(const std::string& names, const std::string& help, const std::function<void()>& set) {
+  return app_.add_flag_callback(names, set, help)->disable_flag_override();
+}
+
+CLI::Option* Flags::text(const std::string& names, const std::string& value_name, const std::string& help,
+                         std::string& value) {
   const auto set = [names, &value](const std::string& given) {
     if (given.empty()) reject(names, given, "a value that is not empty");
     value = given;
   };
-  return custom(std::move(names), std::move(value_name), std::move(help), set).show_default(value);
+  return custom(names, value_name, help, set)->default_str(value);
 }
 
-Flag& Flags::texts(std::string names, std::string value_name, std::string help, std::vector<std::string>& values) {
-  Flag& flag = custom(std::move(names), std::move(value_name), std::move(help),
-                      [&values](const std::string& given) { values.push_back(given); });
-  flag.is_repeatable = true;
-  return flag;
+CLI::Option* Flags::texts(const std::string& names, const std::string& value_name, const std::string& help,
+                          std::vector<std::string>& values) {
+  return custom(names, value_name, help, [&values](const std::string& given) { values.push_back(given); })->take_all();
 }
 
-Flag& Flags::real(const std::string& name, std::string value_name, std::string help, double& value, double low,
-                  double high) {
-  Flag& flag = custom(name, std::move(value_name), std::move(help),
-                      [=, &value](const std::string& given) { value = parse_real(name, given, low, high); });
-  return value >= low && value <= high ? flag.show_default(fmt::format("{}", value)) : flag;
+CLI::Option* Flags::real(const std::string& name, const std::string& value_name, const std::string& help, double& value,
+                         double low, double high) {
+  const auto set = [=, &value](const std::string& given) { value = parse_real(name, given, low, high); };
+  return custom(name, value_name, help, set)->default_str(value >= low ? fmt::format("{}", value) : "");
 }
 
-Flag& Flags::one_of(const std::string& name, std::string help, const std::vector<std::string>& words,
-                    const std::function<void(std::size_t)>& set) {
-  return custom(name, join(words, "|"), std::move(help), [=](const std::string& given) {
-    const auto found = std::ranges::find(words, given);
-    if (found == words.end()) reject(name, given, "one of " + join(words, ", "));
-    set(static_cast<std::size_t>(found - words.begin()));
-  });
+std::string Flags::given_in(const std::string& heading) const {
+  for (const CLI::Option* option : app_.get_options()) {
+    if (option->get_group() == heading && option->count() != 0) return option->get_name();
+  }
+  return {};
 }
 
 }  // namespace probpath::cli

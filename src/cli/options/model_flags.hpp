@@ -1,7 +1,6 @@
 // What the commands that make or use a model share.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -11,39 +10,41 @@
 
 namespace probpath::cli {
 
-// --optimize.
-Flag& declare_optimize(Flags& flags, const std::string& help, std::optional<Optimize>& optimize);
-
 // How training links become a graph: --bipartite, --optimize, --bins, --max-classes, the similarities and --graph.
 class LinkFlags {
  public:
   void declare(Flags& flags);
-  // Whether any but those of `graph` differs from its default.
-  bool any_set() const;
   Links read_links(const std::string& table, const Execution& execution) const;
-  // Reads the graph files.
-  LinkOptions read_options(const Execution& execution) const;
+  // Those of --graph, if there are any.
+  std::optional<Graph> read_graph(const Execution& execution) const;
+  // Fills in TrainOptions or LinkOptions.
+  void read_into(auto& options, const Execution& execution) const {
+    options.bipartite = options_.bipartite;
+    options.optimize = options_.optimize;
+    options.bins = options_.bins;
+    options.source_similarity = options_.source_similarity;
+    options.target_similarity = options_.target_similarity;
+    options.neighbours = options_.neighbours;
+    options.graph = read_graph(execution);
+  }
   std::size_t max_classes() const { return options_.bins == 0 ? max_classes_ : 0; }
 
   GraphFlags graph;
 
  private:
   LinkOptions options_;
-  std::optional<Optimize> optimize_;
   std::size_t max_classes_ = ReadOptions{}.max_classes;
 };
 
 // MODEL, and the flags that override its settings: --optimize and the query options.
-class ModelFlags {
- public:
-  void declare(Flags& flags);
-  const std::string& path() const { return path_; }
-  Classifier load() const;
+struct ModelFlags {
+  std::string path;
+  Optimize optimize{};
+  QueryOptions query;
 
- private:
-  std::string path_;
-  std::optional<Optimize> optimize_;
-  std::map<std::string, std::string> query_values_;  // As typed, by flag: what they change is not loaded yet.
+  void declare(Flags& flags);
+  void declare_optimize(Flags& flags);
+  Classifier load(const Flags& flags) const;
 };
 
 }  // namespace probpath::cli

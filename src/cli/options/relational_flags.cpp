@@ -2,12 +2,9 @@
 
 #include <utility>
 
-#include "engine/engine.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath::cli {
-
-using relational::Cover;
-using relational::Learner;
 
 void DataFlags::declare(Flags& flags) {
   flags.positional("NODES", "A table with an id and then attributes, or with source, target and those of links",
@@ -15,10 +12,6 @@ void DataFlags::declare(Flags& flags) {
   flags.texts("--table", "FILE", "More rows, more columns or another type; may be given many times", tables);
   flags.texts("--words", "FILE", "A table of node, word and perhaps count; may be given many times", words);
   graph.declare(flags);
-}
-
-void DataFlags::check_output(const std::string& output) const {
-  for (const auto& inputs : {{first_table}, tables, words, graph.tables}) check_not_input(output, inputs);
 }
 
 relational::Data DataFlags::read(std::vector<std::string> expected_columns, const Execution& execution) const {
@@ -31,21 +24,16 @@ relational::Data DataFlags::read(std::vector<std::string> expected_columns, cons
 void NetworkFlags::declare(Flags& flags) {
   flags.texts("--infer", "COLUMN", "Learn and sample this column too; may be given many times", inferred);
   flags.choice("--model", "Bayesian of first or second order, a tree, regression, or the best on held-out rows",
-               given.learner,
-               {{"auto", Learner::automatic},
-                {"rbc", Learner::rbc},
-                {"rbc2", Learner::rbc2},
-                {"rpt", Learner::rpt},
-                {"logistic", Learner::logistic}});
+               given.learner, {"auto", "rbc", "rbc2", "rpt", "logistic"});
   flags.texts("--neighbours", "PATTERN@COLUMN", "In place of the default neighbours; may be given many times",
               given.neighbours);
-  flags.choice("--cover", "How rbc2 chooses its pairs", given.cover,
-               {{"exact", Cover::exact}, {"greedy", Cover::greedy}, {"paper", Cover::paper}});
+  flags.choice("--cover", "How rbc2 chooses its pairs", given.cover, {"exact", "greedy", "paper"});
   flags.whole("--bins", "N", "Sort a class of numbers into N bins with equal counts", given.bins, 2);
   flags.whole("--attribute-bins", "N", "The same for other columns of numbers", given.attribute_bins, 2);
   flags.whole("--max-classes", "N", "Refuse a class with more values, as a sign of the wrong column", given.max_classes,
               2);
-  flags.whole("--worlds", "N", "Worlds to sample where edges are uncertain", given.worlds, 1, kMostWorlds);
+  flags.whole("--worlds", "N", "Worlds to sample where edges are uncertain", given.worlds, 1,
+              QueryOptions::kMostWorlds);
 }
 
 relational::NetworkOptions NetworkFlags::options() const {

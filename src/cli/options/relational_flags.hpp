@@ -17,8 +17,6 @@ struct DataFlags {
   GraphFlags graph;
 
   void declare(Flags& flags);
-  // Throws InputError if `output` is one of the files.
-  void check_output(const std::string& output) const;
   relational::Data read(std::vector<std::string> expected_columns, const Execution& execution) const;
 };
 

@@ -6,15 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "cli/console.hpp"
 #include "cli/options/flags.hpp"
-#include "io/load/pair_reader.hpp"
-#include "probpath/query.hpp"
-#include "probpath/tables.hpp"
+#include "probpath/jobs.hpp"
 
 namespace probpath::cli {
 
 // --worlds, --seed, --paths, --sampling, --max-steps.
-void declare_query_options(Flags& flags, QueryOptions& options);
+void declare_query_options(Flags& flags, QueryOptions& options, bool shows_defaults = true);
+
+// Those, --tolerance, --hide-direct, --resume and --plan.
+void declare_job_options(Flags& flags, JobOptions& options, Console& console);
 
 // --device, --threads, --memory.
 void declare_execution(Flags& flags, Execution& execution);
@@ -31,42 +33,29 @@ void declare_result_output(Flags& flags, std::string& path);
 // --max-classes.
 void declare_max_classes(Flags& flags, std::size_t& max_classes);
 
-// Throws InputError if `output` is the file of one of the tables, by name or on standard input.
-void check_not_input(const std::string& output, const std::vector<std::string>& tables, const std::string& flag = "-o");
+// -o for any other file.
+CLI::Option* declare_output(Flags& flags, const std::string& help, std::string& path);
+
+// --from-type and --to-type.
+void declare_end_types(Flags& flags, PairSelection& pairs);
+
+// PAIRS: --pairs FILE, --from U --to V, or --from U --top K.
+void declare_pairs(Flags& flags, PairSelection& pairs);
 
 // --graph, --undirected, --duplicates.
 struct GraphFlags {
+  std::string first;
   std::vector<std::string> tables;
   bool undirected = false;
   Duplicates duplicates = Duplicates::error;
 
   void declare(Flags& flags, const std::string& help = "More edges");
+  // GRAPH, and then the others.
+  void declare_with_first(Flags& flags);
   // With notes going to `execution.on_note`.
   ReadOptions read_options(const Execution& execution) const;
-  // The graph of the table `first` and those of --graph.
-  Graph read(const std::string& first, const Execution& execution) const;
-};
-
-// PAIRS: --pairs FILE, --from U --to V, or --from U --top K.
-struct PairFlags {
-  std::string table;
-  std::string from;
-  std::string to;
-  std::size_t top = 0;
-  std::optional<std::string> from_type;
-  std::optional<std::string> to_type;
-  Shard shard;
-  // What --from-any or --from-all was given.
-  std::vector<std::string> set;
-  bool all_of_set = false;
-  // A model can predict for a node that it has never seen. Elsewhere an unknown --from or --to is a slip.
-  bool takes_new_nodes = false;
-
-  void declare(Flags& flags);
-  // --from-any and --from-all.
-  void declare_sets(Flags& flags);
-  // Throws InputError unless exactly one of the three forms was given.
-  void check() const;
+  // The graph of GRAPH and --graph.
+  Graph read(const Execution& execution) const;
 };
 
 }  // namespace probpath::cli

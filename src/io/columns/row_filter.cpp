@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "support/nearest.hpp"
+#include "probpath/error.hpp"
 #include "support/text.hpp"
 
 namespace probpath {

@@ -10,6 +10,7 @@
 
 #include "io/text/fields.hpp"
 #include "io/text/rows.hpp"
+#include "probpath/tables.hpp"
 
 namespace probpath {
 
@@ -70,9 +71,6 @@ struct TableSpec {
 
 // As `separator=` takes it.
 std::string_view separator_name(Separator separator);
-
-// The file's name without the options. A file whose own name holds commas is found too.
-std::string table_path(const std::string& table);
 
 // Throws InputError for an option that is wrong, or not for `kind`.
 TableSpec parse_table_spec(const std::string& table, TableKind kind);

@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "graph/identity.hpp"
-#include "io/text/text_column.hpp"
+#include "probpath/results.hpp"
 
 namespace probpath {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "graph/node_table.hpp"
 #include "io/columns/table_spec.hpp"
-#include "io/text/text_column.hpp"
 #include "probpath/graph.hpp"
+#include "probpath/results.hpp"
 
 namespace probpath {
 

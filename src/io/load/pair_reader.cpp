@@ -213,11 +213,8 @@ struct PairReader::State : PairCursor {
   using PairCursor::PairCursor;
 };
 
-PairReader::PairReader(const std::string& table, const Graph& graph, ReadOptions options, Shard shard, TableKind kind)
-    : state_(std::make_unique<State>(parse_table_spec(table, kind), kind, graph, std::move(options), shard)) {}
-
-PairReader::PairReader(const TableSpec& table, TableKind kind, const Graph& graph, ReadOptions options)
-    : state_(std::make_unique<State>(table, kind, graph, std::move(options), Shard{})) {}
+PairReader::PairReader(const TableSpec& table, TableKind kind, const Graph& graph, ReadOptions options, Shard shard)
+    : state_(std::make_unique<State>(table, kind, graph, std::move(options), shard)) {}
 
 PairReader::~PairReader() = default;
 

@@ -111,8 +111,15 @@ Graph finish_graph(GraphBuilder&& builder, const ReadOptions& options, bool exac
 
 }  // namespace
 
+ReadOptions reading_within(const Execution& execution, Layout layout, std::size_t max_classes) {
+  return {.layout = std::move(layout),
+          .memory = execution.memory,
+          .max_classes = max_classes,
+          .on_note = execution.on_note};
+}
+
 Graph read_graph(std::vector<TableSpec> tables, const ReadOptions& options) {
-  const auto is_packed = [](const TableSpec& spec) { return !spec.frame && is_packed_graph(spec.path); };
+  const auto is_packed = [](const TableSpec& spec) { return !spec.frame && is_stored_file(spec.path); };
   if (tables.size() == 1 && is_packed(tables[0])) return open_packed(tables[0], options);
   const std::string file = tables.size() == 1 ? tables[0].path : "";
   GraphBuilder builder;

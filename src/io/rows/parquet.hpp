@@ -11,8 +11,8 @@
 
 #include "io/columns/table_spec.hpp"
 #include "io/text/rows.hpp"
-#include "io/text/text_column.hpp"
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
+#include "probpath/results.hpp"
 
 namespace probpath {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 

@@ -1,4 +1,4 @@
-#include "io/split/split_table.hpp"
+#include "probpath/split.hpp"
 
 #include <fmt/core.h>
 
@@ -14,9 +14,9 @@
 #include "io/load/table_reader.hpp"
 #include "io/split/fold_folder.hpp"
 #include "io/split/folds.hpp"
-#include "io/text/text_column.hpp"
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
+#include "probpath/results.hpp"
 #include "support/text.hpp"
 
 namespace probpath {

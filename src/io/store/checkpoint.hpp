@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 

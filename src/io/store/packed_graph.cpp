@@ -15,7 +15,7 @@
 
 #include "graph/graph_data.hpp"
 #include "io/store/stored_file.hpp"
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 namespace {
@@ -261,7 +261,7 @@ class Unpacker {
 
 }  // namespace
 
-bool is_packed_graph(const std::string& path) {
+bool is_stored_file(const std::string& path) {
   std::error_code error;
   if (path == "-" || !std::filesystem::is_regular_file(path, error)) return false;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);

@@ -4,13 +4,10 @@
 #include <cstddef>
 #include <string>
 
-#include "io/write/output_file.hpp"
-#include "probpath/graph.hpp"
+#include "probpath/output.hpp"
+#include "probpath/tables.hpp"
 
 namespace probpath {
-
-// Whether `path` is a plain file that starts as probpath's stored files do. It may yet be damaged or of another kind.
-bool is_packed_graph(const std::string& path);
 
 // Throws InputError if the file is damaged, of another kind or of a newer version.
 Graph open_packed_graph(const std::string& path);

@@ -18,8 +18,8 @@
 #include <system_error>
 #include <utility>
 
-#include "io/write/output_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 namespace {

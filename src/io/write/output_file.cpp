@@ -1,4 +1,4 @@
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -119,6 +119,7 @@ void OutputFile::start_writing() {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  if (draft_path_.empty() && options_.before_writing) options_.before_writing();
   start_writing();
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());

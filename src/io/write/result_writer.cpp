@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "io/text/fields.hpp"
-#include "io/write/file_endings.hpp"
 #include "probpath/error.hpp"
 #include "support/decimals.hpp"
 #include "support/memory.hpp"
@@ -184,39 +183,17 @@ std::string npy_header(std::uint64_t rows, std::size_t columns) {
   return header + '\n';
 }
 
+ResultFormat result_format(std::string_view ending) {
+  if (ending == ".csv") return ResultFormat::csv;
+  if (ending == ".parquet") return ResultFormat::parquet;
+  if (ending == ".npy") return ResultFormat::npy;
+  return ending == ".svm" ? ResultFormat::svm : ResultFormat::tsv;
+}
+
 }  // namespace
 
-ResultFormat result_format(const std::string& path) {
-  const std::string name = lower_case(path);
-  if (name.ends_with(".csv")) return ResultFormat::csv;
-  if (name.ends_with(".parquet")) return ResultFormat::parquet;
-  if (name.ends_with(".npy")) return ResultFormat::npy;
-  return name.ends_with(".svm") ? ResultFormat::svm : ResultFormat::tsv;
-}
-
-void check_result_file(const OutputFile& file) {
-  if (result_format(file.path()) == ResultFormat::npy && file.draft_path().empty()) {
-    throw InputError(
-        {.file = file.path(), .cause = ".npy cannot go to a pipe or device", .remedy = "name a plain file"});
-  }
-  if (result_format(file.path()) == ResultFormat::parquet) check_parquet_output(file);
-  check_ending(file.path(), {".csv", ".tsv", ".parquet", ".npy", ".svm"}, "a table", "use .csv, .tsv or .parquet");
-}
-
-void check_holds_names(const OutputFile& file, std::string_view lost) {
-  const ResultFormat format = result_format(file.path());
-  if (format != ResultFormat::npy && format != ResultFormat::svm) return;
-  throw InputError({.file = file.path(),
-                    .cause = fmt::format("this format holds numbers only, so it would not say {}", lost),
-                    .remedy = "use .csv or .tsv"});
-}
-
-void check_ranking_file(const OutputFile& file) { check_holds_names(file, "which targets `top` chose"); }
-
 ResultWriter::ResultWriter(OutputFile& file, ResultColumns columns, std::uint64_t rows_written)
-    : file_(file), columns_(std::move(columns)), format_(result_format(file.path())), rows_(rows_written) {
-  check_result_file(file);
-}
+    : file_(file), columns_(std::move(columns)), format_(result_format(file.ending())), rows_(rows_written) {}
 
 std::string ResultWriter::header() const {
   if (format_ == ResultFormat::npy) return npy_header(rows_, columns_.numbers.size());
@@ -284,6 +261,12 @@ void ResultWriter::write(const RowTexts& texts, std::span<const double> numbers)
   write_rows(texts, NumberCells{numbers, columns_});
 }
 
+void ResultWriter::write(const Results& rows) {
+  RowTexts texts;
+  for (const TextColumn& column : rows.texts) texts.columns.push_back(&column);
+  write(texts, rows.numbers);
+}
+
 void ResultWriter::write_shares(const RowTexts& texts, std::span<const std::uint32_t> hits, std::uint32_t worlds) {
   write_rows(texts, ShareCells(hits, worlds));
 }
@@ -296,6 +279,21 @@ void ResultWriter::commit() {
   }
   if (format_ == ResultFormat::npy) file_.overwrite(0, header());
   file_.commit();
+}
+
+void write_results(const Results& results, OutputFile& file) {
+  ResultWriter writer(file, results.columns);
+  writer.write(results);
+  writer.commit();
+}
+
+Results tabulate(std::span<const Metric> metrics) {
+  Results table{{.texts = {"metric"}, .numbers = {"value"}}, {1, TextColumn()}};
+  for (const Metric& metric : metrics) {
+    table.texts[0].push_back(metric.name);
+    table.numbers.push_back(metric.value);
+  }
+  return table;
 }
 
 }  // namespace probpath

@@ -9,43 +9,12 @@
 #include <vector>
 
 #include "io/rows/parquet.hpp"
-#include "io/text/text_column.hpp"
-#include "io/write/output_file.hpp"
+#include "probpath/output.hpp"
+#include "probpath/results.hpp"
 
 namespace probpath {
 
 enum class ResultFormat : std::uint8_t { tsv, csv, npy, svm, parquet };
-
-// By the name's ending, in any letter case; tsv for all others.
-ResultFormat result_format(const std::string& path);
-
-// Throws InputError if the file cannot take the format that its name asks for. ResultWriter checks this too.
-void check_result_file(const OutputFile& file);
-
-// For rows that mean nothing without their names: throws InputError for a format that leaves them out, and says what
-// would be `lost`.
-void check_holds_names(const OutputFile& file, std::string_view lost);
-// That for --top.
-void check_ranking_file(const OutputFile& file);
-
-enum class Digits : std::uint8_t {
-  six_decimals,
-  six_significant,
-  exact,             // The fewest that read back as the same double.
-  probability,       // Six decimals, and more near 0 and 1.
-  rare_probability,  // Six significant digits, and more near 1.
-  interval,          // Three columns: a probability, and the ends of its interval, which are rounded outwards.
-};
-
-// A name that an earlier column has gets a number, as in "class.1".
-struct ResultColumns {
-  std::vector<std::string> texts;  // They come first. .npy and .svm leave them out.
-  std::vector<std::string> numbers;
-  Digits digits = Digits::six_decimals;  // Of the numbers that `write` prints.
-  std::size_t counts = 0;                // Makes `write` print so many of the first numbers of a row without decimals.
-  std::vector<std::string> last_texts;   // They follow the numbers, and are the last of RowTexts::columns.
-  std::string comment;                   // A line above the header of a table of text.
-};
 
 // The text columns of a run of rows, which starts at their row `first`.
 struct RowTexts {
@@ -66,6 +35,7 @@ class ResultWriter {
 
   // `numbers` go row by row.
   void write(const RowTexts& texts, std::span<const double> numbers);
+  void write(const Results& rows);
   // The same as writing hits / worlds, but faster.
   void write_shares(const RowTexts& texts, std::span<const std::uint32_t> hits, std::uint32_t worlds);
   // Completes the table and commits the file.

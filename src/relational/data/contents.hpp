@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "classify/rank/reach.hpp"
-#include "io/text/text_column.hpp"
 #include "probpath/relational.hpp"
+#include "probpath/results.hpp"
 
 namespace probpath::relational {
 

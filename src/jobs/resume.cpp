@@ -1,4 +1,4 @@
-#include "cli/resume.hpp"
+#include "jobs/resume.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
-namespace probpath::cli {
+namespace probpath {
 namespace {
 
 template <class Range>
@@ -31,7 +31,7 @@ std::string_view difference(const JobIdentity& saved, const JobIdentity& now) {
 }  // namespace
 
 JobIdentity identify_job(const Graph& graph, std::span<const Pattern> patterns, const ResultColumns& columns,
-                         const QueryOptions& options, const PairFlags& pairs) {
+                         const QueryOptions& options, const PairSelection& pairs) {
   const GraphData& data = GraphData::of(graph);
   JobIdentity job{.graph = hash_of(data.probabilities, hash_of(data.topology->identities))};
   for (const Pattern& pattern : patterns) job.patterns = hash_of(pattern.text(), job.patterns);
@@ -56,16 +56,17 @@ void Resumer::add_rows(const PairBatch& batch, std::size_t first, std::size_t co
   work_.rows += count;
 }
 
-std::uint64_t Resumer::resume(PairSource& source, std::size_t batch_limit, Console& console) {
+std::uint64_t Resumer::resume(PairSource& source, std::size_t batch_limit, const Execution& execution) {
   const std::optional<SavedWork> saved = checkpoint_.restore();
   if (!saved) {
-    console.note(file_.path() + ": no saved work to resume, so starting from the first pair");
+    if (execution.on_note)
+      execution.on_note(file_.path() + ": no saved work to resume, so starting from the first pair");
     return 0;
   }
   const auto refuse = [&](std::string_view what) {
     throw InputError({.file = file_.path(),
                       .cause = fmt::format("cannot resume, since the interrupted run had {}", what),
-                      .remedy = "repeat its command exactly, or leave out --resume to start afresh"});
+                      .remedy = "repeat its command exactly, or leave out `resume` to start afresh"});
   };
   PairBatch batch;
   add_rows(batch, 0, 0);
@@ -76,7 +77,8 @@ std::uint64_t Resumer::resume(PairSource& source, std::size_t batch_limit, Conso
   }
   if (work_.rows != saved->rows || work_.rows_hash != saved->rows_hash) refuse("other pairs");
   owns_files_ = true;
-  console.note(fmt::format("{}: resuming after {}", file_.path(), counted(work_.rows, "pair")));
+  if (execution.on_note)
+    execution.on_note(fmt::format("{}: resuming after {}", file_.path(), counted(work_.rows, "pair")));
   return work_.rows;
 }
 
@@ -129,4 +131,4 @@ std::size_t SlicePacer::next_size(std::span<const Pair> pairs) {
   return std::min(size_, pairs.size());
 }
 
-}  // namespace probpath::cli
+}  // namespace probpath

@@ -8,16 +8,15 @@
 #include <optional>
 #include <span>
 
-#include "cli/console.hpp"
-#include "cli/pair_source.hpp"
 #include "engine/engine.hpp"
 #include "io/store/checkpoint.hpp"
 #include "io/write/result_writer.hpp"
+#include "jobs/pair_source.hpp"
 
-namespace probpath::cli {
+namespace probpath {
 
 JobIdentity identify_job(const Graph& graph, std::span<const Pattern> patterns, const ResultColumns& columns,
-                         const QueryOptions& options, const PairFlags& pairs);
+                         const QueryOptions& options, const PairSelection& pairs);
 
 class Resumer {
  public:
@@ -26,7 +25,7 @@ class Resumer {
 
   // Reads past the pairs that an earlier run answered, and returns how many they are. Throws InputError, leaving that
   // run's files alone, if they are damaged or of another job.
-  std::uint64_t resume(PairSource& source, std::size_t batch_limit, Console& console);
+  std::uint64_t resume(PairSource& source, std::size_t batch_limit, const Execution& execution);
   // Gives up any earlier run's work that was not resumed.
   void before_writing();
   // Records that these rows of the batch have been written.
@@ -59,11 +58,11 @@ class SlicePacer {
   std::size_t first_size(std::span<const Pair> pairs) const;
 
   const Engine& engine_;
-  double rounds_;  // How many times --worlds an answer may take.
+  double rounds_;  // How many times QueryOptions::worlds an answer may take.
   std::size_t size_ = 0;
   bool was_full_ = false;
   Clock::time_point job_start_;
   Clock::time_point slice_start_;
 };
 
-}  // namespace probpath::cli
+}  // namespace probpath

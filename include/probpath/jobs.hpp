@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "probpath/classifier.hpp"
+#include "probpath/pairs.hpp"
+
+// Jobs answer the pairs of a PairSelection a batch at a time, so their memory does not grow with a table's length.
+// Those that write a file commit it. All throw as `query` does.
+namespace probpath {
+
+struct JobOptions {
+  QueryOptions query;
+  /// Goes on from where an interrupted job with the same output stopped.
+  bool resume = false;
+  /// If set, hears the plan of the first batch and its cost.
+  std::function<void(std::string_view)> on_plan;
+
+  /// Throws InputError if such a job could not be resumed as asked. Jobs check this too.
+  void check(const PairSelection& pairs, const OutputFile& file) const;
+};
+
+/// Each pair's probability and interval.
+void write_estimates(const Graph& graph, const Pattern& pattern, const PairSelection& pairs, OutputFile& file,
+                     const JobOptions& options = {}, const Execution& execution = {});
+
+/// Each pair's probabilities, a column a pattern. `PairSelection::top` ranks by the first.
+void write_features(const Graph& graph, std::span<const Pattern> patterns, const PairSelection& pairs, OutputFile& file,
+                    const JobOptions& options = {}, const Execution& execution = {});
+
+struct RankedEstimate {
+  Pair pair{};  ///< For a set of sources, its source is kUnknownNode.
+  Estimate estimate;
+};
+
+/// The likeliest `PairSelection::top` targets of its source or set, which are not among them. Ties go by name.
+std::vector<RankedEstimate> top_targets(const Graph& graph, const Pattern& pattern, const PairSelection& pairs,
+                                        const QueryOptions& options = {}, const Execution& execution = {});
+
+/// Each pair's class, and the probability of every class. With `PairSelection::top`, its table may list sources, and
+/// their best targets are chosen as by `Classifier::top`. For a model of nodes, the table or `from` names nodes.
+void write_predictions(const Classifier& classifier, const PairSelection& pairs, OutputFile& file,
+                       std::string_view class_name = {}, const Execution& execution = {});
+
+/// What `Classifier::features` gives for each pair.
+void write_features(const Classifier& classifier, const PairSelection& pairs, OutputFile& file,
+                    const Execution& execution = {});
+
+}  // namespace probpath
