@@ -3,7 +3,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include(${PROJECT_SOURCE_DIR}/cmake/PtxFixture.cmake)
 
 set(PROBPATH_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
-  "Folder of outside data and exact cases; tests that need it skip when it is absent")
+  "Folder of outside data; tests that need it skip when it is absent")
 
 add_library(probpath_testing INTERFACE)
 target_include_directories(probpath_testing INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

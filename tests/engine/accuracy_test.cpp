@@ -35,9 +35,7 @@ class EitherSampling : public ::testing::TestWithParam<Sampling> {};
 
 TEST_P(EitherSampling, GivesEveryExactCase) {
   constexpr std::uint32_t kWorlds = 1 << 16;
-  const std::vector<ExactCase> cases = read_exact_cases();
-  if (cases.empty()) GTEST_SKIP() << kNoExactCases;
-  for (const ExactCase& known : cases) {
+  for (const ExactCase& known : read_exact_cases()) {
     for (const Paths paths : {Paths::simple, Paths::walk}) {
       const double exact = known.probability(paths);
       const Estimate estimate = ask(known.graph, Pattern(known.pattern), known.pair,

@@ -46,9 +46,7 @@ void expect_right(const Case& asked) {
 }
 
 TEST(EveryStrategy, ExactCases) {
-  const std::vector<ExactCase> cases = read_exact_cases();
-  if (cases.empty()) GTEST_SKIP() << kNoExactCases;
-  for (const ExactCase& known : cases) {
+  for (const ExactCase& known : read_exact_cases()) {
     for (const Paths paths : {Paths::simple, Paths::walk}) {
       SCOPED_TRACE(known.name);
       expect_right({known.graph, {Expression::parse(known.pattern)}, {known.pair}, {.paths = paths}});

@@ -164,9 +164,7 @@ void expect_estimates(const Graph& graph, const Pattern& pattern, Pair pair, Que
 }
 
 TEST(Gradient, ExactCases) {
-  const std::vector<oracle::ExactCase> cases = oracle::read_exact_cases();
-  if (cases.empty()) GTEST_SKIP() << oracle::kNoExactCases;
-  for (const oracle::ExactCase& exact : cases) {
+  for (const oracle::ExactCase& exact : oracle::read_exact_cases()) {
     for (const Paths paths : {Paths::simple, Paths::walk}) {
       SCOPED_TRACE(exact.name + (paths == Paths::simple ? ", simple" : ", walk"));
       expect_estimates(exact.graph, Pattern(exact.pattern), exact.pair, {.paths = paths}, exact.gradient(paths));

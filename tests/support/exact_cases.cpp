@@ -50,8 +50,7 @@ ExactCase case_of(const nlohmann::json& entry) {
 
 std::vector<ExactCase> read_exact_cases() {
   std::vector<ExactCase> cases;
-  std::ifstream file(PROBPATH_SHARED_DIR "/exact-cases.json");
-  if (!file) return cases;
+  std::ifstream file(PROBPATH_SOURCE_DIR "/tests/support/exact_cases.json");
   for (const nlohmann::json& entry : nlohmann::json::parse(file)) cases.push_back(case_of(entry));
   return cases;
 }

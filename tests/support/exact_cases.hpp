@@ -8,7 +8,7 @@
 
 namespace probpath::oracle {
 
-// A small graph with answers that were worked out elsewhere.
+// A small graph with exact answers, which were worked out without this library.
 struct ExactCase {
   std::string name;
   Graph graph;
@@ -25,9 +25,7 @@ struct ExactCase {
   }
 };
 
-inline constexpr const char* kNoExactCases = "there is no exact-cases.json in " PROBPATH_SHARED_DIR;
-
-// Empty if the file is absent.
+// Those of exact_cases.json, where each says what mistake it catches.
 std::vector<ExactCase> read_exact_cases();
 
 }  // namespace probpath::oracle

@@ -9,9 +9,7 @@ namespace probpath::oracle {
 namespace {
 
 TEST(Oracle, GivesTheExactCases) {
-  const std::vector<ExactCase> cases = read_exact_cases();
-  if (cases.empty()) GTEST_SKIP() << kNoExactCases;
-  for (const ExactCase& known : cases) {
+  for (const ExactCase& known : read_exact_cases()) {
     for (const Paths paths : {Paths::simple, Paths::walk}) {
       EXPECT_NEAR(exact_probability(known.graph, Expression::parse(known.pattern), known.pair, {.paths = paths}),
                   known.probability(paths), 1e-9)
