@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <future>
 #include <limits>
 #include <set>
 
@@ -13,6 +15,7 @@
 #include "engine/engine.hpp"
 #include "plan/gpu_backends.hpp"
 #include "probpath/error.hpp"
+#include "support/parallel.hpp"
 #include "support/random_case.hpp"
 
 namespace probpath::gpu {
@@ -35,11 +38,7 @@ struct Countdown {
 class Driver : public ::testing::Test {
  protected:
   Engine engine(const MakeBackend& make, std::optional<Strategy> strategy = {}) const {
-    return {graph,
-            patterns,
-            {.worlds = 1500, .hide_direct = true},
-            execution,
-            {.strategy = strategy, .make_backend = make}};
+    return {graph, patterns, options, execution, {.strategy = strategy, .make_backend = make}};
   }
 
   std::vector<std::uint32_t> hits(Engine& of) const {
@@ -59,6 +58,7 @@ class Driver : public ::testing::Test {
   Graph graph = oracle::random_hub_graph(3, 24);
   std::vector<Pattern> patterns{Pattern("a b c | b a"), Pattern("a+")};
   std::vector<Pair> pairs = oracle::random_pairs(3, graph, 10);
+  QueryOptions options{.worlds = 1500, .hide_direct = true};
   Execution execution{.device = "cpu", .threads = 1};
 };
 
@@ -143,23 +143,46 @@ TEST_F(Driver, TheGraphStaysOnTheDeviceAndNothingElseDoes) {
 }
 
 TEST_F(Driver, ProgressRisesToTheEndEvenWhenWorkIsRedone) {
-  std::vector<double> shares;
-  execution.on_progress = [&](double share) { shares.push_back(share); };
-  Engine tight = engine(emulated({.budget = 48 << 10}), Strategy::from_source);
-  hits(tight);
-  ASSERT_GT(shares.size(), 3);
-  EXPECT_TRUE(std::ranges::is_sorted(shares));
-  EXPECT_DOUBLE_EQ(shares.back(), 1);
+  // Simple paths and hidden edges would reserve the last share for a stage that may find nothing to do.
+  options.paths = Paths::walk;
+  options.hide_direct = false;
+  for (const Strategy strategy : {Strategy::from_source, Strategy::hub}) {
+    std::vector<double> shares;
+    execution.on_progress = [&](double share) { shares.push_back(share); };
+    Engine tight = engine(emulated({.budget = 48 << 10}), strategy);
+    hits(tight);
+    ASSERT_GT(shares.size(), 3);
+    EXPECT_TRUE(std::ranges::is_sorted(shares));
+    // The engine closes with a 1 whatever the device has said, so the report before it is the one that tells.
+    shares.pop_back();
+    EXPECT_NEAR(shares.back(), 1, 1e-9);
+  }
 }
 
+// Each device holds up its first call until the other has made one, which it never does if they run in turn.
 TEST_F(Driver, DevicesWorkSideBySide) {
+  if (thread_count() < 2) GTEST_SKIP() << "there is only one core";
   execution.threads = 2;
-  Engine team = engine([](const Graph& same) {
-    std::vector<std::unique_ptr<Backend>> members(2);
-    for (auto& member : members) member = make_device_backend(same, make_emulator());
+  std::array<std::promise<void>, 2> started;
+  std::array<bool, 2> waits{};
+  std::array<bool, 2> met{};
+  Engine team = engine([&](const Graph& same) {
+    std::vector<std::unique_ptr<Backend>> members;
+    for (const std::size_t own : {0, 1}) {
+      const auto wait_for_the_other = [&, own, other = started[1 - own].get_future().share()] {
+        if (std::exchange(waits[own], false)) {
+          started[own].set_value();
+          met[own] = other.wait_for(std::chrono::seconds(30)) == std::future_status::ready;
+        }
+        return false;
+      };
+      members.push_back(make_device_backend(same, make_emulator({.fails_call = wait_for_the_other})));
+    }
     return make_team_backend(std::move(members));
   });
+  waits = {true, true};
   EXPECT_EQ(hits(team), cpu_hits());
+  EXPECT_THAT(met, ::testing::Each(true));
 }
 
 TEST(Emulator, CatchesWhatAGpuWouldNot) {
