@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(probpath VERSION 0.1.0 DESCRIPTION "Path probabilities in uncertain graphs" LANGUAGES CXX)
 
 option(PROBPATH_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(PROBPATH_NATIVE "Compile only for this machine's processor and GPU, which takes less time" OFF)
 option(PROBPATH_CLI "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(PROBPATH_INSTALL "Install the library, its headers and its CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(PROBPATH_PYTHON "Build the Python extension; pip turns this on" OFF)
@@ -20,6 +21,12 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+# The option stays in the cache, so a later build in this folder must not take it on unawares.
+if(PROBPATH_NATIVE)
+  message(NOTICE "Building for this machine alone: on another, probpath may be much slower or find no GPU. "
+    "To build for all, configure with -DPROBPATH_NATIVE=OFF.")
 endif()
 
 # By path, because a parent project may have modules of the same names.

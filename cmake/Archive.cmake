@@ -8,6 +8,11 @@ if(PROBPATH_HAS_CUDA)
   install(FILES $<TARGET_FILE:CUDA::cudart_static> DESTINATION ${carried_dir} COMPONENT carried EXCLUDE_FROM_ALL)
 endif()
 
+if(PROBPATH_NATIVE)
+  install(CODE "message(FATAL_ERROR \"An archive is for other machines: build with -DPROBPATH_NATIVE=OFF.\")"
+    COMPONENT carried EXCLUDE_FROM_ALL)
+endif()
+
 # One search path serves the built and the installed command. To rewrite it on installing, CMake would pad it with
 # empty entries, which make the built command load libraries from the current folder.
 cmake_path(ABSOLUTE_PATH carried_dir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE full_carried_dir)

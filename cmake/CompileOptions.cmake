@@ -14,8 +14,15 @@ target_link_libraries(probpath_internal INTERFACE
   Threads::Threads ZLIB::ZLIB fmt::fmt TBB::tbb hwy::hwy Eigen3::Eigen nlohmann_json::nlohmann_json
   FastFloat::fast_float utf8proc::utf8proc xxHash::xxhash)
 
+# A folder is compiled as one file, which takes far less time. So names in unnamed namespaces must differ within it.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+# GCC takes the sources of such a file for headers, and warns of their unnamed namespaces.
+set(unity_options $<$<AND:$<CXX_COMPILER_ID:GNU>,$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wno-subobject-linkage>)
+
 # Fused multiply-adds would make a trained model depend on the processor.
-set(host_options -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-subobject-linkage
+set(host_options -Wall -Wextra -Wshadow -Wno-missing-field-initializers ${unity_options}
   -ffp-contract=off -fno-semantic-interposition)
 if(PROBPATH_WERROR)
   list(APPEND host_options -Werror)
@@ -25,11 +32,6 @@ if(PROBPATH_SANITIZE)
   target_link_options(probpath_internal INTERFACE -fsanitize=${PROBPATH_SANITIZE})
 endif()
 target_compile_options(probpath_internal INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")
-
-# A folder is compiled as one file, which takes far less time. So names in unnamed namespaces must differ within it.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set(CMAKE_UNITY_BUILD ON)
-endif()
 
 # probpath_sources(TARGET FOLDER [EXCLUDE REGEX]) adds all the C++ files in and below a folder.
 function(probpath_sources target folder)

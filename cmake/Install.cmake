@@ -8,6 +8,7 @@ set(carried_dir ${CMAKE_INSTALL_LIBDIR}/probpath) # Only the archive fills it.
 install(TARGETS probpath EXPORT probpath_targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/probpath TYPE INCLUDE)
 install(FILES LICENSE NOTICE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/probpath)
+install(DIRECTORY licenses DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/probpath)
 if(PROBPATH_CLI)
   install(TARGETS probpath_cli RUNTIME_DEPENDENCY_SET probpath_shared_libraries)
 endif()

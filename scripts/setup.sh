@@ -6,6 +6,11 @@ BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libeigen3-dev libfast-float-d
   libutf8proc-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
 TEST_PACKAGES=(libgmock-dev libgtest-dev liblinear-dev)
 
+fail() {
+  echo "$(basename "$0"): $*" >&2
+  exit 1
+}
+
 # Installs those of its arguments that are missing. Elsewhere than on Debian's family, CMake says what it lacks.
 install_packages() {
   command -v apt-get >/dev/null || return 0
@@ -37,15 +42,44 @@ run_tests() {
   ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
 }
 
-# Puts pyarrow, which reads and writes Parquet, in build/parquet. Prints the CMake option that names it.
-set_up_parquet() {
+# build_with_parquet [CMAKE OPTION...]. Builds in build/, and meanwhile puts pyarrow, which reads and writes Parquet, in
+# build/parquet.
+build_with_parquet() {
   local python=$PWD/build/parquet/bin/python
-  if ! "$python" -c 'import pyarrow' 2>/dev/null; then
-    { install_packages python3-venv && python3 -m venv --clear build/parquet &&
-      "$python" -m pip install --quiet --disable-pip-version-check --only-binary=:all: 'pyarrow>=16' ||
-      echo "Could not install pyarrow; all but Parquet will work"; } >&2
-  fi
-  echo "-DPROBPATH_PARQUET_PYTHON=$python"
+  configure build -DPROBPATH_PARQUET_PYTHON="$python" "$@"
+  {
+    "$python" -c 'import pyarrow' 2>/dev/null ||
+      { python3 -m venv --clear build/parquet &&
+        "$python" -m pip install --quiet --disable-pip-version-check --no-compile --only-binary=:all: 'pyarrow>=16'; } ||
+      echo "Could not install pyarrow; all but Parquet will work"
+  } >&2 &
+  build build
+  wait $!
+}
+
+# libraries_outside FOLDER PROGRAM... Prints the shared libraries that the programs load from elsewhere. The C and C++
+# runtimes do not count: they must be the machine's own, which a GPU driver is loaded with.
+libraries_outside() {
+  ldd "${@:2}" | awk -v folder="$1/" \
+    '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/ && index($3, folder) != 1 { print $3 }' | sort -u
+}
+
+# check_licenses FOLDER. Fails unless the package unpacked there has every text that NOTICE names, one for each library
+# that CMake looks for, and one for each shared library that it carries.
+check_licenses() {
+  local file status=0
+  while read -r file; do
+    if [[ -z $(find "$1" -ipath "*/$file" -type f -size +0) ]]; then
+      echo "$1 lacks $file; see NOTICE" >&2
+      status=1
+    fi
+  done < <(
+    printf '%s\n' LICENSE NOTICE
+    grep --only-matching 'licenses/\S*' NOTICE
+    sed -n 's|^ *probpath_find(\(\w*\) .*|licenses/\1.txt|p' cmake/Dependencies.cmake
+    find "$1" -name 'lib*.so*' -printf '%f\n' | sed 's/^lib//; s/[-.].*//; s/^z$/zlib/; s|.*|licenses/&.txt|'
+  )
+  return $status
 }
 
 # set_up_python_program NAME [ARGUMENT...]. Makes build-NAME a Python environment for bench/NAME, and builds

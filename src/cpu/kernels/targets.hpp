@@ -7,6 +7,10 @@
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 // All targets share one source, and each takes long to instrument.
 #define HWY_DISABLED_TARGETS (PROBPATH_UNUSED_TARGETS | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL)
+#elif defined(PROBPATH_NATIVE_TARGET)
+// Highway adds a scalar target of its own accord, so the program still runs on other processors.
+#define HWY_DISABLED_TARGETS \
+  (PROBPATH_UNUSED_TARGETS | ((HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_AVX3_DL) & ~PROBPATH_NATIVE_TARGET))
 #else
 #define HWY_DISABLED_TARGETS PROBPATH_UNUSED_TARGETS
 #endif
