@@ -7,7 +7,7 @@
 namespace probpath::python {
 namespace {
 
-const Recipe& recipe_of(const Classifier& classifier) { return Model::of(classifier).recipe; }
+const FeatureSpec& recipe_of(const Classifier& classifier) { return Model::of(classifier).spec; }
 
 Classifier train(const Links& links, const TrainOptions& options, const Control& control) {
   return run(control, [=](const Execution& execution) { return Classifier::train(links, options, execution); });
@@ -16,7 +16,7 @@ Classifier train(const Links& links, const TrainOptions& options, const Control&
 Classifier with_query(const Classifier& classifier, const QueryOptions& options) {
   check_options(options);
   Model model = Model::of(classifier);
-  model.recipe.query = options;
+  model.spec.query = options;
   return Model::wrap(std::move(model));
 }
 

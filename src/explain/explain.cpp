@@ -8,22 +8,16 @@
 
 #include "classify/features/link_features.hpp"
 #include "classify/features/predictor.hpp"
+#include "classify/features/weights.hpp"
 #include "classify/model/link_graph.hpp"
 #include "explain/likeliest_paths.hpp"
-#include "explain/terms.hpp"
 #include "probpath/error.hpp"
 #include "probpath/gradient.hpp"
-#include "support/parallel.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
 namespace {
-
-// For all but the first of several searches, which has named the device.
-Execution without_notes(Execution execution) {
-  execution.on_note = nullptr;
-  return execution;
-}
 
 // The probability is linear in each edge's, so without an edge it falls by that times the derivative.
 std::vector<EdgeLoss> greatest_losses(const Graph& graph, const Pattern& pattern, const Evidence& evidence,
@@ -42,9 +36,7 @@ std::vector<EdgeLoss> greatest_losses(const Graph& graph, const Pattern& pattern
 }
 
 std::uint32_t find_class(const Classes& classes, const std::string& name) {
-  auto place = std::ranges::find(classes.names, name) - classes.names.begin();
-  if (classes.numeric()) place = std::ranges::find(classes.values, number_or_nan(name)) - classes.values.begin();
-  if (place < std::ssize(classes.names)) return static_cast<std::uint32_t>(place);
+  if (const auto found = classes.find(name)) return *found;
   throw InputError({.cause = "the model has no class " + quote(name),
                     .remedy = fmt::format("did you mean {}?", quote(nearest(name, classes.names)))});
 }
@@ -55,18 +47,17 @@ class Explainer {
   Explainer(const Model& model, Pair pair, std::uint32_t class_index, const ExplainOptions& options,
             Execution execution)
       : model_(model),
-        recipe_(model.recipe),
+        spec_(model.spec),
         pair_(pair),
         class_index_(class_index),
         options_(options),
         execution_(std::move(execution)) {}
 
   std::vector<Share> regression_shares() const {
-    FeatureMatrix features(1, feature_count(recipe_));
-    LinkFeatures(recipe_, model_.graph, model_.links, execution_).fill({&pair_, 1}, features, 0);
+    const FeatureMatrix features = Predictor(model_, execution_).describe({&pair_, 1});
     const auto value = [&](const ScoreTerm& term) { return share_of(model_, term, class_index_, features.row(0)); };
-    std::vector<ScoreTerm> terms = terms_of(recipe_);
-    std::ranges::sort(std::span(terms).first(recipe_.patterns.size()), {},
+    std::vector<ScoreTerm> terms = terms_of(spec_);
+    std::ranges::sort(std::span(terms).first(spec_.patterns.size()), {},
                       [&](const ScoreTerm& term) { return std::pair(-std::abs(value(term)), term.begin); });
 
     std::vector<Share> shares;
@@ -80,9 +71,9 @@ class Explainer {
 
   // The two terms of `predict_from_paths`.
   std::vector<Share> learned_shares() const {
-    const Pattern& pattern = recipe_.patterns[0];
+    const Pattern& pattern = spec_.patterns[0];
     const std::vector<Evidence> by_class = ask(pattern);
-    const double world = 1.0 / recipe_.query.worlds;
+    const double world = 1.0 / spec_.query.worlds;
     double total = world;
     for (const Evidence& one : by_class) total += one.estimate.probability;
     Share paths{.name = pattern.name(), .value = by_class[class_index_].estimate.probability / total};
@@ -90,17 +81,17 @@ class Explainer {
     return {std::move(paths),
             {.kind = Share::Kind::bias,
              .name = "bias: the class's frequency in training",
-             .value = world * recipe_.priors[class_index_] / total}};
+             .value = world * spec_.priors[class_index_] / total}};
   }
 
  private:
   // What the model asks with this pattern: one question, or one for each class. No paths yet.
   std::vector<Evidence> ask(const Pattern& pattern) const {
-    Recipe alone = recipe_;
+    FeatureSpec alone = spec_;
     alone.patterns = {pattern};
     const std::vector<Pattern> patterns = alone.patterns_by_class();
     const std::vector<Pair> pairs = pairs_to_search(model_, {&pair_, 1});
-    Engine engine(model_.graph, patterns, recipe_.query, execution_, {.hidden_labels = recipe_.class_labels()});
+    Engine engine = make_engine(alone, model_.graph, execution_);
     const Counts counts = engine.count(pairs);
     std::vector<Evidence> answers(counts.hits.size());
     for (std::size_t cell = 0; cell < answers.size(); ++cell) {
@@ -111,22 +102,22 @@ class Explainer {
     return answers;
   }
 
-  // A class is weighed against the others, so its own paths cannot explain a share that a rival's have lowered.
+  // Another class's paths can lower this class's share, so those of the likeliest class are shown too.
   std::vector<Evidence> evidence(const std::vector<Evidence>& answers) const {
     const auto probability = [](const Evidence& one) { return one.estimate.probability; };
     std::vector<Evidence> chosen = {answers[answers.size() > 1 ? class_index_ : 0]};
     const Evidence& likeliest = *std::ranges::max_element(answers, {}, probability);
     if (probability(likeliest) > probability(chosen[0])) chosen.push_back(likeliest);
-    const std::vector<std::string> hidden = recipe_.class_labels();
+    const std::vector<std::string> hidden = spec_.class_labels();
     for (Evidence& one : chosen) {
-      one.paths = likeliest_paths(model_.graph, Pattern(one.pattern), recipe_.query,
+      one.paths = likeliest_paths(model_.graph, Pattern(one.pattern), spec_.query,
                                   {one.pair, options_.paths, hidden, execution_.memory});
     }
     return chosen;
   }
 
   const Model& model_;
-  const Recipe& recipe_;
+  const FeatureSpec& spec_;
   Pair pair_;
   std::uint32_t class_index_;
   const ExplainOptions& options_;
@@ -144,19 +135,19 @@ QueryExplanation explain(const Graph& graph, const Pattern& pattern, Pair pair, 
   });
   auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, without_notes(execution));
   const bool is_sampled = evidence.estimate.low != evidence.estimate.high;
-  if (edges.empty() && options.edges != 0 && is_sampled && !evidence.paths.empty() && execution.on_note)
-    execution.on_note("no edge's loss is large enough to show in so few worlds; raise `worlds`");
+  if (edges.empty() && options.edges != 0 && is_sampled && !evidence.paths.empty())
+    send_note(execution, "no edge's loss is large enough to show in so few worlds; raise `worlds`");
   return {graph, std::move(evidence), std::move(edges)};
 }
 
 PredictionExplanation explain(const Classifier& classifier, Pair pair, const ExplainOptions& options,
                               const Execution& execution) {
   const Model& model = Model::of(classifier);
-  if (classifies_nodes(model.recipe.layout)) pair.target = pair.source;
-  pair = model.recipe.oriented(pair);
+  if (classifies_nodes(model.spec.layout)) pair.target = pair.source;
+  pair = model.spec.oriented(pair);
   PredictionExplanation explanation{classifier, pair, classifier.predict({&pair, 1}, execution)};
   explanation.class_index =
-      options.class_name ? find_class(model.recipe.classes, *options.class_name) : explanation.prediction.classes[0];
+      options.class_name ? find_class(model.spec.classes, *options.class_name) : explanation.prediction.classes[0];
   const Explainer explainer(model, pair, explanation.class_index, options, without_notes(execution));
   with_threads(execution.threads, [&] {
     explanation.shares = model.learned() ? explainer.learned_shares() : explainer.regression_shares();

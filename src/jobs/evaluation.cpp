@@ -4,6 +4,7 @@
 #include "classify/evaluate/leaks.hpp"
 #include "classify/evaluate/metrics.hpp"
 #include "report/report.hpp"
+#include "support/execution.hpp"
 
 namespace probpath {
 namespace {
@@ -32,17 +33,16 @@ Evaluation Classifier::evaluate_in_full(const Links& links, const EvaluateOption
   std::vector<std::string> warnings;
   const auto warn = [&](std::string_view text) {
     warnings.emplace_back(text);
-    if (execution.on_note) execution.on_note(text);
+    send_note(execution, text);
   };
   const std::vector<Pair> pairs = review_links(model, links, {.on_note = warn});
   const Predictions predictions = predict_unseen(model, links, pairs, options.trained, execution);
-  Evaluation evaluation{.scores = score(model.recipe.classes, links, predictions)};
-  tabulate_classes(model.recipe.classes, score_classes(model.recipe.classes, links, predictions), evaluation);
+  Evaluation evaluation{.scores = score(model.spec.classes, links, predictions)};
+  tabulate_classes(model.spec.classes, score_classes(model.spec.classes, links, predictions), evaluation);
   if (!options.report_name) return evaluation;
-  Execution silent = execution;
-  silent.on_note = nullptr;  // The device has been named.
   const std::vector<Metric> metrics = list_metrics(evaluation.scores);
-  evaluation.report = make_report({model, *options.report_name, links, pairs, predictions, metrics, warnings}, silent);
+  evaluation.report = make_report({model, *options.report_name, links, pairs, predictions, metrics, warnings},
+                                  without_notes(execution));
   return evaluation;
 }
 

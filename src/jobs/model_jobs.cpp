@@ -5,13 +5,13 @@
 #include <optional>
 #include <set>
 
-#include "classify/features/batch_progress.hpp"
 #include "classify/features/exported_features.hpp"
 #include "classify/model/link_graph.hpp"
 #include "classify/rank/ranker.hpp"
 #include "io/write/result_writer.hpp"
 #include "jobs/pair_source.hpp"
 #include "probpath/jobs.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
@@ -20,17 +20,17 @@ namespace {
 constexpr std::size_t kTextBytes = 128;
 
 // Where the classes are numbers, the expected class follows their probabilities.
-ResultColumns result_columns(const Recipe& recipe) {
-  ResultColumns columns{.texts = {"source", "target", "class"}, .numbers = recipe.classes.names};
+ResultColumns result_columns(const FeatureSpec& spec) {
+  ResultColumns columns{.texts = {"source", "target", "class"}, .numbers = spec.classes.names};
   // In a large graph most links are less likely than one in a million.
-  columns.digits = recipe.ranks ? Digits::rare_probability : Digits::probability;
-  if (classifies_nodes(recipe.layout)) columns.texts = {"node", "class"};
-  if (recipe.classes.numeric()) columns.numbers.emplace_back("expected");
+  columns.digits = spec.ranks ? Digits::rare_probability : Digits::probability;
+  if (classifies_nodes(spec.layout)) columns.texts = {"node", "class"};
+  if (spec.classes.numeric()) columns.numbers.emplace_back("expected");
   return columns;
 }
 
-void write_rows(ResultWriter& writer, const Recipe& recipe, const PairBatch& batch, const Predictions& predictions) {
-  const Classes& classes = recipe.classes;
+void write_rows(ResultWriter& writer, const FeatureSpec& spec, const PairBatch& batch, const Predictions& predictions) {
+  const Classes& classes = spec.classes;
   TextColumn chosen;
   std::vector<double> numbers;
   for (std::size_t row = 0; row < batch.size(); ++row) {
@@ -40,7 +40,7 @@ void write_rows(ResultWriter& writer, const Recipe& recipe, const PairBatch& bat
     if (classes.numeric()) numbers.push_back(classes.expected_value(probabilities));
   }
   RowTexts texts{{&batch.sources, &batch.targets, &chosen}};
-  if (classifies_nodes(recipe.layout)) texts.columns = {&batch.sources, &chosen};
+  if (classifies_nodes(spec.layout)) texts.columns = {&batch.sources, &chosen};
   writer.write(texts, numbers);
 }
 
@@ -52,7 +52,7 @@ void write_ranked(ResultWriter& writer, const Model& model, Predictor& predictor
     for (const auto& [pair, score] : ranked.subspan(done, std::min(limit, ranked.size() - done))) {
       batch.push_back(pair, model.graph.node(pair.source).name, model.graph.node(pair.target).name);
     }
-    write_rows(writer, model.recipe, batch, predictor.predict(batch.pairs));
+    write_rows(writer, model.spec, batch, predictor.predict(batch.pairs));
   }
 }
 
@@ -77,9 +77,9 @@ void stream_predictions(const Model& model, PairSelection selection, OutputFile&
   const std::size_t top = std::exchange(selection.top, 0);
   const bool ranks = top != 0;
   const auto wanted = ranks ? class_to_rank_by(model, class_name) : std::nullopt;
-  ResultWriter writer(file, result_columns(model.recipe));
-  PairSource source(selection, model.graph, reading_within(execution, model.recipe.layout),
-                    classifies_nodes(model.recipe.layout) || ranks ? TableKind::nodes : TableKind::pairs,
+  ResultWriter writer(file, result_columns(model.spec));
+  PairSource source(selection, model.graph, reading_within(execution, model.spec.layout),
+                    classifies_nodes(model.spec.layout) || ranks ? TableKind::nodes : TableKind::pairs,
                     /*takes_new_nodes=*/true);
 
   double share_done = 0;
@@ -96,7 +96,7 @@ void stream_predictions(const Model& model, PairSelection selection, OutputFile&
   std::size_t sources_without_rows = 0;
   for (PairBatch batch; source.read(batch, limit); share_done = source.share_read()) {
     if (!ranker) {
-      write_rows(writer, model.recipe, batch, predictor.predict(batch.pairs));
+      write_rows(writer, model.spec, batch, predictor.predict(batch.pairs));
       continue;
     }
     const std::vector<NodeId> sources = fresh_sources(batch, seen);
@@ -104,10 +104,10 @@ void stream_predictions(const Model& model, PairSelection selection, OutputFile&
     sources_without_rows += count_without_rows(sources, ranked);
     write_ranked(writer, model, predictor, ranked);
   }
-  if (sources_without_rows != 0 && execution.on_note) {
-    execution.on_note(
-        fmt::format("warning: {} no rows, since no pattern reaches a new target; `new_links` can add paths",
-                    counted(sources_without_rows, "source has", "sources have")));
+  if (sources_without_rows != 0) {
+    send_note(execution,
+              fmt::format("warning: {} no rows, since no pattern reaches a new target; `new_links` can add paths",
+                          counted(sources_without_rows, "source has", "sources have")));
   }
   writer.commit();
 }

@@ -53,7 +53,7 @@ struct BestTargets {
   }
 };
 
-// Whether the job leaves checkpoints as it goes.
+// Whether the job writes checkpoints.
 bool saves_work(const PairSelection& pairs, const OutputFile& file) {
   return !file.draft_path().empty() && !pairs.table.empty() && file.ending() != ".parquet";
 }

@@ -9,6 +9,7 @@
 #include "graph/graph_data.hpp"
 #include "io/columns/table_spec.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -59,8 +60,7 @@ void Resumer::add_rows(const PairBatch& batch, std::size_t first, std::size_t co
 std::uint64_t Resumer::resume(PairSource& source, std::size_t batch_limit, const Execution& execution) {
   const std::optional<SavedWork> saved = checkpoint_.restore();
   if (!saved) {
-    if (execution.on_note)
-      execution.on_note(file_.path() + ": no saved work to resume, so starting from the first pair");
+    send_note(execution, file_.path() + ": no saved work to resume, so starting from the first pair");
     return 0;
   }
   const auto refuse = [&](std::string_view what) {
@@ -77,8 +77,7 @@ std::uint64_t Resumer::resume(PairSource& source, std::size_t batch_limit, const
   }
   if (work_.rows != saved->rows || work_.rows_hash != saved->rows_hash) refuse("other pairs");
   owns_files_ = true;
-  if (execution.on_note)
-    execution.on_note(fmt::format("{}: resuming after {}", file_.path(), counted(work_.rows, "pair")));
+  send_note(execution, fmt::format("{}: resuming after {}", file_.path(), counted(work_.rows, "pair")));
   return work_.rows;
 }
 

@@ -14,7 +14,7 @@
 #include "learn/learned_edges.hpp"
 #include "learn/node_classes.hpp"
 #include "probpath/error.hpp"
-#include "support/parallel.hpp"
+#include "support/execution.hpp"
 
 namespace probpath {
 namespace {
@@ -39,26 +39,27 @@ void check_pattern_suits(const Pattern& pattern, const Layout& layout, bool bipa
 
 Model model_before_learning(const Links& links, const Pattern& pattern, const LinkOptions& link_options,
                             const LearnOptions& options, const Execution& execution) {
-  TrainOptions shared = as_train_options(link_options);
-  shared.patterns = {pattern};
-  shared.query = options.query;
-  Groundwork ground = lay_groundwork(links, shared, execution);
-  const std::vector<std::string> class_labels = ground.recipe.class_labels();
+  const TrainOptions shared{.bipartite = link_options.bipartite,
+                            .patterns = {pattern},
+                            .graph = link_options.graph,
+                            .optimize = link_options.optimize,
+                            .bins = link_options.bins,
+                            .source_similarity = link_options.source_similarity,
+                            .target_similarity = link_options.target_similarity,
+                            .neighbours = link_options.neighbours,
+                            .query = options.query};
+  TrainingData training = prepare_training_data(links, shared, execution);
+  const std::vector<std::string> class_labels = training.spec.class_labels();
   for (const Connection& connection : options.connections) {
     if (std::ranges::count(class_labels, connection.label) == 0) continue;
     throw InputError({.cause = fmt::format("the label '{}' is that of the examples' edges", connection.label),
                       .remedy = "give the connection another"});
   }
   const bool nodes = classifies_nodes(links.layout);
-  Graph graph = add_connections(
-      nodes ? make_node_graph(ground) : make_link_graph(ground.recipe, ground.base, ground.links, ground.similarities),
-      options.connections, execution);
+  Graph graph = add_connections(nodes ? make_node_graph(training) : training.make_graph(training.links),
+                                options.connections, execution);
   if (nodes) check_classes_stay_hidden(graph, pattern, options.query.paths);
-  return {.recipe = std::move(ground.recipe),
-          .graph = std::move(graph),
-          .links = std::move(ground.links),
-          .optimize = link_options.optimize,
-          .similarities = std::move(ground.similarities)};
+  return std::move(training).into_model(std::move(graph), {}, link_options.optimize);
 }
 
 // A class that the model lacks wants no path at all.
@@ -67,7 +68,7 @@ Cells cells_of(const Model& model, std::span<const Observation> examples) {
   std::vector<double> wanted;
   for (const Observation& example : examples) {
     pairs.push_back(example.pair());
-    for (std::size_t own = 0; own < model.recipe.classes.size(); ++own)
+    for (std::size_t own = 0; own < model.spec.classes.size(); ++own)
       wanted.push_back(own == example.class_index ? 1 : 0);
   }
   return {pairs_to_search(model, pairs), std::move(wanted)};
@@ -76,7 +77,7 @@ Cells cells_of(const Model& model, std::span<const Observation> examples) {
 void add_validation(const Model& model, Links links, const Execution& execution, Task& task) {
   const std::vector<Pair> pairs = review_links(model, links, execution);
   refuse_trained_links(model, links, "give `validation` examples that were held out, as split makes them");
-  const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
+  const std::vector<std::uint32_t> places = match_classes(model.spec.classes, links);
   std::vector<Observation> examples;
   for (std::size_t row = 0; row < pairs.size(); ++row) {
     examples.push_back({static_cast<std::uint32_t>(pairs[row].source), static_cast<std::uint32_t>(pairs[row].target),
@@ -89,7 +90,7 @@ void add_validation(const Model& model, Links links, const Execution& execution,
   }
   task.validation = cells_of(model, examples);
   task.score = [&model, links = std::move(links)](std::vector<double> probabilities) {
-    return list_metrics(score(model.recipe.classes, links, predict_from_paths(model, std::move(probabilities))));
+    return list_metrics(score(model.spec.classes, links, predict_from_paths(model, std::move(probabilities))));
   };
   task.score_settings = fmt::format("optimize {}", static_cast<int>(model.optimize));
 }
@@ -120,13 +121,6 @@ Cells sorted_cells(const WantedPairs& examples, const Graph& graph) {
   return cells;
 }
 
-template <class Work>
-auto on_threads(const Execution& execution, const Work& work) {
-  std::vector<decltype(work())> result;  // It has no empty value.
-  with_threads(execution.threads, [&] { result.push_back(work()); });
-  return std::move(result.front());
-}
-
 }  // namespace
 
 Learned<Classifier> learn(const Links& links, const Pattern& pattern, const LinkOptions& link_options,
@@ -136,9 +130,9 @@ Learned<Classifier> learn(const Links& links, const Pattern& pattern, const Link
   return on_threads(execution, [&] {
     Model model = model_before_learning(links, pattern, link_options, options, execution);
     Task task{.graph = model.graph,
-              .patterns = model.recipe.patterns_by_class(),
-              .class_labels = model.recipe.class_labels(),
-              .width = model.recipe.classes.size(),
+              .patterns = model.spec.patterns_by_class(),
+              .class_labels = model.spec.class_labels(),
+              .width = model.spec.classes.size(),
               .training = cells_of(model, model.links)};
     if (link_options.validation) add_validation(model, *link_options.validation, execution, task);
     Learned<Graph> learned = descend(std::move(task), options, execution);

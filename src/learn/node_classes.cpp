@@ -49,15 +49,15 @@ bool returns_to(std::uint32_t node, const Automaton& automaton, const Topology& 
 
 }  // namespace
 
-Graph make_node_graph(const Groundwork& ground) {
+Graph make_node_graph(const TrainingData& training) {
   GraphBuilder builder;
-  builder.add_graph(ground.base);
+  builder.add_graph(training.base);
   const auto label = builder.add_label(kClassWord);
   const auto class_type = builder.add_type(kClassWord);
-  const auto node_type = builder.add_type(ground.recipe.layout.source_type);
-  for (const Observation& example : ground.links) {
-    builder.add_edge(builder.add_node(node_type, ground.base.node(NodeId{example.source}).name), label,
-                     builder.add_node(class_type, ground.recipe.classes.names[example.class_index]), 1);
+  const auto node_type = builder.add_type(training.spec.layout.source_type);
+  for (const Observation& example : training.links) {
+    builder.add_edge(builder.add_node(node_type, training.base.node(NodeId{example.source}).name), label,
+                     builder.add_node(class_type, training.spec.classes.names[example.class_index]), 1);
   }
   return std::move(builder).build(Duplicates::max).graph;
 }

@@ -6,7 +6,7 @@
 namespace probpath {
 
 // The base graph with a certain edge from each training node to the node of its class.
-Graph make_node_graph(const Groundwork& ground);
+Graph make_node_graph(const TrainingData& training);
 
 // A node's class edge is hidden only from paths to that class. Throws InputError if the pattern could cross it and go
 // on to another, since the node would then predict itself.

@@ -58,7 +58,8 @@ std::vector<std::string> pair_names(const Conditional& model, const Schema& sche
   return names;
 }
 
-std::string draw_network(const NetworkModel& model) {
+std::string Network::graphviz() const {
+  const NetworkModel& model = *model_;
   std::map<std::string, std::set<std::uint32_t>> by_type;
   const auto show = [&](std::uint32_t attribute) {
     by_type[model.schema.attributes[attribute].type].insert(attribute);

@@ -1,5 +1,6 @@
-#include "relational/gibbs.hpp"
-
+// Collective inference. A sweep draws each unknown cell from its conditional model, target by target and in the order
+// of the nodes' names. The answer is the mean of those conditional distributions, which varies less than that of the
+// draws. A draw's random number depends only on the seed, the chain, the sweep and the names of node and attribute.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -7,6 +8,7 @@
 #include "graph/identity.hpp"
 #include "io/columns/spellings.hpp"
 #include "probpath/error.hpp"
+#include "relational/model.hpp"
 #include "sampling/philox.hpp"
 #include "support/parallel.hpp"
 
@@ -179,7 +181,7 @@ class Stage {
     for (const std::uint32_t feature : kept_) kept_sets_.push_back(gatherer.gather(node, feature));
   }
 
-  // Whether the row has neighbours that could tell of the target, and none does.
+  // Whether the row has neighbours of the target's type, and the target is unknown in all of them.
   bool is_blind(Gatherer& gatherer, std::uint32_t node) const {
     bool has_neighbours = false;
     for (std::size_t feature = 0; feature < model_.features.size(); ++feature) {
@@ -268,7 +270,7 @@ std::vector<double> run_chain(std::span<const Stage> stages, std::size_t wanted,
   return means;
 }
 
-// Of the indicator of each cell's each class, whose variance within a chain follows from its mean there.
+// R-hat, pooled over the 0/1 indicators of every cell and class. An indicator with mean m has the variance m (1 - m).
 double pooled_r_hat(std::span<const std::vector<double>> chains, std::span<const double> overall) {
   const auto count = static_cast<double>(chains.size());
   double within = 0;

@@ -2,11 +2,14 @@
 
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "relational/data/attributes.hpp"
+#include "relational/data/multisets.hpp"
 #include "relational/learners/conditional.hpp"
+#include "support/progress.hpp"
 
 namespace probpath {
 class OutputFile;
@@ -39,9 +42,24 @@ NetworkModel train_network(const Contents& contents, const NetworkOptions& optio
 void write_network(const NetworkModel& model, OutputFile& output);
 NetworkModel read_network(const std::string& path);
 
-std::string draw_network(const NetworkModel& model);
-
 // "a x b" for each pair of a second-order model.
 std::vector<std::string> pair_names(const Conditional& model, const Schema& schema);
+
+// One target in the rows that lack it.
+struct Marginals {
+  std::vector<std::uint32_t> nodes;   // Ascending.
+  std::vector<double> probabilities;  // A row a node.
+  std::size_t chains = 0;
+  double r_hat = 1;  // Of the chains that were asked for.
+  // The share of the rows by which sampling has moved the classes' totals.
+  double drift = 0;
+
+  // Empty if the node is not among them.
+  std::span<const double> of(std::uint32_t node) const;
+};
+
+// Samples the targets of all `conditionals`, and reports on the one at the place `wanted`.
+Marginals sample_marginals(View& view, std::span<const Conditional> conditionals, std::size_t wanted,
+                           const GibbsOptions& options, const OnProgress& on_progress = {});
 
 }  // namespace probpath::relational

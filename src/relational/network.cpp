@@ -8,24 +8,23 @@
 #include "classify/evaluate/metrics.hpp"
 #include "pattern/syntax.hpp"
 #include "probpath/output.hpp"
-#include "relational/data/cell_checks.hpp"
-#include "relational/gibbs.hpp"
+#include "relational/data/attributes.hpp"
 #include "relational/model.hpp"
+#include "support/execution.hpp"
 #include "support/memory.hpp"
-#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace probpath::relational {
 namespace {
 
 constexpr std::uint32_t kMostSweeps = 1'000'000'000;
-constexpr double kMostDrift = 0.3;
+constexpr double kMostDrift = 0.3;  // Only for a warning. A default, not known to be tuned on any data set.
 constexpr std::size_t kFewestRowsToDrift = 50;
 
 // One inference of one target of a model on some data.
-class Inquiry {
+class InferenceRun {
  public:
-  Inquiry(const NetworkModel& model, const Contents& contents, std::string_view target, const Execution& execution)
+  InferenceRun(const NetworkModel& model, const Contents& contents, std::string_view target, const Execution& execution)
       : model_(model),
         execution_(execution),
         view_{contents, model.schema, encode(contents, model.schema), {contents, model.worlds, model.seed, execution}},
@@ -40,7 +39,8 @@ class Inquiry {
     count_unseen_values();
     const auto is_unknown = [](std::uint32_t code) { return code == Cells::kUnknown; };
     if (std::ranges::all_of(view_.cells[model.schema.targets[wanted_]].codes, is_unknown))
-      note(fmt::format("warning: no row has a value for {}, so all are inferred", quote(attribute().name)));
+      send_note(execution_,
+                fmt::format("warning: no row has a value for {}, so all are inferred", quote(attribute().name)));
   }
 
   const Attribute& attribute() const { return model_.schema.attributes[model_.schema.targets[wanted_]]; }
@@ -55,26 +55,28 @@ class Inquiry {
         std::ranges::count(view_.cells[model_.schema.targets[wanted_]].codes, Cells::kUnknown));
     const std::size_t bytes = (options.chains + std::size_t{2}) * unknown * attribute().size() * sizeof(double);
     if (bytes > memory_budget(execution_.memory)) throw MemoryShortfall(bytes, memory_budget(execution_.memory));
-    Marginals marginals;
-    with_threads(execution_.threads, [&] {
-      marginals = sample_marginals(view_, model_.conditionals, wanted_, options, execution_.on_progress);
+    Marginals marginals = on_threads(execution_, [&] {
+      return sample_marginals(view_, model_.conditionals, wanted_, options, execution_.on_progress);
     });
     if (marginals.nodes.empty()) {
-      note(fmt::format(
-          "warning: every row has a value for {}; give a row with an empty cell to each node that needs one",
-          quote(attribute().name)));
+      send_note(execution_,
+                fmt::format(
+                    "warning: every row has a value for {}; give a row with an empty cell to each node that needs one",
+                    quote(attribute().name)));
     } else if (options.sweeps != 0) {
-      note(fmt::format("{}: {} inferred by {} chains of {}; R-hat {:.3f}", quote(attribute().name),
-                       counted(marginals.nodes.size(), "row"), marginals.chains, counted(options.sweeps, "sweep"),
-                       marginals.r_hat));
+      send_note(execution_, fmt::format("{}: {} inferred by {} chains of {}; R-hat {:.3f}", quote(attribute().name),
+                                        counted(marginals.nodes.size(), "row"), marginals.chains,
+                                        counted(options.sweeps, "sweep"), marginals.r_hat));
       if (marginals.drift > kMostDrift && marginals.nodes.size() >= kFewestRowsToDrift)
-        note("warning: sampling moved the classes' totals far, so one may have swept the graph; compare `sweeps=0`");
+        send_note(
+            execution_,
+            "warning: sampling moved the classes' totals far, so one may have swept the graph; compare `sweeps=0`");
     }
     return marginals;
   }
 
-  // Which of these rows, whose true values have these codes, training was given. Other data may use the same ids, but
-  // then its values agree with those of training only by chance.
+  // Marks the rows that were in the training data. `codes` are their true values. Other data may use the same ids, so
+  // no row is marked if the values agree with those of training little better than by chance.
   std::vector<bool> find_trained(std::span<const std::uint32_t> nodes, std::span<const std::uint32_t> codes) const {
     std::vector<bool> trained(nodes.size());
     if (model_.answers.empty()) return trained;
@@ -96,10 +98,6 @@ class Inquiry {
     for (const auto& [code, count] : given) by_chance += count * asked[code] / shared;
     if (2 * agreed < shared + by_chance) trained.assign(nodes.size(), false);
     return trained;
-  }
-
-  void note(const std::string& text) const {
-    if (execution_.on_note) execution_.on_note(text);
   }
 
  private:
@@ -141,7 +139,7 @@ class Inquiry {
     const std::vector<std::string> labels(missing.begin(), missing.end());
     const std::string cause = "the model follows edges labelled " + list_names(labels) + ", and there are none";
     if (!has_some) throw InputError({.cause = cause, .remedy = "give `graph`, with the table options of the training"});
-    note("warning: " + cause);
+    send_note(execution_, "warning: " + cause);
     view_.neighbourhoods.allow_labels(labels);
   }
 
@@ -157,8 +155,8 @@ class Inquiry {
       total += unseen;
     }
     if (total != 0)
-      note(fmt::format("{} of {} ignored, with values that the model does not know", counted(total, "cell"),
-                       list_names(names)));
+      send_note(execution_, fmt::format("{} of {} ignored, with values that the model does not know",
+                                        counted(total, "cell"), list_names(names)));
   }
 
   const NetworkModel& model_;
@@ -184,9 +182,8 @@ const std::string& true_column(const Contents& truth, const std::string& name, b
 Network::Network(std::shared_ptr<const NetworkModel> model) : model_(std::move(model)) {}
 
 Network Network::train(const Data& data, const NetworkOptions& options, const Execution& execution) {
-  const auto model = std::make_shared<NetworkModel>();
-  with_threads(execution.threads, [&] { *model = train_network(Contents::of(data), options, execution); });
-  return Network(model);
+  return Network(std::make_shared<const NetworkModel>(
+      on_threads(execution, [&] { return train_network(Contents::of(data), options, execution); })));
 }
 
 Network Network::load(const std::string& path) {
@@ -214,15 +211,13 @@ std::vector<std::string> Network::targets() const {
   return names;
 }
 
-std::string Network::graphviz() const { return draw_network(*model_); }
-
 Inference Network::infer(const Data& data, std::string_view target, const GibbsOptions& options,
                          const Execution& execution) const {
   const Contents& contents = Contents::of(data);
-  Inquiry inquiry(*model_, contents, target, execution);
-  const Marginals marginals = inquiry.sample(options);
-  Inference inference{.classes = inquiry.attribute().values.names, .r_hat = marginals.r_hat};
-  if (inquiry.attribute().type.starts_with(kLinkTypePrefix)) inference.targets.emplace();
+  InferenceRun run(*model_, contents, target, execution);
+  const Marginals marginals = run.sample(options);
+  Inference inference{.classes = run.attribute().values.names, .r_hat = marginals.r_hat};
+  if (run.attribute().type.starts_with(kLinkTypePrefix)) inference.targets.emplace();
   std::vector<bool> is_listed(contents.graph.node_count());
   for (const Table& table : contents.tables) {
     for (std::size_t row = 0; row < table.size(); ++row) {
@@ -253,25 +248,25 @@ Results tabulate(const Inference& inference) {
 Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std::string_view target,
                          const GibbsOptions& options, const Execution& execution) const {
   const Contents& contents = Contents::of(data);
-  Inquiry inquiry(*model_, contents, target, execution);
+  InferenceRun run(*model_, contents, target, execution);
   const Contents& answers = truth ? Contents::of(*truth) : contents;
   const Schema key{
-      .attributes = {describe_column(answers, true_column(answers, inquiry.attribute().name, truth.has_value()))}};
+      .attributes = {describe_column(answers, true_column(answers, run.attribute().name, truth.has_value()))}};
   const Attribute& true_values = key.attributes[0];
-  check_spellings(answers, true_values.name, inquiry.attribute());
+  check_spellings(answers, true_values.name, run.attribute());
   const Cells true_cells = std::move(encode(answers, key)[0]);
   if (!truth && model_->answers.empty()) {
     throw InputError({.cause = "the model is of format version 1, which does not say which rows it was trained on",
                       .remedy = "train it again, or give rows that it has not seen with `truth`"});
   }
-  if (!truth) inquiry.hide_target();
-  const Marginals marginals = inquiry.sample(options);
+  if (!truth) run.hide_target();
+  const Marginals marginals = run.sample(options);
 
   Links scored;
   scored.file = answers.tables[0].file;
   scored.classes = true_values.values.names;
   scored.class_values = true_values.values.values;
-  const std::vector<std::uint32_t> places = match_classes(inquiry.attribute().values, scored);
+  const std::vector<std::uint32_t> places = match_classes(run.attribute().values, scored);
   std::vector<std::uint32_t> nodes;
   std::vector<std::uint32_t> codes;
   for (const std::uint32_t node : marginals.nodes) {
@@ -285,10 +280,10 @@ Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std
   if (scored.rows.empty()) {
     throw InputError(
         {.file = scored.file,
-         .cause = fmt::format("it has no value of {} for any row that is inferred", quote(inquiry.attribute().name)),
+         .cause = fmt::format("it has no value of {} for any row that is inferred", quote(run.attribute().name)),
          .remedy = "leave the cells to be scored empty, and give their values with `truth`"});
   }
-  const std::vector<bool> trained = inquiry.find_trained(nodes, codes);
+  const std::vector<bool> trained = run.find_trained(nodes, codes);
   const std::vector<Link> rows = std::exchange(scored.rows, {});
   Predictions predictions;
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -299,20 +294,21 @@ Scores Network::evaluate(const Data& data, const std::optional<Data>& truth, std
   if (scored.rows.empty()) {
     throw InputError({.file = scored.file,
                       .cause = fmt::format("the model was trained on every value of {} that there is to score",
-                                           quote(inquiry.attribute().name)),
+                                           quote(run.attribute().name)),
                       .remedy = "train with some of those cells empty, and give their values with `truth`"});
   }
   const std::size_t left_out = rows.size() - scored.rows.size();
-  inquiry.note(
+  send_note(
+      execution,
       fmt::format("{} scored{}{}", counted(scored.rows.size(), "row"), truth ? "" : ", with the whole column hidden",
                   left_out == 0 ? "" : fmt::format("; {} trained on, and left out", counted(left_out, "was", "were"))));
-  const auto is_foreign = [&](const Link& row) { return places[row.class_index] >= inquiry.attribute().size(); };
+  const auto is_foreign = [&](const Link& row) { return places[row.class_index] >= run.attribute().size(); };
   if (const auto first = std::ranges::find_if(scored.rows, is_foreign); first != scored.rows.end()) {
-    inquiry.note(fmt::format("warning: the model does not know the true class of {}, such as {}; it knows {}",
-                             counted(std::ranges::count_if(scored.rows, is_foreign), "row"),
-                             quote(scored.class_of(*first)), list_names(inquiry.attribute().values.names)));
+    send_note(execution, fmt::format("warning: the model does not know the true class of {}, such as {}; it knows {}",
+                                     counted(std::ranges::count_if(scored.rows, is_foreign), "row"),
+                                     quote(scored.class_of(*first)), list_names(run.attribute().values.names)));
   }
-  return score(inquiry.attribute().values, scored, predictions);
+  return score(run.attribute().values, scored, predictions);
 }
 
 }  // namespace probpath::relational

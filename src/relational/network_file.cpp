@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 
 #include "io/store/stored_file.hpp"
 #include "probpath/output.hpp"
@@ -135,11 +134,6 @@ class Reader {
   std::span<const float> weights_;
   std::string_view text_;
 };
-
-template <class T>
-bool ascends(const std::vector<T>& list) {
-  return std::ranges::adjacent_find(list, std::greater_equal{}) == list.end();
-}
 
 bool makes_sense(const Attribute& attribute) {
   const Classes& values = attribute.values;

@@ -1,5 +1,3 @@
-#include "report/calibration.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,8 @@
 
 #include "engine/interval.hpp"
 #include "report/html.hpp"
+#include "report/report.hpp"
+#include "support/text.hpp"
 
 namespace probpath {
 namespace {
@@ -82,7 +82,7 @@ std::string panel(std::string_view id, std::string_view title, const Ranges& ran
     if (range.cases == 0) continue;
     const double low = static_cast<double>(index) / kRanges;
     rows += html::row(html::row_head(fmt::format("{:.1f} to {:.1f}", low, low + 1.0 / kRanges)) +
-                      html::cell(html::count(range.cases)) + html::cell(html::probability(range.given())) +
+                      html::cell(with_commas(range.cases)) + html::cell(html::probability(range.given())) +
                       html::cell(html::probability(range.observed())));
   }
   const std::string heads = html::column_heads({{"Probability", "Cases", "Mean given", "Share true"}});

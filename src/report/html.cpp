@@ -102,12 +102,6 @@ std::string probability(double value) {
   return distance > 0 && distance <= 0.0005 ? probability_text(value) : number(value);
 }
 
-std::string count(std::size_t value) {
-  std::string digits = std::to_string(value);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
-}
-
 std::string row_head(std::string_view content) { return fmt::format("<th scope=\"row\">{}</th>", content); }
 
 std::string cell(std::string_view content, std::string_view css_class) {

@@ -18,8 +18,6 @@ std::string name(std::string_view text);
 std::string number(double value, int decimals = 3);
 // The same, with more decimals where three would round it to 0 or 1.
 std::string probability(double value);
-// "12,000".
-std::string count(std::size_t value);
 
 std::string row_head(std::string_view content);
 std::string cell(std::string_view content, std::string_view css_class = {});

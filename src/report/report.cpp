@@ -6,17 +6,13 @@
 
 #include "classify/model/link_graph.hpp"
 #include "probpath/version.hpp"
-#include "report/calibration.hpp"
-#include "report/edges_section.hpp"
 #include "report/html.hpp"
-#include "report/scores_section.hpp"
-#include "report/weights_section.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
 namespace {
 
-std::string_view example_word(const Model& model) { return classifies_nodes(model.recipe.layout) ? "node" : "link"; }
+std::string_view example_word(const Model& model) { return classifies_nodes(model.spec.layout) ? "node" : "link"; }
 
 std::string_view describe_rule(Optimize rule) {
   if (rule == Optimize::accuracy) return "the likeliest class, for accuracy";
@@ -33,7 +29,7 @@ std::string describe_bins(const Classes& classes) {
 
 std::string heading(const ScoredLinks& evaluation) {
   const Model& model = evaluation.model;
-  const Recipe& recipe = model.recipe;
+  const FeatureSpec& spec = model.spec;
   std::string facts;
   const auto add = [&](std::string_view term, std::string_view text) {
     facts += fmt::format("<dt>{}</dt><dd>{}</dd>\n", term, text);
@@ -42,11 +38,11 @@ std::string heading(const ScoredLinks& evaluation) {
                                html::name(evaluation.links.file)));
   add(model.learned() ? "Learned from" : "Trained on",
       fmt::format("{} in {}", counted(model.links.size(), example_word(model)),
-                  counted(recipe.classes.size(), "class", "classes")));
-  if (recipe.classes.binned()) add("Bins", describe_bins(recipe.classes));
+                  counted(spec.classes.size(), "class", "classes")));
+  if (spec.classes.binned()) add("Bins", describe_bins(spec.classes));
   add("Graph",
       fmt::format("{} and {}, sampled in {} with seed {}", counted(model.graph.node_count(), "node"),
-                  counted(model.graph.edge_count(), "edge"), counted(recipe.query.worlds, "world"), recipe.query.seed));
+                  counted(model.graph.edge_count(), "edge"), counted(spec.query.worlds, "world"), spec.query.seed));
   add("Chooses", describe_rule(model.optimize));
 
   std::string warnings;
@@ -63,7 +59,7 @@ std::string class_head(std::span<const ClassScores> scores, std::size_t index, c
 }
 
 std::string classes_section(const Model& model, std::span<const ClassScores> scores) {
-  const Classes& classes = model.recipe.classes;
+  const Classes& classes = model.spec.classes;
   std::vector<std::string> heads = {"Class", "True", "Predicted", "Precision", "Recall", "F1", ""};
   if (classes.numeric()) heads.insert(heads.end(), {"MAE", ""});
   double worst = 0;
@@ -71,8 +67,8 @@ std::string classes_section(const Model& model, std::span<const ClassScores> sco
   std::string rows;
   for (std::size_t index = 0; index < scores.size(); ++index) {
     const ClassScores& one = scores[index];
-    std::string cells = class_head(scores, index, classes) + html::cell(html::count(one.links)) +
-                        html::cell(html::count(one.predicted));
+    std::string cells = class_head(scores, index, classes) + html::cell(with_commas(one.links)) +
+                        html::cell(with_commas(one.predicted));
     for (const double value : {one.precision(), one.recall(), one.f1()}) cells += html::cell(html::number(value));
     cells += html::cell(html::bar(one.f1()));
     if (classes.numeric()) cells += html::cell(html::number(one.mae())) + html::cell(html::bar(one.mae() / worst));
@@ -93,7 +89,7 @@ std::string confusion_section(const Classes& classes, std::span<const ClassScore
       const std::size_t links = scores[truth].given[given];
       const double share = links == 0 ? 0 : static_cast<double>(links) / static_cast<double>(scores[truth].links);
       const std::string_view look = given == truth ? "right" : links == 0 ? "zero" : "";
-      cells += html::shaded_cell(look == "zero" ? "&middot;" : html::count(links), share, look);
+      cells += html::shaded_cell(look == "zero" ? "&middot;" : with_commas(links), share, look);
     }
     rows += html::row(cells);
   }
@@ -108,7 +104,7 @@ std::string confusion_section(const Classes& classes, std::span<const ClassScore
 
 std::string make_report(const ScoredLinks& evaluation, const Execution& execution) {
   const Model& model = evaluation.model;
-  const Classes& classes = model.recipe.classes;
+  const Classes& classes = model.spec.classes;
   const std::vector<ClassScores> scores = score_classes(classes, evaluation.links, evaluation.predictions);
   const std::string by_class = classes_section(model, scores) + confusion_section(classes, scores);
   return html::page("Evaluation of " + html::escape(evaluation.model_file),

@@ -1,5 +1,3 @@
-#include "report/scores_section.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 
 #include "classify/model/link_graph.hpp"
 #include "report/html.hpp"
+#include "report/report.hpp"
 
 namespace probpath {
 namespace {
@@ -84,7 +83,7 @@ std::string scores_section(const ScoredLinks& evaluation) {
   std::vector<std::string> heads = {"Metric", "Model", "Priors"};
   std::vector<Scores> baselines = {score_baseline(model, evaluation.links)};
   std::string caption = "<i>Priors</i> always answers with the classes' shares in training. ";
-  if (!classifies_nodes(model.recipe.layout)) {
+  if (!classifies_nodes(model.spec.layout)) {
     for (const End end : {End::source, End::target}) {
       heads.emplace_back(end == End::source ? "By source" : "By target");
       baselines.push_back(score_end_baseline(model, evaluation.links, evaluation.pairs, end));
@@ -95,8 +94,8 @@ std::string scores_section(const ScoredLinks& evaluation) {
       "All choose a class by the model's rule. The best of each row is bold, and the arrow shows which way is better.";
   heads.emplace_back("");
 
-  const std::array<std::string_view, 4> headlines = {model.recipe.classes.numeric() ? "mae" : "macro_recall",
-                                                     model.recipe.classes.numeric() ? "macro_mae" : "macro_f1",
+  const std::array<std::string_view, 4> headlines = {model.spec.classes.numeric() ? "mae" : "macro_recall",
+                                                     model.spec.classes.numeric() ? "macro_mae" : "macro_f1",
                                                      "accuracy", "log_loss"};
   std::string tiles;
   std::string rows;

@@ -1,18 +1,18 @@
-#include "report/weights_section.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
 
-#include "classify/features/batch_progress.hpp"
-#include "classify/features/link_features.hpp"
-#include "explain/terms.hpp"
+#include "classify/features/predictor.hpp"
+#include "classify/features/weights.hpp"
+#include "learn/learned_edges.hpp"
 #include "report/html.hpp"
-#include "support/parallel.hpp"
+#include "report/report.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
@@ -25,33 +25,20 @@ std::vector<double> influences(const ScoredLinks& evaluation, std::span<const Sc
   constexpr double kUnit = 0x1p-20;  // Sums of its multiples are exact, so the order of the links has no effect.
   const Model& model = evaluation.model;
   const std::span<const Pair> pairs = evaluation.pairs;
-  const std::size_t width = feature_count(model.recipe);
   BatchProgress progress(execution, pairs.size());
-  LinkFeatures describer(model.recipe, model.graph, model.links, progress.execution());
-  const std::size_t batch = std::min(kMaxBatch, describer.batch_size(width * sizeof(float)));
+  Predictor predictor(model, progress.execution());
   std::vector<double> sums(terms.size());
-  for (std::size_t done = 0; done < pairs.size(); done += batch) {
-    FeatureMatrix features(std::min(batch, pairs.size() - done), width);
-    progress.start(done, features.rows());
-    describer.fill(pairs.subspan(done, features.rows()), features, 0);
-    for (std::size_t row = 0; row < features.rows(); ++row) {
-      const std::uint32_t predicted = evaluation.predictions.classes[done + row];
-      for (std::size_t index = 0; index < terms.size(); ++index)
-        sums[index] += std::round(std::abs(share_of(model, terms[index], predicted, features.row(row))) / kUnit);
-    }
-  }
+  progress.for_each_batch(
+      pairs, std::min(kMaxBatch, predictor.batch_size()), [&](std::span<const Pair> some, std::size_t done) {
+        const FeatureMatrix features = predictor.describe(some);
+        for (std::size_t row = 0; row < features.rows(); ++row) {
+          const std::uint32_t predicted = evaluation.predictions.classes[done + row];
+          for (std::size_t index = 0; index < terms.size(); ++index)
+            sums[index] += std::round(std::abs(share_of(model, terms[index], predicted, features.row(row))) / kUnit);
+        }
+      });
   for (double& sum : sums) sum *= kUnit / static_cast<double>(pairs.size());
   return sums;
-}
-
-// One a class; with `$class`, that on the class's own paths. The ends have several a class, and so none here.
-std::vector<double> weights_of(const Model& model, const ScoreTerm& term) {
-  if (term.pattern == nullptr) return {};
-  const std::size_t width = model.weights.size() / model.recipe.classes.size();
-  std::vector<double> weights(model.recipe.classes.size());
-  for (std::size_t own = 0; own < weights.size(); ++own)
-    weights[own] = model.weights[own * width + term.begin + (term.pattern->has_class() ? own : 0)];
-  return weights;
 }
 
 std::string term_head(const ScoreTerm& term) {
@@ -61,16 +48,31 @@ std::string term_head(const ScoreTerm& term) {
   return html::row_head(fmt::format("{}<small>{}</small>", html::name(term.name), text));
 }
 
+constexpr std::size_t kTenths = 10;
+
+std::string edges_row(const std::string& label, std::span<const double> probabilities) {
+  std::array<std::size_t, kTenths> counts{};
+  for (const double probability : probabilities) {
+    ++counts[std::min(static_cast<std::size_t>(probability * kTenths), kTenths - 1)];
+  }
+  const auto edges = static_cast<double>(probabilities.size());
+  std::string cells =
+      html::row_head(html::name(label)) + html::cell(with_commas(probabilities.size())) +
+      html::cell(html::probability(std::accumulate(probabilities.begin(), probabilities.end(), 0.0) / edges));
+  for (const std::size_t count : counts)
+    cells += html::shaded_cell(with_commas(count), static_cast<double>(count) / edges);
+  return html::row(cells);
+}
+
 }  // namespace
 
 std::string weights_section(const ScoredLinks& evaluation, const Execution& execution) {
   constexpr std::size_t kShownAtFirst = 20;
   const Model& model = evaluation.model;
-  const Classes& classes = model.recipe.classes;
-  std::vector<ScoreTerm> terms = terms_of(model.recipe);
+  const Classes& classes = model.spec.classes;
+  std::vector<ScoreTerm> terms = terms_of(model.spec);
   std::erase_if(terms, [](const ScoreTerm& term) { return term.kind == Share::Kind::bias; });
-  std::vector<double> influence;
-  with_threads(execution.threads, [&] { influence = influences(evaluation, terms, execution); });
+  const std::vector<double> influence = on_threads(execution, [&] { return influences(evaluation, terms, execution); });
   std::vector<std::size_t> order(terms.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t index) { return std::pair(-influence[index], index); });
@@ -106,6 +108,24 @@ std::string weights_section(const ScoredLinks& evaluation, const Execution& exec
                        "over these links. A blue weight means that a path speaks for the class, and an orange one "
                        "against. With <code>$class</code>, it is the weight on that class's own paths.",
                        tables);
+}
+
+std::string edges_section(const Model& model) {
+  std::vector<std::string> heads = {"Label", "Edges", "Mean"};
+  for (std::size_t tenth = 0; tenth < kTenths; ++tenth) heads.push_back(fmt::format("0.{}+", tenth));
+  std::string rows;
+  for (const std::string& label : model.graph.labels()) {
+    const auto [begin, end] = edges_of(model.graph, label);
+    const auto probabilities = model.graph.probabilities().subspan(begin, end - begin);
+    if (std::ranges::any_of(probabilities, [](double value) { return value < 1; }))
+      rows += edges_row(label, probabilities);
+  }
+  return html::section("Edge probabilities",
+                       fmt::format("This model has no weights: it answers with the probabilities of paths that match "
+                                   "<code>{}</code>. The table counts the edges in each tenth of probability, for each "
+                                   "label that has uncertain ones.",
+                                   html::name(model.spec.patterns[0].text())),
+                       html::table("edges", html::row(html::column_heads(heads)), rows));
 }
 
 }  // namespace probpath

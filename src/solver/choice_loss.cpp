@@ -1,13 +1,10 @@
-#include "solver/choice_loss.hpp"
-
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "solver/dense_kernels.hpp"
-#include "solver/preconditioner.hpp"
+#include "solver/dense_loss.hpp"
+#include "solver/regression.hpp"
 #include "solver/trust_region.hpp"
-#include "solver/weighted_rows.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
@@ -19,8 +16,8 @@ using Column = Eigen::Map<Eigen::ArrayXf>;
 constexpr double kChoiceTolerance = 1e-5;
 constexpr double kSampledRowsPerFeature = 16;
 
-// Takes each run's first row from all its rows, which changes no softmax. A feature that never tells rivals apart is
-// then 0, and keeps a weight of exactly 0. Returns those first rows.
+// Subtracts each run's first row from all its rows, which changes no softmax. A feature that never tells negatives
+// apart is then 0, and keeps a weight of exactly 0. Returns those first rows.
 FeatureMatrix subtract_first_rows(Choices& choices) {
   FeatureMatrix firsts(choices.starts.size() - 1, choices.features.columns());
   parallel_for(firsts.rows(), 256, [&](std::size_t begin, std::size_t end) {
@@ -36,17 +33,17 @@ FeatureMatrix subtract_first_rows(Choices& choices) {
 }
 
 // A block of `weigh_rows` is a run.
-class ChoiceLoss final : public Objective {
+class ChoiceLoss final : public PenalizedLoss {
  public:
   ChoiceLoss(const Choices& choices, double cost)
-      : choices_(choices),
-        cost_(cost),
+      : PenalizedLoss(cost, Eigen::VectorXd::Zero(static_cast<Index>(choices.features.columns()))),
+        choices_(choices),
         trial_(static_cast<Index>(choices.offsets.size())),
         preconditioner_(choices.features.columns(), cost,
                         kSampledRowsPerFeature * static_cast<double>(choices.features.columns())) {}
 
-  Slope evaluate(const Eigen::VectorXd& point) override {
-    const Slope data = weigh_rows(choices_.features, choices_.starts, point, [&](std::size_t run, Column values) {
+  ValueAndGradient loss(const Eigen::VectorXd& point) override {
+    return weigh_rows(choices_.features, choices_.starts, point, [&](std::size_t run, Column values) {
       const std::size_t first = choices_.starts[run];
       values += Eigen::Map<const Eigen::ArrayXf>(&choices_.offsets[first], values.size());
       const float highest = values.maxCoeff();
@@ -58,10 +55,9 @@ class ChoiceLoss final : public Objective {
       trial_.segment(static_cast<Index>(first), values.size()) = values;
       return behind + std::log(total);  // The first row is 0, so its weight does not matter.
     });
-    return {.value = 0.5 * point.squaredNorm() + cost_ * data.value, .gradient = point + cost_ * data.gradient};
   }
 
-  void settle() override {
+  void accept_point() override {
     shares_ = trial_;
     const std::vector<std::size_t>& starts = choices_.starts;
     std::vector<float> mean(choices_.features.stride());
@@ -79,13 +75,14 @@ class ChoiceLoss final : public Objective {
     });
   }
 
-  Eigen::VectorXd hessian_times(const Eigen::VectorXd& direction) const override {
-    const Slope data = weigh_rows(choices_.features, choices_.starts, direction, [&](std::size_t run, Column values) {
-      const auto shares = shares_.segment(static_cast<Index>(choices_.starts[run]), values.size());
-      values = shares * (values - (shares * values).sum());
-      return 0.0;
-    });
-    return direction + cost_ * data.gradient;
+  Eigen::VectorXd loss_hessian_times(const Eigen::VectorXd& direction) const override {
+    const ValueAndGradient data =
+        weigh_rows(choices_.features, choices_.starts, direction, [&](std::size_t run, Column values) {
+          const auto shares = shares_.segment(static_cast<Index>(choices_.starts[run]), values.size());
+          values = shares * (values - (shares * values).sum());
+          return 0.0;
+        });
+    return data.gradient;
   }
 
   Eigen::VectorXd precondition(const Eigen::VectorXd& residual) const override {
@@ -94,7 +91,6 @@ class ChoiceLoss final : public Objective {
 
  private:
   const Choices& choices_;
-  double cost_;
   Eigen::ArrayXf trial_;
   Eigen::ArrayXf shares_;  // Each row's softmax.
   Preconditioner preconditioner_;
@@ -122,7 +118,7 @@ double calibrated_bias(const Choices& choices, const FeatureMatrix& firsts, std:
   while (high - low > 1e-4) {
     const double middle = (low + high) / 2;
     const double expected = (stands_for / (1 + std::exp(-middle) * odds_against)).sum();
-    // Half a link less keeps the bias finite where no run has a rival.
+    // Half a link less keeps the bias finite where no run has a negative.
     (expected > static_cast<double>(of_runs.size()) - 0.5 ? high : low) = middle;
   }
   return low;

@@ -6,32 +6,31 @@
 #include <span>
 #include <vector>
 
+#include "solver/dense_loss.hpp"
 #include "solver/feature_matrix.hpp"
-#include "solver/preconditioner.hpp"
 #include "solver/trust_region.hpp"
 
 namespace probpath {
 
-// |w - centre|^2 / 2 + cost * sum of log(1 + exp(-y w.x)), where y is 1 for the rows of one class and -1 for the rest.
+// The sum of log(1 + exp(-y w.x)), where y is 1 for the rows of one class and -1 for the rest.
 // `classes` are those of the first rows, and any others are left out. Both must outlive it.
-class LogisticLoss final : public Objective {
+class LogisticLoss final : public PenalizedLoss {
  public:
   LogisticLoss(const FeatureMatrix& features, std::span<const std::uint32_t> classes, std::uint32_t positive,
                double cost, Eigen::VectorXd centre);
 
-  Slope evaluate(const Eigen::VectorXd& point) override;
-  void settle() override;
-  Eigen::VectorXd hessian_times(const Eigen::VectorXd& direction) const override;
+  void accept_point() override;
   Eigen::VectorXd precondition(const Eigen::VectorXd& residual) const override {
     return preconditioner_.solve(residual);
   }
 
  private:
+  ValueAndGradient loss(const Eigen::VectorXd& point) override;
+  Eigen::VectorXd loss_hessian_times(const Eigen::VectorXd& direction) const override;
+
   const FeatureMatrix& features_;
   std::span<const std::uint32_t> classes_;
   std::uint32_t positive_;
-  double cost_;
-  Eigen::VectorXd centre_;
   std::vector<std::size_t> block_starts_;
   Eigen::ArrayXf curvatures_;  // Each row's p (1 - p).
   Eigen::ArrayXf trial_curvatures_;

@@ -1,4 +1,4 @@
-#include "solver/choice_loss.hpp"
+#include "solver/regression.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,8 @@
 namespace probpath {
 namespace {
 
-// Each run chooses one of 40 by a known softmax. Rivals with a high first feature are then sampled five times as often.
+// Each run chooses one of 40 by a known softmax. Negatives with a high first feature are then sampled five times as
+// often.
 TEST(ChoiceLoss, RecoversPlantedWeightsFromABiasedSample) {
   constexpr std::size_t kRuns = 3000;
   constexpr std::size_t kOptions = 40;

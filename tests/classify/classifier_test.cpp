@@ -8,7 +8,7 @@
 #include <functional>
 #include <random>
 
-#include "classify/features/link_features.hpp"
+#include "classify/features/predictor.hpp"
 #include "classify/model/link_graph.hpp"
 #include "classify/model/model.hpp"
 #include "io/scratch.hpp"
@@ -95,7 +95,7 @@ TEST(Classifier, DefaultPatternsCrossTheUsersOwnEdges) {
   };
   const Classifier classifier = train_with("source");
   std::vector<std::string> texts;
-  for (const Pattern& pattern : Model::of(classifier).recipe.patterns) texts.push_back(pattern.text());
+  for (const Pattern& pattern : Model::of(classifier).spec.patterns) texts.push_back(pattern.text());
   EXPECT_THAT(texts, ::testing::IsSupersetOf({"\"friend of\" $class", "club ^club $class"}));
   EXPECT_GT(classifier.evaluate(split.held_out).accuracy, 0.95);
   EXPECT_THAT([&] { train_with(""); }, refused_with("from=source,to=source"));
@@ -112,11 +112,11 @@ TEST(Classifier, APairsOwnLinksAreLeftOutOfItsFeatures) {
     std::vector<Observation> others = model.links;
     ASSERT_GT(std::erase_if(others, [&](const Observation& link) { return !links_between({&link, 1}, pair).empty(); }),
               0U);
-    FeatureMatrix rows(2, feature_count(model.recipe));
-    LinkFeatures(model.recipe, model.graph, model.links, {}).fill({&pair, 1}, rows, 0);
-    LinkFeatures(model.recipe, make_link_graph(model.recipe, base, others, {}), others, {}).fill({&pair, 1}, rows, 1);
+    const Model without{model.spec, make_link_graph(model.spec, base, others, {}), others, model.weights};
+    const FeatureMatrix rows = Predictor(model, {}).describe({&pair, 1});
+    const FeatureMatrix expected = Predictor(without, {}).describe({&pair, 1});
     for (std::size_t column = 0; column < rows.columns(); ++column) {
-      EXPECT_NEAR(rows.row(0)[column], rows.row(1)[column], 1e-6) << source << ", column " << column;
+      EXPECT_NEAR(rows.row(0)[column], expected.row(0)[column], 1e-6) << source << ", column " << column;
     }
   }
 }
@@ -233,9 +233,9 @@ TEST(ModelFile, ContentsAreCheckedEvenUnderAGoodChecksum) {
   EXPECT_THAT(loading([](Model& model) { model.weights.pop_back(); }), refused_with("'weights'"));
   EXPECT_THAT(loading([](Model& model) { model.weights[0] = NAN; }), refused_with("'weights'"));
   EXPECT_THAT(loading([](Model& model) { model.links.back().target = 1000; }), refused_with("'links'"));
-  EXPECT_THAT(loading([](Model& model) { model.recipe.priors[0] = 0; }), refused_with("'priors'"));
-  EXPECT_THAT(loading([](Model& model) { model.recipe.classes.cuts = {1, 2, 3}; }), refused_with("'cuts'"));
-  EXPECT_THAT(loading([](Model& model) { model.recipe.query.worlds = 0; }), refused_with("'settings'"));
+  EXPECT_THAT(loading([](Model& model) { model.spec.priors[0] = 0; }), refused_with("'priors'"));
+  EXPECT_THAT(loading([](Model& model) { model.spec.classes.cuts = {1, 2, 3}; }), refused_with("'cuts'"));
+  EXPECT_THAT(loading([](Model& model) { model.spec.query.worlds = 0; }), refused_with("'settings'"));
 }
 
 class StoredFileTest : public ::testing::Test {

@@ -40,7 +40,7 @@ Links hold_out(Links& links) {
 
 std::vector<std::string> pattern_texts(const Classifier& classifier) {
   std::vector<std::string> texts;
-  for (const Pattern& pattern : Model::of(classifier).recipe.patterns) texts.push_back(pattern.text());
+  for (const Pattern& pattern : Model::of(classifier).spec.patterns) texts.push_back(pattern.text());
   return texts;
 }
 
@@ -225,8 +225,8 @@ TEST(PathCensus, ListsEverySimplePathUntilItsStepsRunOut) {
   whole.add(HopGraph(graph), pairs);
   ASSERT_EQ(whole.rows(), pairs.size());
   std::vector<Evidence> listed(pairs.size());
-  for (const auto& [word, sightings] : whole.sightings()) {
-    for (const auto [row, evidence] : sightings) listed[row][word] = evidence;
+  for (const auto& [word, occurrences] : whole.occurrences()) {
+    for (const auto [row, evidence] : occurrences) listed[row][word] = evidence;
   }
   for (std::size_t row = 0; row < pairs.size(); ++row) {
     Evidence expected;
@@ -287,9 +287,9 @@ TEST(ExportedFeatures, AreThoseOfTrainingForItsLinksAndThoseOfPredictForOthers) 
   const std::size_t width = exporter.names().size();
   ASSERT_EQ(model.weights.size(), 2 * (width + 1));
 
-  Groundwork ground = lay_groundwork(links, options, {});
-  const std::vector<Observation> examples = sort_by_part(ground.links, false);
-  const FeatureMatrix in_training = CrossFitter(ground, examples).describe(model.recipe, {});
+  TrainingData training = prepare_training_data(links, options, {});
+  const std::vector<Observation> examples = sort_by_part(training.links, false);
+  const FeatureMatrix in_training = CrossFitter(training, examples).describe(model.spec, {});
   std::vector<Pair> pairs = {find_ends(held_out, {}, model.graph)[0]};
   for (std::size_t row = examples.size(); row-- != 0;) pairs.push_back(examples[row].pair());
   const std::vector<double> cells = exporter.describe(pairs);

@@ -173,7 +173,7 @@ TEST_F(Ranking, ManyClassesRankAsTheyPredict) {
   for (int row = 0; row < 200; ++row) rows += fmt::format("p{} other{} p{}\n", row % 59, row % 19, row * 7 % 53);
   const Classifier model = Classifier::train(links(rows), {.patterns = kPatterns, .rank = true});
   const std::size_t classes = model.classes().size();
-  ASSERT_LT(Focus(Model::of(model), 1).recipe().classes.size(), classes - 2);
+  ASSERT_LT(Focus(Model::of(model), 1).spec().classes.size(), classes - 2);
   std::vector<NodeId> sources;
   for (std::uint32_t node = 0; node < model.graph().node_count(); ++node) sources.push_back(NodeId{node});
   for (const std::size_t own : {1, 20}) {
@@ -248,8 +248,7 @@ TEST_F(Ranking, LinksThatAllGoBothWaysAreNotLearnedFromTheirReverse) {
     return links(text);
   };
   const Classifier model = Classifier::train(both_ways(training), {.rank = true});
-  for (const Pattern& pattern : Model::of(model).recipe.patterns)
-    EXPECT_THAT(pattern.text(), ::testing::HasSubstr(" "));
+  for (const Pattern& pattern : Model::of(model).spec.patterns) EXPECT_THAT(pattern.text(), ::testing::HasSubstr(" "));
 }
 
 TEST_F(Ranking, DependsNeitherOnThreadsNorOnTheOrderOfRows) {
@@ -274,7 +273,7 @@ TEST_F(Ranking, NewLinksGiveTheGraphOfAllLinksAndKeepTheWeights) {
     const Classifier before = Classifier::train(links(training), options);
     Model expected = Model::of(Classifier::train(links(training + later), options));
     expected.weights = Model::of(before).weights;
-    expected.recipe = Model::of(before).recipe;
+    expected.spec = Model::of(before).spec;
     EXPECT_TRUE(bytes(before.with_links(links(later))) == bytes(Model::wrap(expected))) << rank;
   }
 }

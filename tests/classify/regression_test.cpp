@@ -108,12 +108,12 @@ TEST(LogisticLoss, DerivativesMatchFiniteDifferences) {
                     Eigen::VectorXd::Constant(static_cast<Eigen::Index>(examples.features.columns()), 0.2));
   const Eigen::VectorXd point = Eigen::VectorXd::LinSpaced(6, -0.5, 0.4);
   const Eigen::VectorXd gradient = loss.evaluate(point).gradient;
-  loss.settle();
+  loss.accept_point();
   constexpr double kStep = 1.0 / 512;
   for (Eigen::Index axis = 0; axis < point.size(); ++axis) {
     const Eigen::VectorXd unit = Eigen::VectorXd::Unit(point.size(), axis);
-    const Objective::Slope above = loss.evaluate(point + kStep * unit);
-    const Objective::Slope below = loss.evaluate(point - kStep * unit);
+    const Objective::ValueAndGradient above = loss.evaluate(point + kStep * unit);
+    const Objective::ValueAndGradient below = loss.evaluate(point - kStep * unit);
     EXPECT_NEAR((above.value - below.value) / (2 * kStep), gradient[axis], 1e-4 * gradient.norm());
     const Eigen::VectorXd bend = (above.gradient - below.gradient) / (2 * kStep);
     EXPECT_LT((bend - loss.hessian_times(unit)).norm(), 1e-3 * bend.norm());
@@ -122,11 +122,11 @@ TEST(LogisticLoss, DerivativesMatchFiniteDifferences) {
 
 // sqrt(1 + x^2) summed: from beyond 1, plain Newton steps overshoot further and further.
 class Hyperbola : public Objective {
-  Slope evaluate(const Eigen::VectorXd& point) override {
+  ValueAndGradient evaluate(const Eigen::VectorXd& point) override {
     trial_ = (1 + point.array().square()).sqrt();
     return {trial_.sum(), point.array() / trial_};
   }
-  void settle() override { heights_ = trial_; }
+  void accept_point() override { heights_ = trial_; }
   Eigen::VectorXd hessian_times(const Eigen::VectorXd& direction) const override {
     return direction.array() / heights_.cube();
   }

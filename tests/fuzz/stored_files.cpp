@@ -82,7 +82,7 @@ void use_packed_graph(const std::string& path) {
 
 void use_model(const std::string& path) {
   const Classifier model = Classifier::load(path);
-  if (Model::of(model).recipe.query.worlds > kMostWorldsUsed) return;
+  if (Model::of(model).spec.query.worlds > kMostWorldsUsed) return;
   const std::vector<Pair> pairs = some_pairs(model.graph());
   require(std::ranges::all_of(model.predict(pairs, one_thread()).probabilities, is_probability),
           "predictions are probabilities");
@@ -90,7 +90,7 @@ void use_model(const std::string& path) {
   model.top({&pairs.back().source, 1}, 2, model.classes()[0], one_thread());
   if (Model::of(model).learned()) return;
   Links fresh{.names = {"new", "big"}, .classes = {model.classes()[0]}, .rows = {{0, 1, 0}}};
-  if (const Classes& classes = Model::of(model).recipe.classes; classes.numeric())
+  if (const Classes& classes = Model::of(model).spec.classes; classes.numeric())
     fresh.class_values = {classes.values[0]};
   model.with_links(fresh, one_thread());
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "relational/fixture.hpp"
-#include "relational/learners/pair_cover.hpp"
+#include "relational/learners/learners.hpp"
 #include "relational/model.hpp"
 
 namespace probpath::relational {

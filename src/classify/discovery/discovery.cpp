@@ -15,7 +15,6 @@
 
 #include "classify/features/link_features.hpp"
 #include "graph/radix_sort.hpp"
-#include "pattern/syntax.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
@@ -23,13 +22,13 @@ namespace {
 
 // Gains are in nats. Chance alone gives a word this much about once in 200 tries.
 constexpr double kLeastGain = 4;
-// A word that gains this much can afford a weight of its own.
+// A word that gains this much becomes a pattern by itself, and joins no union.
 constexpr double kGainToStandAlone = 40;
 // The weights of the words of one union lie in a band this wide.
 constexpr double kBandWidth = 1.5;
 constexpr double kLeastHeldOutGain = 2;
 constexpr double kLeastHeldOutShare = 0.0005;  // Of the whole held-out loss.
-// These bound the time of every later search, and of this one.
+// These bound the time of discovery, and of every search for the patterns that it finds.
 constexpr std::size_t kMaxWords = 200;
 constexpr std::size_t kMaxWordsTried = 2000;
 constexpr std::size_t kMaxClassPatternsTried = 40;
@@ -43,22 +42,22 @@ struct Proposal {
 
 enum class Verdict : std::uint8_t { refused, taken, last };
 
-// Offers `take` the best of `count` things again and again, until it takes its last or none is worth `least`. Taking
-// one seldom raises the worth of another, so only the leader is appraised anew.
-void take_greedily(std::size_t count, const std::function<double(std::size_t)>& appraise, double least,
+// Lazy greedy selection: passes the best remaining item to `take`, until that says `last` or no item scores `least`.
+// Taking an item seldom raises the score of another, so only the leader is scored again.
+void take_greedily(std::size_t count, const std::function<double(std::size_t)>& score_of, double least,
                    const std::function<Verdict(std::size_t)>& take) {
   std::priority_queue<std::pair<double, std::size_t>> queue;
-  std::vector<double> worths(count);
-  parallel_for(count, 1, [&](std::size_t index, std::size_t) { worths[index] = appraise(index); });
-  for (std::size_t index = 0; index < count; ++index) queue.emplace(worths[index], index);
+  std::vector<double> scores(count);
+  parallel_for(count, 1, [&](std::size_t index, std::size_t) { scores[index] = score_of(index); });
+  for (std::size_t index = 0; index < count; ++index) queue.emplace(scores[index], index);
   bool taken = false;
   while (!queue.empty() && queue.top().first >= least) {
     const std::size_t leader = queue.top().second;
     queue.pop();
-    const double worth = taken ? appraise(leader) : worths[leader];
-    if (worth < least) continue;
-    if (!queue.empty() && worth < queue.top().first) {
-      queue.emplace(worth, leader);
+    const double score = taken ? score_of(leader) : scores[leader];
+    if (score < least) continue;
+    if (!queue.empty() && score < queue.top().first) {
+      queue.emplace(score, leader);
       continue;
     }
     const Verdict verdict = take(leader);
@@ -69,8 +68,8 @@ void take_greedily(std::size_t count, const std::function<double(std::size_t)>& 
 
 template <class T>
 void keep_best(std::vector<T>& items, std::size_t count) {
-  std::erase_if(items, [](const T& item) { return item.lean.gain() < kLeastGain / 2; });
-  std::ranges::stable_sort(items, std::greater{}, [](const T& item) { return item.lean.gain(); });
+  std::erase_if(items, [](const T& item) { return item.derivatives.gain() < kLeastGain / 2; });
+  std::ranges::stable_sort(items, std::greater{}, [](const T& item) { return item.derivatives.gain(); });
   items.resize(std::min(items.size(), count));
 }
 
@@ -78,17 +77,17 @@ float path_probability(float evidence) { return 1 - std::exp(-evidence); }
 
 class Proposer {
  public:
-  Proposer(const Recipe& recipe, const PathCensus& census, const Forecast& forecast)
-      : recipe_(recipe),
+  Proposer(const FeatureSpec& spec, const PathCensus& census, const Forecast& forecast)
+      : spec_(spec),
         census_(census),
         forecast_(forecast),
         class_label_(static_cast<std::uint32_t>(census.labels().size())) {
     for (const std::string& label : census.labels()) {
-      const std::vector<std::string>& names = recipe.classes.names;
+      const std::vector<std::string>& names = spec.classes.names;
       class_of_label_.push_back(static_cast<std::uint32_t>(std::ranges::find(names, label) - names.begin()));
     }
-    std::vector<const std::pair<const Word, std::vector<Sighting>>*> entries;
-    for (const auto& entry : census.sightings()) {
+    std::vector<const std::pair<const Word, std::vector<Occurrence>>*> entries;
+    for (const auto& entry : census.occurrences()) {
       if (!is_hidden(entry.first)) entries.push_back(&entry);
     }
     surveys_.resize(entries.size());
@@ -106,7 +105,7 @@ class Proposer {
       const Family& family = families[index];
       proposals[first + index] = {.text = spell(family.general),
                                   .hints = family_hints(family),
-                                  .features = recipe_.classes.size() + 1,
+                                  .features = spec_.classes.size() + 1,
                                   .words = family.members.size()};
     });
   }
@@ -143,36 +142,37 @@ class Proposer {
   struct Rule {
     Word word{};
     std::uint32_t class_index = 0;
-    Lean lean;
+    Derivatives derivatives;
   };
 
   struct Survey {
     Rule rule;
-    std::array<Lean, std::tuple_size_v<Word>> as_class{};  // With `$class` at each place that has a class's label.
+    std::array<Derivatives, std::tuple_size_v<Word>>
+        as_class{};  // With `$class` at each place that has a class's label.
   };
 
   // A word with `$class` in it, and the words that it stands for, each with its class.
   struct Family {
     Word general{};
     std::vector<std::pair<Word, std::uint32_t>> members;
-    Lean lean;
+    Derivatives derivatives;
   };
 
-  // The user's graph may hold the links too. Such an edge would seem to tell all, but no search for features sees it.
+  // The user's graph may hold the links too. Such an edge would predict the class perfectly, but features hide it.
   bool is_hidden(const Word& word) const {
-    return word[1] == 0 && !is_backward(word[0]) && class_of_label_[label_of(word[0])] != recipe_.classes.size();
+    return word[1] == 0 && !is_backward(word[0]) && class_of_label_[label_of(word[0])] != spec_.classes.size();
   }
 
   // The class's own feature, less a term that all classes share.
   float class_hint(float evidence, std::uint32_t own) const {
     const double capped = std::min<double>(evidence, -std::log(1 - kMostCertain));
-    return std::log(static_cast<float>(1 + capped / (recipe_.priors[own] * kPathSmoothing)));
+    return std::log(static_cast<float>(1 + capped / (spec_.priors[own] * kPathSmoothing)));
   }
 
   std::vector<Hint> family_hints(const Family& family) const {
     std::vector<Hint> hints;
     for (const auto& [word, own] : family.members) {
-      for (const auto [row, evidence] : census_.sightings().at(word)) {
+      for (const auto [row, evidence] : census_.occurrences().at(word)) {
         hints.push_back({row, own, class_hint(evidence, own)});
       }
     }
@@ -183,32 +183,34 @@ class Proposer {
 
   // The class of the label at a place of a word, if it is one.
   std::optional<std::uint32_t> class_at(const Word& word, std::size_t place) const {
-    if (word[place] == 0 || class_of_label_[label_of(word[place])] == recipe_.classes.size()) return std::nullopt;
+    if (word[place] == 0 || class_of_label_[label_of(word[place])] == spec_.classes.size()) return std::nullopt;
     return class_of_label_[label_of(word[place])];
   }
 
-  Survey survey(const Word& word, std::span<const Sighting> all) const {
-    std::vector<Sighting> sightings(all.size());
+  Survey survey(const Word& word, std::span<const Occurrence> all) const {
+    std::vector<Occurrence> occurrences(all.size());
     std::size_t fitted = 0;
-    for (const Sighting& sighting : all) {
-      sightings[fitted] = sighting;
-      fitted += forecast_.is_held_out(sighting.row) ? 0 : 1;
+    for (const Occurrence& occurrence : all) {
+      occurrences[fitted] = occurrence;
+      fitted += forecast_.is_held_out(occurrence.row) ? 0 : 1;
     }
-    sightings.resize(fitted);
+    occurrences.resize(fitted);
 
-    std::vector<Lean> leans(recipe_.classes.size());
-    for (const auto [row, evidence] : sightings) {
+    std::vector<Derivatives> by_class(spec_.classes.size());
+    for (const auto [row, evidence] : occurrences) {
       const float value = path_probability(evidence);
-      for (std::uint32_t own = 0; own < leans.size(); ++own) forecast_.add_lean({row, own, value}, leans[own]);
+      for (std::uint32_t own = 0; own < by_class.size(); ++own)
+        forecast_.add_derivatives({row, own, value}, by_class[own]);
     }
-    const auto best = std::ranges::max_element(leans, {}, &Lean::gain);
-    Survey made{.rule = {word, static_cast<std::uint32_t>(best - leans.begin()), *best}};
+    const auto best = std::ranges::max_element(by_class, {}, &Derivatives::gain);
+    Survey made{.rule = {word, static_cast<std::uint32_t>(best - by_class.begin()), *best}};
     for (std::size_t place = 0; place < word.size(); ++place) {
       const std::optional<std::uint32_t> own = class_at(word, place);
       if (!own) continue;
-      Lean lean;
-      for (const auto [row, evidence] : sightings) forecast_.add_lean({row, *own, class_hint(evidence, *own)}, lean);
-      made.as_class[place] = lean;
+      Derivatives derivatives;
+      for (const auto [row, evidence] : occurrences)
+        forecast_.add_derivatives({row, *own, class_hint(evidence, *own)}, derivatives);
+      made.as_class[place] = derivatives;
     }
     return made;
   }
@@ -230,7 +232,7 @@ class Proposer {
           Family& family = by_word[general];
           family.general = general;
           family.members.emplace_back(rule.word, *own);
-          family.lean += as_class[place];
+          family.derivatives += as_class[place];
         }
       }
     }
@@ -257,11 +259,11 @@ class Proposer {
 
   // Takes the words' paths to be independent.
   std::vector<Hint> union_hints(std::span<const Rule> rules) const {
-    std::vector<Sighting> all;
+    std::vector<Occurrence> all;
     for (const Rule& rule : rules) {
-      const std::vector<Sighting>& more = census_.sightings().at(rule.word);
+      const std::vector<Occurrence>& more = census_.occurrences().at(rule.word);
       const auto middle = all.insert(all.end(), more.begin(), more.end());
-      std::ranges::inplace_merge(all, middle, {}, &Sighting::row);
+      std::ranges::inplace_merge(all, middle, {}, &Occurrence::row);
     }
     std::vector<Hint> hints;
     for (const auto [row, evidence] : all) {
@@ -272,18 +274,9 @@ class Proposer {
     return hints;
   }
 
-  std::string spell(const Word& word) const {
-    std::string text;
-    for (const Hop hop : word) {
-      if (hop == 0) break;
-      text += text.empty() ? "" : " ";
-      text += is_backward(hop) ? "^" : "";
-      text += label_of(hop) == class_label_ ? "$class" : spell_label(census_.labels()[label_of(hop)]);
-    }
-    return text;
-  }
+  std::string spell(const Word& word) const { return spell_word(word, census_.labels()); }
 
-  const Recipe& recipe_;
+  const FeatureSpec& spec_;
   const PathCensus& census_;
   const Forecast& forecast_;
   std::uint32_t class_label_;                  // Stands for `$class` in a word.
@@ -299,14 +292,14 @@ std::size_t ample_rows(double held_out_loss, std::size_t rows) {
                                   (kAmpleLoss / std::clamp(held_out_loss, 1.0, kAmpleLoss)));
 }
 
-std::vector<Pattern> discover_patterns(const Recipe& recipe, const PathCensus& census, const Forecast& forecast,
+std::vector<Pattern> discover_patterns(const FeatureSpec& spec, const PathCensus& census, const Forecast& forecast,
                                        std::size_t max_features) {
   std::vector<Proposal> proposals;
-  const Proposer proposer(recipe, census, forecast);
+  const Proposer proposer(spec, census, forecast);
   proposer.add_class_patterns(proposals);
   proposer.add_unions(proposals);
   std::erase_if(proposals, [&](const Proposal& proposal) {
-    return std::ranges::count(recipe.patterns, proposal.text, &Pattern::text) != 0;
+    return std::ranges::count(spec.patterns, proposal.text, &Pattern::text) != 0;
   });
 
   const double enough = std::max(kLeastHeldOutGain, kLeastHeldOutShare * forecast.held_out_loss());
@@ -315,7 +308,7 @@ std::vector<Pattern> discover_patterns(const Recipe& recipe, const PathCensus& c
   std::size_t features = 0;
   std::size_t words = 0;
   const auto price = [&](std::size_t index) { return std::sqrt(static_cast<double>(proposals[index].features)); };
-  const auto appraise = [&](std::size_t index) { return so_far.try_out(proposals[index].hints).gain / price(index); };
+  const auto score_of = [&](std::size_t index) { return so_far.try_out(proposals[index].hints).gain / price(index); };
   const auto take = [&](std::size_t index) {
     const Proposal& proposal = proposals[index];
     if (features + proposal.features > max_features || words + proposal.words > kMaxWords) return Verdict::refused;
@@ -327,7 +320,7 @@ std::vector<Pattern> discover_patterns(const Recipe& recipe, const PathCensus& c
     words += proposal.words;
     return Verdict::taken;
   };
-  take_greedily(proposals.size(), appraise, kLeastGain, take);
+  take_greedily(proposals.size(), score_of, kLeastGain, take);
   return found;
 }
 

@@ -1,11 +1,10 @@
-#include "classify/discovery/forecast.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
-#include "support/parallel.hpp"
+#include "classify/discovery/discovery.hpp"
+#include "solver/numerics.hpp"
 
 namespace probpath {
 namespace {
@@ -32,7 +31,12 @@ double factor(double weight, const Hint& hint) {
 // The rise in log likelihood at some weight, and its derivatives there.
 struct Forecast::Effect {
   double gain = 0;
-  Lean lean;
+  Derivatives derivatives;
+
+  void operator+=(const Effect& other) {
+    gain += other.gain;
+    derivatives += other.derivatives;
+  }
 };
 
 Forecast::Forecast(std::vector<double> probabilities, std::vector<Row> rows)
@@ -56,17 +60,10 @@ Forecast::Effect Forecast::effect(std::span<const Hint> hints, double weight, bo
     while (place != 0 && place < hints.size() && hints[place].row == hints[place - 1].row) ++place;
     return place;
   };
-  std::vector<Effect> parts((hints.size() + kGrain - 1) / kGrain);
-  parallel_for(hints.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+  return sum_in_order(hints.size(), kGrain, Effect{}, [&](std::size_t begin, std::size_t end) {
     const std::size_t first = row_start(begin);
-    parts[begin / kGrain] = effect_of_rows(hints.subspan(first, row_start(end) - first), weight, held_out);
+    return effect_of_rows(hints.subspan(first, row_start(end) - first), weight, held_out);
   });
-  Effect sum;
-  for (const Effect& part : parts) {
-    sum.gain += part.gain;
-    sum.lean += part.lean;
-  }
-  return sum;
 }
 
 Forecast::Effect Forecast::effect_of_rows(std::span<const Hint> hints, double weight, bool held_out) const {
@@ -89,8 +86,8 @@ Forecast::Effect Forecast::effect_of_rows(std::span<const Hint> hints, double we
     total = std::max(total, kLeast);
     mean /= total;
     if (weight != 0) sum.gain += own.count * (weight * of_truth - std::log(total));
-    sum.lean.slope += own.count * (of_truth - mean);
-    sum.lean.curvature += own.count * std::max(mean_square / total - mean * mean, 0.0);
+    sum.derivatives.slope += own.count * (of_truth - mean);
+    sum.derivatives.curvature += own.count * std::max(mean_square / total - mean * mean, 0.0);
   });
   return sum;
 }
@@ -99,12 +96,13 @@ Trial Forecast::try_out(std::span<const Hint> hints) const {
   Trial best;
   double weight = 0;
   for (int step = 0; step < kMaxNewtonSteps; ++step) {
-    const auto [gain, lean] = effect(hints, weight, false);
+    const auto [gain, derivatives] = effect(hints, weight, false);
     const double net_gain = gain - kPenalty * weight * weight / 2;
     if (net_gain > best.gain) best = {weight, net_gain};
     // Where a class is thought very unlikely the curvature is slight, and a whole step would overshoot.
-    const double move = std::clamp((lean.slope - kPenalty * weight) / (lean.curvature + kPenalty), -1.0, 1.0);
-    if (move * move * lean.curvature < 0.02 && std::abs(move) < 0.1) break;
+    const double move =
+        std::clamp((derivatives.slope - kPenalty * weight) / (derivatives.curvature + kPenalty), -1.0, 1.0);
+    if (move * move * derivatives.curvature < 0.02 && std::abs(move) < 0.1) break;
     weight += move;
   }
   return best;

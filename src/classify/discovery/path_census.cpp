@@ -1,36 +1,40 @@
 // Paths are found by meeting in the middle: one end's neighbours are marked, and the other end walks one or two arcs.
-// Threads walk stretches of the pairs ahead, and what they find is booked in order until the steps run out.
+// Threads walk chunks of the pairs, and their results are recorded in order until the steps run out.
 #include "classify/discovery/path_census.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "classify/features/link_features.hpp"
+#include "classify/model/link_graph.hpp"
+#include "graph/graph_data.hpp"
+#include "pattern/syntax.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
 namespace {
 
 constexpr std::uint64_t kStepsToKeep = 10;
-// Longer paths are not worth a sample smaller than this.
+// Paths of three edges are listed only if the steps allow that for this many pairs.
 constexpr std::size_t kFewestPairs = 10'000;
-constexpr std::uint64_t kStretchSteps = 100'000;
-constexpr std::size_t kStretchesPerThread = 4;
+constexpr std::uint64_t kChunkSteps = 100'000;
+constexpr std::size_t kChunksPerThread = 4;
 
 // What one thread knows of a word.
-struct Tally {
+struct WordEntry {
   Word word{};
-  float evidence = 0;                          // For the pair being walked.
-  std::uint64_t walk = 0;                      // The last that found it.
-  std::vector<Sighting>* sightings = nullptr;  // Remembered, since searching the census's tree is slow.
+  float evidence = 0;                              // For the pair being walked.
+  std::uint64_t walk = 0;                          // The last that found it.
+  std::vector<Occurrence>* occurrences = nullptr;  // Remembered, since searching the census's tree is slow.
 };
 
 // Numbers words in the order that they are met, by open addressing.
-class Tallies {
+class WordIndex {
  public:
-  Tally& operator[](std::uint32_t number) { return tallies_[number]; }
+  WordEntry& operator[](std::uint32_t number) { return entries_[number]; }
 
   std::uint32_t number_of(const Word& word) {
     std::uint32_t& slot = slot_of(word);
@@ -44,30 +48,30 @@ class Tallies {
     const std::uint64_t key = (std::uint64_t{word[0]} << 42) + (std::uint64_t{word[1]} << 21) + word[2];
     for (std::size_t place = key * 0x9E3779B97F4A7C15ULL >> shift_;; place = (place + 1) & (slots_.size() - 1)) {
       if (slots_[place] == kVacant) return slots_[place];
-      const Word& held = tallies_[slots_[place]].word;
+      const Word& held = entries_[slots_[place]].word;
       if (held[0] == word[0] && held[1] == word[1] && held[2] == word[2]) return slots_[place];
     }
   }
 
   [[gnu::noinline]] std::uint32_t add(Word word, std::uint32_t& slot) {
-    const auto number = static_cast<std::uint32_t>(tallies_.size());
+    const auto number = static_cast<std::uint32_t>(entries_.size());
     slot = number;
-    tallies_.push_back({word});
-    if (4 * tallies_.size() > slots_.size()) {
+    entries_.push_back({word});
+    if (4 * entries_.size() > slots_.size()) {
       slots_.assign(2 * slots_.size(), kVacant);
       --shift_;
-      for (std::uint32_t nth = 0; nth <= number; ++nth) slot_of(tallies_[nth].word) = nth;
+      for (std::uint32_t nth = 0; nth <= number; ++nth) slot_of(entries_[nth].word) = nth;
     }
     return number;
   }
 
   int shift_ = 64 - 10;
   std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(std::size_t{1} << (64 - shift_), kVacant);
-  std::vector<Tally> tallies_;
+  std::vector<WordEntry> entries_;
 };
 
 struct Find {
-  std::uint32_t tally;
+  std::uint32_t entry;
   float evidence;
 };
 
@@ -80,10 +84,28 @@ double mean_steps_for_three_edges(const HopGraph& graph, std::span<const Pair> p
   return steps / static_cast<double>(pairs.size());
 }
 
+// Calls `visit(source, target, arc)`.
+template <class Visit>
+void for_each_edge(const GraphData& graph, const Visit& visit) {
+  const Topology& topology = *graph.topology;
+  for (const Layer& layer : topology.layers) {
+    // Twins are joined by a similarity edge too, and would only spell its words again.
+    const std::string& label = topology.labels[layer.label];
+    if (label == twin_label(End::source) || label == twin_label(End::target)) continue;
+    const Hop out = hop_of(layer.label, false);
+    const Hop back = hop_of(layer.label, !layer.undirected);
+    for (std::uint32_t edge = layer.first_edge; edge < layer.first_edge + layer.edge_count; ++edge) {
+      const auto probability = static_cast<float>(graph.probabilities[edge]);
+      if (topology.sources[edge] == topology.targets[edge] || probability == 0) continue;
+      visit(topology.sources[edge], topology.targets[edge], HopGraph::Arc{out, back, probability});
+    }
+  }
+}
+
 }  // namespace
 
 // What one walker found for some consecutive pairs.
-struct PathCensus::Stretch {
+struct PathCensus::Chunk {
   struct Walk {
     std::uint64_t steps;
     std::size_t finds;
@@ -97,24 +119,24 @@ struct PathCensus::Stretch {
 class alignas(128) PathCensus::Walker {
  public:
   // Gives up at the pair that uses the last of `limit` steps.
-  Stretch walk(const HopGraph& graph, std::span<const Pair> pairs, bool three_edges, std::uint64_t limit) {
+  Chunk walk(const HopGraph& graph, std::span<const Pair> pairs, bool three_edges, std::uint64_t limit) {
     graph_ = &graph;
     marks_.resize(graph.node_count());
-    Stretch stretch{this};
+    Chunk chunk{this};
     for (std::size_t nth = 0; nth < pairs.size() && limit != 0; ++nth) {
       walk(pairs[nth], three_edges, limit);
       const std::uint64_t steps = steps_ + kStepsToKeep * found_.size();
-      stretch.walks.push_back({steps, found_.size()});
-      for (const std::uint32_t number : found_) stretch.finds.push_back({number, tallies[number].evidence});
+      chunk.walks.push_back({steps, found_.size()});
+      for (const std::uint32_t number : found_) chunk.finds.push_back({number, words[number].evidence});
       limit -= std::min(limit, steps);
     }
-    return stretch;
+    return chunk;
   }
 
   // Before a walk on another graph.
   void forget_marks() { marks_.clear(); }
 
-  Tallies tallies;
+  WordIndex words;
 
  private:
   using Arc = HopGraph::Arc;
@@ -189,18 +211,18 @@ class alignas(128) PathCensus::Walker {
 
   void record(const Word& word, float probability) {
     ++steps_;
-    const std::uint32_t number = tallies.number_of(word);
-    Tally& tally = tallies[number];
-    if (std::exchange(tally.walk, walks_) != walks_) {
-      tally.evidence = 0;
+    const std::uint32_t number = words.number_of(word);
+    WordEntry& entry = words[number];
+    if (std::exchange(entry.walk, walks_) != walks_) {
+      entry.evidence = 0;
       found_.push_back(number);
     }
-    tally.evidence -= std::log(1 - static_cast<float>(kMostCertain) * probability);
+    entry.evidence -= std::log(1 - static_cast<float>(kMostCertain) * probability);
   }
 
   const HopGraph* graph_ = nullptr;
-  // By node: 1 + the first arc to it from the far end. Those left by other walks lie outside the far end's arcs, or are
-  // still true.
+  // By node: 1 + the first arc to it from the far end. Old marks need no clearing: each either points outside the far
+  // end's arcs, or is still right.
   std::vector<std::uint32_t> marks_;
   std::vector<std::uint32_t> meetings_;
   std::vector<std::uint32_t> found_;
@@ -225,14 +247,14 @@ void PathCensus::add(const HopGraph& graph, std::span<const Pair> pairs) {
   }
   for (Walker& walker : walkers_) walker.forget_marks();
   while (!pairs.empty() && !is_full()) {
-    const std::size_t length = 1 + std::min<std::uint64_t>(rows_, kStretchSteps * rows_ / (steps_taken_ + 1));
-    const auto some = pairs.first(std::min(pairs.size(), length * kStretchesPerThread * walkers_.size()));
-    std::vector<Stretch> stretches((some.size() + length - 1) / length);
-    parallel_workers(static_cast<unsigned>(walkers_.size()), stretches.size(), [&](unsigned worker, std::size_t nth) {
+    const std::size_t length = 1 + std::min<std::uint64_t>(rows_, kChunkSteps * rows_ / (steps_taken_ + 1));
+    const auto some = pairs.first(std::min(pairs.size(), length * kChunksPerThread * walkers_.size()));
+    std::vector<Chunk> chunks((some.size() + length - 1) / length);
+    parallel_workers(static_cast<unsigned>(walkers_.size()), chunks.size(), [&](unsigned worker, std::size_t nth) {
       const auto own = some.subspan(nth * length, std::min(length, some.size() - nth * length));
-      stretches[nth] = walkers_[worker].walk(graph, own, three_edges_, steps_left_);
+      chunks[nth] = walkers_[worker].walk(graph, own, three_edges_, steps_left_);
     });
-    for (const Stretch& stretch : stretches) book(stretch);
+    for (const Chunk& chunk : chunks) record_chunk(chunk);
     pairs = pairs.subspan(some.size());
   }
 }
@@ -248,21 +270,70 @@ void PathCensus::add_parts(std::span<const std::span<const Pair>> pairs, std::si
   }
 }
 
-void PathCensus::book(const Stretch& stretch) {
-  std::span<const Find> finds = stretch.finds;
-  for (const Stretch::Walk& walk : stretch.walks) {
+void PathCensus::record_chunk(const Chunk& chunk) {
+  std::span<const Find> finds = chunk.finds;
+  for (const Chunk::Walk& walk : chunk.walks) {
     if (is_full()) return;
     steps_taken_ += walk.steps;
     steps_left_ -= std::min(steps_left_, walk.steps);
     if (steps_left_ == 0) return;
     for (const Find& find : finds.first(walk.finds)) {
-      Tally& tally = stretch.walker->tallies[find.tally];
-      if (tally.sightings == nullptr) tally.sightings = &sightings_[tally.word];
-      tally.sightings->push_back({static_cast<std::uint32_t>(rows_), find.evidence});
+      WordEntry& entry = chunk.walker->words[find.entry];
+      if (entry.occurrences == nullptr) entry.occurrences = &occurrences_[entry.word];
+      entry.occurrences->push_back({static_cast<std::uint32_t>(rows_), find.evidence});
     }
     finds = finds.subspan(walk.finds);
     ++rows_;
   }
+}
+
+std::string spell_word(const Word& word, std::span<const std::string> labels) {
+  std::string text;
+  for (const Hop hop : word) {
+    if (hop == 0) break;
+    text += text.empty() ? "" : " ";
+    text += is_backward(hop) ? "^" : "";
+    text += label_of(hop) == labels.size() ? "$class" : spell_label(labels[label_of(hop)]);
+  }
+  return text;
+}
+
+HopGraph::HopGraph(const Graph& graph)
+    : labels(graph.labels().begin(), graph.labels().end()), starts(graph.node_count() + 1) {
+  const GraphData& data = GraphData::of(graph);
+  for_each_edge(data, [&](std::uint32_t source, std::uint32_t target, Arc) {
+    ++starts[source + 1];
+    ++starts[target + 1];
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  // Filling by head and then once more by tail sorts each row.
+  struct Arrival {
+    std::uint32_t tail;
+    Arc arc;
+  };
+  LargeVector<Arrival> arrivals(starts.back());
+  std::vector<std::uint32_t> next = starts;
+  for_each_edge(data, [&](std::uint32_t source, std::uint32_t target, Arc arc) {
+    arrivals[next[source]++] = {target, {arc.back, arc.out, arc.probability}};
+    arrivals[next[target]++] = {source, arc};
+  });
+  heads.resize(arrivals.size());
+  arcs.resize(arrivals.size());
+  next = starts;
+  for (std::uint32_t head = 0; head < node_count(); ++head) {
+    for (const Arrival& arrival : std::span(arrivals).subspan(starts[head], degree(head))) {
+      const std::uint32_t place = next[arrival.tail]++;
+      heads[place] = head;
+      arcs[place] = arrival.arc;
+    }
+  }
+}
+
+std::uint64_t HopGraph::arcs_two_away(std::uint32_t node) const {
+  std::uint64_t count = 0;
+  for (const std::uint32_t head : std::span(heads).subspan(starts[node], degree(node))) count += degree(head);
+  return count;
 }
 
 }  // namespace probpath

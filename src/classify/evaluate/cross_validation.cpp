@@ -73,7 +73,7 @@ std::vector<Scores> cross_validate(const Links& links, std::uint32_t folds, cons
     inner.on_progress = part_of(progress, kTrainingShare, 1);
     const Links test = take_part(links, fold_of, fold, true);
     const std::vector<Pair> pairs = review_links(Model::of(model), test, inner, /*from_training_file=*/true);
-    scores.push_back(score(Model::of(model).recipe.classes, test,
+    scores.push_back(score(Model::of(model).spec.classes, test,
                            predict_unseen(Model::of(model), test, pairs, Trained::hide, inner)));
   }
   return scores;

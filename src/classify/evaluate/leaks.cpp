@@ -8,14 +8,12 @@
 #include <optional>
 #include <utility>
 
-#include "classify/features/batch_progress.hpp"
 #include "classify/features/cross_fitting.hpp"
 #include "classify/model/link_graph.hpp"
-#include "classify/rank/ranking_graph.hpp"
 #include "graph/derived_graphs.hpp"
 #include "graph/graph_data.hpp"
 #include "probpath/error.hpp"
-#include "support/parallel.hpp"
+#include "support/execution.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
@@ -50,7 +48,7 @@ bool is_copy(const Topology& topology, const Layer& layer, std::span<const Obser
   return 10 * shared >= 9 * links.size() && 2 * shared >= layer.edge_count;
 }
 
-// As the whole graph does of the pairs that are marked 1.
+// Whether the layer joins nearly all the links of some class, as a graph does when its edges are the pairs marked 1.
 bool holds_a_class(const Topology& topology, const Layer& layer, std::span<const Observation> links,
                    std::size_t classes) {
   std::vector<std::size_t> all(classes);
@@ -66,7 +64,7 @@ bool holds_a_class(const Topology& topology, const Layer& layer, std::span<const
   return false;
 }
 
-// Each edge then says what its mirror does.
+// Whether every edge has its reverse in the layer. To hide a link, both must then go.
 bool is_mirrored(const Topology& topology, const Layer& layer) {
   for (std::uint32_t edge = layer.first_edge; edge < layer.first_edge + layer.edge_count; ++edge) {
     if (!find_edge(topology, layer, {topology.targets[edge], topology.sources[edge]})) return false;
@@ -78,9 +76,9 @@ bool is_mirrored(const Topology& topology, const Layer& layer) {
 class Questions {
  public:
   Questions(const Model& model, const Links& links)
-      : model_(model), both_ways_(model.recipe.layout.undirected || links.layout.undirected) {
-    const std::vector<Pair> pairs = find_ends(links, layout_for(model.recipe, links), model.graph);
-    const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
+      : model_(model), both_ways_(model.spec.layout.undirected || links.layout.undirected) {
+    const std::vector<Pair> pairs = find_ends(links, layout_for(model.spec, links), model.graph);
+    const std::vector<std::uint32_t> places = match_classes(model.spec.classes, links);
     for (std::size_t row = 0; row < pairs.size(); ++row) {
       rows_.push_back({static_cast<std::uint32_t>(pairs[row].source), static_cast<std::uint32_t>(pairs[row].target),
                        places[links.rows[row].class_index]});
@@ -134,7 +132,7 @@ class Questions {
     throw InputError({.file = file,
                       .cause = fmt::format("the model was trained on {} of these {}, so a score would flatter it",
                                            with_commas(trained_count()),
-                                           counted(size(), classifies_nodes(model_.recipe.layout) ? "node" : "link")),
+                                           counted(size(), classifies_nodes(model_.spec.layout) ? "node" : "link")),
                       .remedy = remedy});
   }
 
@@ -147,12 +145,13 @@ class Questions {
 
 }  // namespace
 
-// Some edges give away any class of their pair: those that name no relation, if a ranking asks only whether the pair is
-// linked or they hold the links; and ratings that are spelled or binned otherwise than the classes are.
-LinkEdges::LinkEdges(const Graph& graph, const Recipe& recipe, std::span<const Observation> links)
-    : graph_(graph), layers_(recipe.classes.size()) {
+// An edge labelled with a class gives that class away. Three kinds give away any class of their pair: unlabelled edges,
+// in a ranking or if they hold the links of a class; a copy of a ranking's links; and ratings that are spelled or
+// binned differently from the classes.
+LinkEdges::LinkEdges(const Graph& graph, const FeatureSpec& spec, std::span<const Observation> links)
+    : graph_(graph), layers_(spec.classes.size()) {
   const Topology& topology = *GraphData::of(graph).topology;
-  const Classes& classes = recipe.classes;
+  const Classes& classes = spec.classes;
   is_mirrored_.resize(topology.layers.size());
   for (std::size_t place = 0; place < topology.layers.size(); ++place) {
     const Layer& layer = topology.layers[place];
@@ -162,9 +161,8 @@ LinkEdges::LinkEdges(const Graph& graph, const Recipe& recipe, std::span<const O
     if (named != classes.names.end() && !(is_rating && classes.binned())) {
       layers_[named - classes.names.begin()].push_back(place);
     } else if (is_rating ||
-               (label == Edge{}.label && (recipe.ranks || holds_a_class(topology, layer, links, classes.size()))) ||
-               (recipe.ranks && !is_similarity_label(label) && classes.size() == 1 &&
-                is_copy(topology, layer, links))) {
+               (label == Edge{}.label && (spec.ranks || holds_a_class(topology, layer, links, classes.size()))) ||
+               (spec.ranks && !is_similarity_label(label) && classes.size() == 1 && is_copy(topology, layer, links))) {
       for (std::vector<std::size_t>& own : layers_) own.push_back(place);
     } else {
       continue;
@@ -183,7 +181,7 @@ bool LinkEdges::states(const Observation& link) const {
 
 Graph LinkEdges::without(std::span<const Observation> links, std::span<const SimilarityOptions> similarities) const {
   const Topology& topology = *GraphData::of(graph_).topology;
-  std::vector<bool> dropped(graph_.edge_count());
+  std::vector<bool> dropped = built_similarity_edges(graph_, similarities);
   for (const Observation& link : links) {
     if (link.class_index >= layers_.size()) continue;
     for (const std::size_t place : layers_[link.class_index]) {
@@ -191,10 +189,6 @@ Graph LinkEdges::without(std::span<const Observation> links, std::span<const Sim
         if (const auto edge = find_edge(topology, topology.layers[place], way)) dropped[*edge] = true;
       }
     }
-  }
-  for (const Layer& layer : topology.layers) {
-    if (is_built_similarity(similarities, topology.labels[layer.label]))
-      std::fill_n(dropped.begin() + layer.first_edge, layer.edge_count, true);
   }
   return std::ranges::count(dropped, true) == 0 ? graph_ : without_edges(graph_, dropped);
 }
@@ -211,15 +205,15 @@ void score_unseen(const Model& model, const Links& links, Trained trained, const
                              "give links that were held out, as split makes them; or add `allow_trained` to score "
                              "these with their edges hidden");
   }
-  const LinkEdges edges(model.graph, model.recipe, model.links);
+  const LinkEdges edges(model.graph, model.spec, model.links);
   std::size_t held = 0;
   for (std::size_t row = 0; row < questions.size(); ++row) {
     const auto is_stated = [&](const Observation& link) { return edges.states(link); };
     if (questions.is_trained(row) || questions.either_way(row, is_stated)) ++held;
   }
-  if (held != 0 && execution.on_note) {
-    execution.on_note(fmt::format("the model holds {} of the {}, which are hidden from it", with_commas(held),
-                                  counted(questions.size(), "link")));
+  if (held != 0) {
+    send_note(execution, fmt::format("the model holds {} of the {}, which are hidden from it", with_commas(held),
+                                     counted(questions.size(), "link")));
   }
   // To hide many training links at once would leave too little to judge them by.
   const std::size_t parts = kParts * questions.repeated_count() > model.links.size() ? kParts : 1;
@@ -231,10 +225,9 @@ void score_unseen(const Model& model, const Links& links, Trained trained, const
       if (is_asked(row)) rows.push_back(row);
     }
     if (rows.empty()) continue;
-    const auto share = [&](std::size_t done) { return static_cast<double>(done) / static_cast<double>(parts); };
-    inner.on_progress = part_of(execution.on_progress, share(part), share(part + 1));
+    inner.on_progress = nth_of(execution.on_progress, part, parts);
     // The edge from a node to its class is hidden whenever that node is predicted.
-    if (held == 0 || classifies_nodes(model.recipe.layout)) {
+    if (held == 0 || classifies_nodes(model.spec.layout)) {
       score(model, rows, inner);
       continue;
     }
@@ -245,8 +238,8 @@ void score_unseen(const Model& model, const Links& links, Trained trained, const
     // Similarities that were learned cannot be made again.
     with_threads(execution.threads, [&] {
       blind.graph = model.learned() ? edges.without(hidden)
-                                    : make_model_graph(model.recipe, edges.without(hidden, model.similarities),
-                                                       blind.links, model.similarities);
+                                    : make_link_graph(model.spec, edges.without(hidden, model.similarities),
+                                                      blind.links, model.similarities);
     });
     score(blind, rows, inner);
   }
@@ -254,7 +247,7 @@ void score_unseen(const Model& model, const Links& links, Trained trained, const
 
 Predictions predict_unseen(const Model& model, const Links& links, std::span<const Pair> pairs, Trained trained,
                            const Execution& execution) {
-  const std::size_t width = model.recipe.classes.size();
+  const std::size_t width = model.spec.classes.size();
   Predictions all{std::vector<std::uint32_t>(pairs.size()), std::vector<double>(pairs.size() * width)};
   const auto predict = [&](const Model& blind, std::span<const std::size_t> rows, const Execution& inner) {
     std::vector<Pair> some;

@@ -1,7 +1,6 @@
 // Keeps the links that are scored out of the model that scores them.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -15,7 +14,7 @@ namespace probpath {
 class LinkEdges {
  public:
   // `links` are the training links. The graph must outlive this object.
-  LinkEdges(const Graph& graph, const Recipe& recipe, std::span<const Observation> links);
+  LinkEdges(const Graph& graph, const FeatureSpec& spec, std::span<const Observation> links);
 
   // Whether the graph has an edge that states this link.
   bool states(const Observation& link) const;
@@ -31,7 +30,7 @@ class LinkEdges {
 // Throws InputError if a score on these links would be one on the training links.
 void refuse_trained_links(const Model& model, const Links& links, const std::string& remedy);
 
-// Hears a model, and the places in `Links::rows` of links that it does not hold.
+// Receives a model, and the places in `Links::rows` of links that it does not hold.
 using ScoreRows = std::function<void(const Model&, std::span<const std::size_t>, const Execution&)>;
 
 // Gives every row once to `score`, with a model that has the weights and the node numbers of `model`.

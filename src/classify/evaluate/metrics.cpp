@@ -8,11 +8,10 @@
 #include <utility>
 
 #include "classify/model/link_graph.hpp"
+#include "solver/numerics.hpp"
 
 namespace probpath {
 namespace {
-
-constexpr double kLeastProbability = 1e-15;
 
 double ratio(double amount, std::size_t count) {
   return count == 0 ? std::numeric_limits<double>::quiet_NaN() : amount / static_cast<double>(count);
@@ -88,7 +87,7 @@ Scores score(const Classes& classes, const Links& links, const Predictions& pred
     for (std::size_t own = 0; own < classes.size(); ++own) {
       if (own != truth) of_false.push_back(probabilities[own]);
     }
-    surprise -= std::log(std::max(of_true.back(), kLeastProbability));
+    surprise -= std::log(std::max(of_true.back(), kLogLossFloor));
     if (classes.numeric()) {
       squared_error += std::pow(classes.expected_value(probabilities) - true_value(classes, truth, links, link), 2);
     }
@@ -115,17 +114,17 @@ Scores score(const Classes& classes, const Links& links, const Predictions& pred
 }
 
 Scores score_baseline(const Model& model, const Links& links) {
-  const std::vector<double>& priors = model.recipe.priors;
+  const std::vector<double>& priors = model.spec.priors;
   Predictions predictions{.classes = std::vector(links.rows.size(), choose_class(model.optimize, priors, priors))};
   for (std::size_t row = 0; row < links.rows.size(); ++row) {
     predictions.probabilities.insert(predictions.probabilities.end(), priors.begin(), priors.end());
   }
-  return score(model.recipe.classes, links, predictions);
+  return score(model.spec.classes, links, predictions);
 }
 
 Scores score_end_baseline(const Model& model, const Links& links, std::span<const Pair> pairs, End end) {
   constexpr double kPriorLinks = 3;  // How many links the priors are worth.
-  const std::vector<double>& priors = model.recipe.priors;
+  const std::vector<double>& priors = model.spec.priors;
   const auto first_cell = [&](Pair pair) {
     return static_cast<std::size_t>(end == End::source ? pair.source : pair.target) * priors.size();
   };
@@ -143,7 +142,7 @@ Scores score_end_baseline(const Model& model, const Links& links, std::span<cons
     predictions.classes.push_back(choose_class(model.optimize, shares, priors));
     predictions.probabilities.insert(predictions.probabilities.end(), shares.begin(), shares.end());
   }
-  return score(model.recipe.classes, links, predictions);
+  return score(model.spec.classes, links, predictions);
 }
 
 std::vector<Metric> list_metrics(const Scores& scores) {

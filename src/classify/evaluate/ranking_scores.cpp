@@ -12,7 +12,6 @@
 #include "classify/evaluate/leaks.hpp"
 #include "classify/model/link_graph.hpp"
 #include "classify/rank/ranker.hpp"
-#include "classify/rank/train_ranking.hpp"
 #include "probpath/error.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -20,15 +19,15 @@
 namespace probpath {
 namespace {
 
-// Numbers the nodes and classes of links as the model does, and those that it lacks on from its last.
+// Numbers the nodes and classes of links as the model does. Those that it lacks get the next free numbers.
 class Numbering {
  public:
   explicit Numbering(const Model& model) : model_(model) {}
 
   std::vector<Observation> observe(const Links& links) {
     check_links(links);
-    refuse_non_links(links, model_.recipe.classes.names);
-    const Layout layout = layout_for(model_.recipe, links);
+    refuse_non_links(links, model_.spec.classes.names);
+    const Layout layout = layout_for(model_.spec, links);
     std::vector<Observation> observed;
     for (const Link& link : links.rows) {
       observed.push_back({node(links.names[link.source], layout.source_type),
@@ -43,15 +42,15 @@ class Numbering {
   // Sorts some of `links`, and adds their reverses if they are undirected.
   std::vector<Observation> as_listed(std::vector<Observation> some, const Links& links) const {
     std::sort(some.begin(), some.end());
-    const Recipe& recipe = model_.recipe;
-    if (recipe.one_sided() && (recipe.layout.undirected || links.layout.undirected)) add_reverses(some);
+    const FeatureSpec& spec = model_.spec;
+    if (spec.one_sided() && (spec.layout.undirected || links.layout.undirected)) add_reverses(some);
     return some;
   }
 
   bool knows_ends(const Observation& link) const {
     return std::max(link.source, link.target) < model_.graph.node_count();
   }
-  bool knows_class(const Observation& link) const { return link.class_index < model_.recipe.classes.size(); }
+  bool knows_class(const Observation& link) const { return link.class_index < model_.spec.classes.size(); }
 
  private:
   std::uint32_t node(const std::string& name, const std::string& type) {
@@ -60,7 +59,7 @@ class Numbering {
   }
 
   std::uint32_t class_index(const std::string& name) {
-    const std::vector<std::string>& names = model_.recipe.classes.names;
+    const std::vector<std::string>& names = model_.spec.classes.names;
     const auto found = std::ranges::find(names, name);
     if (found != names.end()) return static_cast<std::uint32_t>(found - names.begin());
     return new_classes_.emplace(name, names.size() + new_classes_.size()).first->second;
@@ -85,12 +84,12 @@ ByClass group(std::span<const Observation> links, End sought) {
   return groups;
 }
 
-// How many of a node's rivals stand above it, and how many tie with it.
+// How many other candidates score above a node, and how many tie with it.
 struct Standing {
   double above = 0;
   double tied = 0;
 
-  // Of its mean rank over all orders of the tied nodes, which is never more than the mean of the reciprocals.
+  // 1 / its mean rank over all orders of the tied nodes. That never exceeds the mean of the reciprocal ranks.
   double reciprocal_rank() const { return 1 / (1 + above + tied / 2); }
   // The share of those orders that put it among the first `places`.
   double hit(double places) const { return std::clamp((places - above) / (tied + 1), 0.0, 1.0); }
@@ -133,13 +132,13 @@ class Frequencies {
 };
 
 // Questions are asked in the order of classes and nodes, so that the order of the rows cannot show in the sums.
-class Tally {
+class RankSums {
  public:
   // `known` has all the right answers, those of `asked` among them.
   void add(const Model& model, std::span<const Observation> asked, std::span<const Observation> known,
            const Execution& execution) {
     // Undirected links are listed both ways, so their targets are all their ends.
-    const bool is_mirrored = model.recipe.layout.undirected && model.recipe.one_sided();
+    const bool is_mirrored = model.spec.layout.undirected && model.spec.one_sided();
     const double before = questions_;
     const double count = static_cast<double>(asked.size()) * (is_mirrored ? 1 : 2);
     Execution inner = execution;
@@ -169,8 +168,8 @@ class Tally {
   // The progress that it reports is the number of questions so far.
   void ask(const Model& model, End sought, std::uint32_t class_index, const ByAnchor& asked, const ByAnchor& known,
            const Execution& execution) {
-    if (class_index >= model.recipe.classes.size()) return;
-    const NodeRange nodes = nodes_at(sought, model.graph, model.recipe.layout);
+    if (class_index >= model.spec.classes.size()) return;
+    const NodeRange nodes = nodes_at(sought, model.graph, model.spec.layout);
     const Frequencies frequencies(model, class_index, sought, nodes);
     std::vector<NodeId> anchors;
     anchors.reserve(asked.size());
@@ -180,8 +179,7 @@ class Tally {
       Answers excluded = known.at(anchor);
       excluded.push_back(anchor);
       std::erase_if(excluded, [&](std::uint32_t node) { return !nodes.contains(node); });
-      std::ranges::sort(excluded);
-      excluded.erase(std::unique(excluded.begin(), excluded.end()), excluded.end());
+      sort_unique(excluded);
       add_ranks(asked.at(anchor), candidates, excluded);
       for (const std::uint32_t node : asked.at(anchor)) {
         sums_.frequency_mrr += frequencies.reciprocal_rank(node, excluded);
@@ -193,15 +191,15 @@ class Tally {
   }
 
   void add_ranks(const Answers& answers, std::span<const Ranker::Candidate> candidates, const Answers& excluded) {
-    std::vector<double> rivals;
+    std::vector<double> others;
     for (const auto& [node, score] : candidates) {
-      if (!std::ranges::binary_search(excluded, node)) rivals.push_back(score);
+      if (!std::ranges::binary_search(excluded, node)) others.push_back(score);
     }
-    std::ranges::sort(rivals);
+    std::ranges::sort(others);
     for (const std::uint32_t node : answers) {
       const auto found = std::ranges::lower_bound(candidates, node, {}, &Ranker::Candidate::node);
       if (found == candidates.end() || found->node != node) continue;
-      const Standing standing = standing_among(rivals, found->score);
+      const Standing standing = standing_among(others, found->score);
       sums_.mrr += standing.reciprocal_rank();
       sums_.hits_at_1 += standing.hit(1);
       sums_.hits_at_3 += standing.hit(3);
@@ -216,10 +214,8 @@ class Tally {
 
 void warn_of_lost_links(const Numbering& numbering, std::span<const Observation> links, const Execution& execution) {
   const auto warn = [&](std::string_view what, const std::function<bool(const Observation&)>& applies) {
-    const auto count = std::ranges::count_if(links, applies);
-    if (count == 0 || !execution.on_note) return;
-    execution.on_note(fmt::format("warning: in {} of {}, {}: they count as missed", with_commas(count),
-                                  counted(links.size(), "link"), what));
+    warn_of_links(execution, std::ranges::count_if(links, applies), links.size(),
+                  fmt::format("{}: they count as missed", what));
   };
   warn("an end is unknown", [&](const Observation& link) { return !numbering.knows_ends(link); });
   warn("the ends are one node", [](const Observation& link) { return link.source == link.target; });
@@ -231,7 +227,7 @@ void warn_of_lost_links(const Numbering& numbering, std::span<const Observation>
 
 RankingScores Classifier::evaluate_ranking(const Links& links, std::span<const Links> known, const Execution& execution,
                                            Trained trained) const {
-  if (!model_->recipe.ranks) {
+  if (!model_->spec.ranks) {
     throw InputError({.cause = "this model tells the class of a link, not which pairs are linked",
                       .remedy = "train it with `rank`"});
   }
@@ -243,15 +239,15 @@ RankingScores Classifier::evaluate_ranking(const Links& links, std::span<const L
   for (const Links& more : known)
     std::ranges::copy(numbering.as_listed(numbering.observe(more), more), std::back_inserter(all));
 
-  Tally tally;
+  RankSums sums;
   const auto rank = [&](const Model& blind, std::span<const std::size_t> rows, const Execution& inner) {
     std::vector<Observation> asked;
     asked.reserve(rows.size());
     for (const std::size_t row : rows) asked.push_back(observed[row]);
-    with_threads(execution.threads, [&] { tally.add(blind, numbering.as_listed(asked, links), all, inner); });
+    with_threads(execution.threads, [&] { sums.add(blind, numbering.as_listed(asked, links), all, inner); });
   };
   score_unseen(*model_, links, trained, execution, rank);
-  return tally.means();
+  return sums.means();
 }
 
 }  // namespace probpath

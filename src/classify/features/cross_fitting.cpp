@@ -11,12 +11,13 @@
 #include "classify/model/link_graph.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/radix_sort.hpp"
+#include "support/execution.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
 namespace {
 
-// Beside the graph in use, at most an eighth of the budget goes to each of these.
+// Limits on the graphs that are kept for later, and on those built ahead. Neither may pass an eighth of the budget.
 constexpr std::size_t kMostKeptBytes = std::size_t{128} << 20;
 constexpr std::size_t kMostBytesAhead = std::size_t{512} << 20;
 
@@ -27,14 +28,14 @@ std::uint64_t hash_of(Pair pair, bool mutual) {
 }
 
 // A rough guess at what one part takes while it is prepared.
-std::size_t bytes_of_part(const Groundwork& ground, const Recipe& recipe) {
+std::size_t bytes_of_part(const TrainingData& training, const FeatureSpec& spec) {
   constexpr std::size_t kBytesPerEdge = 100;
-  const std::size_t nodes = ground.base.node_count();
-  std::size_t edges = ground.base.edge_count() + ground.links.size();
-  for (const SimilarityOptions& options : ground.similarities) {
-    edges += nodes * std::min<std::size_t>(options.neighbours, nodes) / (recipe.one_sided() ? 1 : 2);
+  const std::size_t nodes = training.base.node_count();
+  std::size_t edges = training.base.edge_count() + training.links.size();
+  for (const SimilarityOptions& options : training.similarities) {
+    edges += nodes * std::min<std::size_t>(options.neighbours, nodes) / (spec.one_sided() ? 1 : 2);
   }
-  return kBytesPerEdge * edges + 5 * nodes * recipe.classes.size() * sizeof(double);
+  return kBytesPerEdge * edges + 5 * nodes * spec.classes.size() * sizeof(double);
 }
 
 }  // namespace
@@ -78,52 +79,44 @@ std::vector<Observation> links_outside(std::span<const Observation> links, std::
   return others;
 }
 
-void describe_in_batches(Engine& engine, const FeatureRows& rows, std::span<const Pair> pairs, BatchProgress& progress,
-                         FeatureMatrix& features, std::size_t first_row) {
-  const std::size_t batch = engine.batch_size();
-  for (std::size_t done = 0; done < pairs.size(); done += batch) {
-    const auto some = pairs.subspan(done, std::min(batch, pairs.size() - done));
-    progress.start(first_row + done, some.size());
-    rows.fill(some, engine.count(some).hits, features, first_row + done);
-  }
-}
-
-CrossFitter::CrossFitter(const Groundwork& ground, std::span<const Observation> examples)
-    : ground_(ground), row_count_(examples.size()), link_parts_(ground.links.size()) {
-  const bool mutual = are_mutual(ground.links);
-  std::ranges::transform(ground.links, link_parts_.begin(), [&](const Observation& link) {
+CrossFitter::CrossFitter(const TrainingData& training, std::span<const Observation> examples)
+    : training_(training), row_count_(examples.size()), link_parts_(training.links.size()) {
+  const bool mutual = are_mutual(training.links);
+  std::ranges::transform(training.links, link_parts_.begin(), [&](const Observation& link) {
     return static_cast<std::uint8_t>(part_number(link.pair(), mutual));
   });
   for (std::size_t row = 0; row < examples.size(); ++row) {
-    const std::size_t number = ground.recipe.raw ? kParts : part_number(examples[row].pair(), mutual);
+    const std::size_t number = training.spec.raw ? kParts : part_number(examples[row].pair(), mutual);
     if (parts_.empty() || parts_.back().number != number) parts_.push_back({.number = number, .first_row = row});
     parts_.back().pairs.push_back(examples[row].pair());
   }
 }
 
-FeatureMatrix CrossFitter::describe(const Recipe& recipe, Execution execution, bool keep_graphs) {
+FeatureMatrix CrossFitter::describe(const FeatureSpec& spec, Execution execution, bool keep_graphs) {
   const std::size_t budget = memory_budget(execution.memory);
   const std::size_t together =
-      std::min<std::size_t>(thread_count(), 1 + std::min(budget / 8, kMostBytesAhead) / bytes_of_part(ground_, recipe));
+      std::min<std::size_t>(thread_count(), 1 + std::min(budget / 8, kMostBytesAhead) / bytes_of_part(training_, spec));
   const std::size_t most_kept = keep_graphs ? std::min(budget / 8, kMostKeptBytes) : 0;
 
-  FeatureMatrix features(row_count_, feature_count(recipe));
+  FeatureMatrix features(row_count_, feature_count(spec));
   for (std::size_t first = 0; first < parts_.size(); first += together) {
     const std::span<Part> some = std::span(parts_).subspan(first, std::min(together, parts_.size() - first));
     std::vector<std::unique_ptr<FeatureRows>> rows(some.size());
     parallel_for(some.size(), 1, [&](std::size_t nth, std::size_t) {
-      const std::vector<Observation> others = links_outside(ground_.links, link_parts_, some[nth].number);
-      if (!some[nth].graph) some[nth].graph = std::make_unique<Graph>(make_graph(others));
-      rows[nth] = std::make_unique<FeatureRows>(recipe, ground_.base.node_count(), others);
+      const std::vector<Observation> others = links_outside(training_.links, link_parts_, some[nth].number);
+      if (!some[nth].graph) some[nth].graph = std::make_unique<Graph>(training_.make_graph(others));
+      rows[nth] = std::make_unique<FeatureRows>(spec, training_.base.node_count(), others);
       rows[nth]->forget_links();
     });
     for (std::size_t nth = 0; nth < some.size(); ++nth) {
       Part& part = some[nth];
       const std::size_t held = kept_bytes() - GraphData::of(*part.graph).bytes();
       execution.memory = budget - std::min(held, budget / 4);
-      BatchProgress progress(execution, row_count_);
-      Engine engine = make_engine(recipe, *part.graph, progress.execution());
-      describe_in_batches(engine, *rows[nth], part.pairs, progress, features, part.first_row);
+      BatchProgress progress(execution, row_count_, part.first_row);
+      Engine engine = make_engine(spec, *part.graph, progress.execution());
+      progress.for_each_batch(part.pairs, engine.batch_size(), [&](std::span<const Pair> batch, std::size_t first_row) {
+        rows[nth]->fill(batch, engine.count(batch).hits, features, first_row);
+      });
       rows[nth].reset();
       if (kept_bytes() > most_kept) part.graph.reset();
     }
@@ -146,12 +139,8 @@ void CrossFitter::list_paths(std::size_t rows, PathCensus& census) const {
                                         [](const Part& part) { return part.graph != nullptr; });
   census.add_parts(pairs, kept ? thread_count() : 1, [&](std::size_t nth) {
     const Part& part = parts_[nth];
-    return part.graph ? *part.graph : make_graph(links_outside(ground_.links, link_parts_, part.number));
+    return part.graph ? *part.graph : training_.make_graph(links_outside(training_.links, link_parts_, part.number));
   });
-}
-
-Graph CrossFitter::make_graph(std::span<const Observation> links) const {
-  return make_link_graph(ground_.recipe, ground_.base, links, ground_.similarities);
 }
 
 std::size_t CrossFitter::kept_bytes() const {

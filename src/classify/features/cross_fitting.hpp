@@ -9,8 +9,7 @@
 #include <vector>
 
 #include "classify/discovery/path_census.hpp"
-#include "classify/features/batch_progress.hpp"
-#include "classify/features/feature_rows.hpp"
+#include "classify/features/link_features.hpp"
 #include "classify/train/training_data.hpp"
 #include "engine/engine.hpp"
 #include "solver/feature_matrix.hpp"
@@ -19,8 +18,8 @@ namespace probpath {
 
 inline constexpr std::size_t kParts = 10;
 
-// Whether every link has its reverse. So will those to be predicted, and neither will be in the graph: such links are
-// held out together, or the model would learn only to look for the reverse.
+// Whether every link has its reverse. A link and its reverse must then be held out together. Otherwise the model would
+// learn only to look for the reverse, which the graph lacks at prediction time.
 bool are_mutual(std::span<const Observation> links);
 
 // All the links of a pair fall in one part, and if they are `mutual`, so do those of its reverse.
@@ -33,20 +32,16 @@ std::vector<Observation> sort_by_part(std::span<const Observation> examples, boo
 std::vector<Observation> links_outside(std::span<const Observation> links, std::span<const std::uint8_t> parts,
                                        std::size_t part);
 
-// Fills a row for each pair, from `first_row` on, in batches that fit the memory.
-void describe_in_batches(Engine& engine, const FeatureRows& rows, std::span<const Pair> pairs, BatchProgress& progress,
-                         FeatureMatrix& features, std::size_t first_row);
-
 // Builds the parts' graphs several at a time, and searches them in turn, each in as few batches as fit the memory.
 class CrossFitter {
  public:
-  // `examples` are sorted by part, and need not be links of the graph. With `Recipe::raw`, all are described by one
-  // graph of all the links. `ground` must outlive this object.
-  CrossFitter(const Groundwork& ground, std::span<const Observation> examples);
+  // `examples` are sorted by part, and need not be links of the graph. With `FeatureSpec::raw`, all are described by
+  // one graph of all the links. `training` must outlive this object.
+  CrossFitter(const TrainingData& training, std::span<const Observation> examples);
 
-  // A row for each example. `recipe` stands in for that of the groundwork. With `keep_graphs`, those that fit the
+  // A row for each example. `spec` replaces that of the training data. With `keep_graphs`, those that fit the
   // memory are kept for later calls, on the device too.
-  FeatureMatrix describe(const Recipe& recipe, Execution execution, bool keep_graphs = false);
+  FeatureMatrix describe(const FeatureSpec& spec, Execution execution, bool keep_graphs = false);
   void drop_graphs();
 
   // Offers the census the first `rows` examples.
@@ -60,10 +55,9 @@ class CrossFitter {
     std::unique_ptr<Graph> graph;  // While it is in use, or kept.
   };
 
-  Graph make_graph(std::span<const Observation> links) const;
   std::size_t kept_bytes() const;
 
-  const Groundwork& ground_;
+  const TrainingData& training_;
   std::size_t row_count_;
   std::vector<std::uint8_t> link_parts_;
   std::vector<Part> parts_;

@@ -1,13 +1,13 @@
 #include "classify/features/exported_features.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "classify/features/cross_fitting.hpp"
-#include "classify/features/link_features.hpp"
+#include "classify/features/predictor.hpp"
 #include "classify/model/link_graph.hpp"
-#include "graph/graph_builder.hpp"
+#include "graph/graph_data.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/memory.hpp"
 
 namespace probpath {
@@ -16,38 +16,34 @@ namespace {
 // The model's graph without what `make_link_graph` added to it.
 Graph base_of(const Model& model) {
   const Graph& graph = model.graph;
-  GraphBuilder builder;
-  const auto add = [&](Node node) { return builder.add_node(builder.add_type(node.type), node.name); };
-  for (std::uint32_t id = 0; id < graph.node_count(); ++id) add(graph.node(NodeId{id}));
-  for (const std::string& label : graph.labels()) builder.add_label(label);
+  const Topology& topology = *GraphData::of(graph).topology;
+  std::vector<bool> added = built_similarity_edges(graph, model.similarities);
   for (std::size_t index = 0; index < graph.edge_count(); ++index) {
+    if (added[index]) continue;
     const Edge edge = graph.edge(index);
-    if (is_built_similarity(model.similarities, edge.label)) continue;
-    const Pair ends{graph.find(edge.source.name, edge.source.type), graph.find(edge.target.name, edge.target.type)};
+    const Pair ends{NodeId{topology.sources[index]}, NodeId{topology.targets[index]}};
     const auto made_it = [&](const Observation& link) {
-      return edge.undirected == model.recipe.layout.undirected && edge.probability == model.recipe.link_probability &&
-             model.recipe.classes.names[link.class_index] == edge.label;
+      return edge.undirected == model.spec.layout.undirected && edge.probability == model.spec.link_probability &&
+             model.spec.classes.names[link.class_index] == edge.label;
     };
-    if (std::ranges::any_of(links_between(model.links, ends), made_it)) continue;
-    if (edge.undirected && std::ranges::any_of(links_between(model.links, {ends.target, ends.source}), made_it))
-      continue;
-    builder.add_edge(add(edge.source), builder.add_label(edge.label), add(edge.target), edge.probability,
-                     edge.undirected);
+    added[index] =
+        std::ranges::any_of(links_between(model.links, ends), made_it) ||
+        (edge.undirected && std::ranges::any_of(links_between(model.links, {ends.target, ends.source}), made_it));
   }
-  return std::move(builder).build(Duplicates::max).graph;
+  return without_edges(graph, added);
 }
 
 }  // namespace
 
 FeatureExporter::FeatureExporter(const Model& model, const Execution& execution)
     : model_(model),
-      ground_{model.recipe, base_of(model), model.links, model.similarities},
+      training_{model.spec, base_of(model), model.links, model.similarities},
       execution_(without_repeated_notes(execution)) {
   if (model.learned()) {
     throw InputError({.cause = "this model learned edge probabilities, and has no features",
                       .remedy = "write its graph with probpath export, and give that to features with `patterns`"});
   }
-  if (model.recipe.ranks) {
+  if (model.spec.ranks) {
     throw InputError(
         {.cause = "a model trained with `rank` learned from sampled pairs, whose features it does not keep",
          .remedy = "use predict for its scores, or give the output of probpath patterns to features"});
@@ -55,7 +51,7 @@ FeatureExporter::FeatureExporter(const Model& model, const Execution& execution)
 }
 
 std::vector<std::string> FeatureExporter::names() const {
-  std::vector<std::string> all = feature_names(model_.recipe);
+  std::vector<std::string> all = feature_names(model_.spec);
   all.erase(all.begin());
   return all;
 }
@@ -63,7 +59,7 @@ std::vector<std::string> FeatureExporter::names() const {
 std::size_t FeatureExporter::batch_size() const {
   // Each batch builds the graphs of all the parts again, so batches are large. The search gets the rest of the memory.
   constexpr std::size_t kMaxBatch = std::size_t{1} << 20;
-  const std::size_t row_bytes = feature_count(model_.recipe) * (sizeof(float) + sizeof(double));
+  const std::size_t row_bytes = feature_count(model_.spec) * (sizeof(float) + sizeof(double));
   return std::clamp<std::size_t>(memory_budget(execution_.memory) / 4 / row_bytes, 1, kMaxBatch);
 }
 
@@ -76,7 +72,7 @@ std::vector<double> FeatureExporter::describe(std::span<const Pair> pairs) const
   const bool mutual = are_mutual(model_.links);
   std::ranges::sort(trained_rows, {}, [&](std::size_t row) { return part_number(pairs[row], mutual); });
 
-  const std::size_t width = feature_count(model_.recipe) - 1;
+  const std::size_t width = feature_count(model_.spec) - 1;
   std::vector<double> cells(pairs.size() * width);
   const auto place = [&](const FeatureMatrix& features, std::span<const std::size_t> rows) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -86,18 +82,17 @@ std::vector<double> FeatureExporter::describe(std::span<const Pair> pairs) const
   std::vector<Observation> examples;
   examples.reserve(trained_rows.size());
   for (const std::size_t row : trained_rows) examples.push_back(links_between(model_.links, pairs[row])[0]);
-  place(CrossFitter(ground_, examples).describe(model_.recipe, execution_), trained_rows);
+  place(CrossFitter(training_, examples).describe(model_.spec, execution_), trained_rows);
   if (other_rows.empty()) return cells;
 
   std::vector<Pair> others;
   others.reserve(other_rows.size());
-  for (const std::size_t row : other_rows) others.push_back(model_.recipe.oriented(pairs[row]));
-  FeatureMatrix features(others.size(), width + 1);
+  for (const std::size_t row : other_rows) others.push_back(model_.spec.oriented(pairs[row]));
   BatchProgress progress(execution_, others.size());
-  Engine engine = make_engine(model_.recipe, model_.graph, progress.execution());
-  describe_in_batches(engine, FeatureRows(model_.recipe, model_.graph.node_count(), model_.links), others, progress,
-                      features, 0);
-  place(features, other_rows);
+  Predictor predictor(model_, progress.execution());
+  progress.for_each_batch(others, predictor.batch_size(), [&](std::span<const Pair> batch, std::size_t first) {
+    place(predictor.describe(batch), std::span(other_rows).subspan(first, batch.size()));
+  });
   return cells;
 }
 

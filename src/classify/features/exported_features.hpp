@@ -1,4 +1,4 @@
-// A model's features as its regression met them, for other learners.
+// Exports a model's features, with the values that its regression was trained on, for other learners.
 #pragma once
 
 #include <cstddef>
@@ -25,7 +25,7 @@ class FeatureExporter {
 
  private:
   const Model& model_;
-  Groundwork ground_;
+  TrainingData training_;
   Execution execution_;
 };
 

@@ -2,8 +2,6 @@
 // -log(1 - p), which is the expected number of its paths if they are many, unlikely and independent. A group gives each
 // class's smoothed share of the evidence over its prior, as a logarithm, and the amount of evidence. With no evidence
 // all of these are 0, so a pair that no path joins is judged by its ends, and one with unknown ends by the priors.
-#include "classify/features/feature_rows.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -29,7 +27,7 @@ void add_shares(std::span<const double> counts, std::span<const double> priors, 
     sums[own] += scale * (counts[own] + kCountSmoothing * priors[own]);
 }
 
-// Of a count that is a whole number.
+// log(1 + count), for a whole number.
 float log_count(double count) {
   static const std::array table = [] {
     std::array<float, 1024> logs{};
@@ -99,24 +97,24 @@ class FeatureRows::Writer {
   std::vector<float> logs_;
 };
 
-FeatureRows::FeatureRows(const Recipe& recipe, std::size_t node_count, std::span<const Observation> links)
-    : recipe_(recipe), links_(links), link_starts_(node_count + 1), one_sided_(recipe.one_sided()) {
-  for (const Pattern& pattern : recipe.patterns) {
-    has_evidence_.insert(has_evidence_.end(), recipe.raw ? feature_count(recipe, pattern) : 1,
-                         !recipe.raw && pattern.has_class() ? 1 : 0);
+FeatureRows::FeatureRows(const FeatureSpec& spec, std::size_t node_count, std::span<const Observation> links)
+    : spec_(spec), links_(links), link_starts_(node_count + 1), one_sided_(spec.one_sided()) {
+  for (const Pattern& pattern : spec.patterns) {
+    has_evidence_.insert(has_evidence_.end(), spec.raw ? feature_count(spec, pattern) : 1,
+                         !spec.raw && pattern.has_class() ? 1 : 0);
   }
-  worths_.reserve(kMostTabledHits + 1);
-  for (std::uint32_t hits = 0; hits <= std::min(recipe.query.worlds, kMostTabledHits); ++hits) {
-    worths_.push_back(worth_of(hits));
+  hit_values_.reserve(kMostTabledHits + 1);
+  for (std::uint32_t hits = 0; hits <= std::min(spec.query.worlds, kMostTabledHits); ++hits) {
+    hit_values_.push_back(values_of(hits));
   }
 
-  const std::size_t classes = recipe.classes.size();
+  const std::size_t classes = spec.classes.size();
   const auto row = [&](std::vector<double>& table, std::size_t node) {
     return std::span(&table[node * classes], classes);
   };
-  for (Tallies* const tallies : {&sent_, &received_}) {
-    tallies->counts.resize(node_count * classes);
-    tallies->partners.resize(node_count * classes);
+  for (EndCounts* const sums : {&sent_, &received_}) {
+    sums->counts.resize(node_count * classes);
+    sums->partners.resize(node_count * classes);
   }
   for (const Observation& link : links) {
     ++link_starts_[link.source + 1];
@@ -125,10 +123,10 @@ FeatureRows::FeatureRows(const Recipe& recipe, std::size_t node_count, std::span
   }
   std::partial_sum(link_starts_.begin(), link_starts_.end(), link_starts_.begin());
   std::vector<double> shares(node_count * classes);
-  const auto add_partners = [&](Tallies& own, auto end, Tallies& other, auto other_end) {
+  const auto add_partners = [&](EndCounts& own, auto end, EndCounts& other, auto other_end) {
     std::ranges::fill(shares, 0);
     for (std::size_t node = 0; node < node_count; ++node) {
-      add_shares(row(other.counts, node), recipe.priors, 1, row(shares, node));
+      add_shares(row(other.counts, node), spec.priors, 1, row(shares, node));
     }
     for (const Observation& link : links) {
       const std::span<double> sums = row(own.partners, link.*end);
@@ -137,27 +135,27 @@ FeatureRows::FeatureRows(const Recipe& recipe, std::size_t node_count, std::span
   };
   add_partners(sent_, &Observation::source, received_, &Observation::target);
   add_partners(received_, &Observation::target, sent_, &Observation::source);
-  if (!recipe.quantiles.empty()) levels_.emplace(links, node_count);
+  if (!spec.quantiles.empty()) levels_.emplace(links, node_count);
 }
 
 void FeatureRows::fill(std::span<const Pair> pairs, std::span<const std::uint32_t> hits, FeatureMatrix& features,
                        std::size_t first_row) const {
   parallel_for(pairs.size(), 256, [&](std::size_t begin, std::size_t end) {
     const std::size_t width = hits.size() / pairs.size();
-    Writer row(recipe_.priors, features.stride());
+    Writer row(spec_.priors, features.stride());
     for (std::size_t index = begin; index < end; ++index) {
       row.start(features.row(first_row + index));
       row.add(1);
       add_paths(hits.data() + index * width, row);
-      if (!recipe_.raw) add_ends(pairs[index], row);
+      if (!spec_.raw) add_ends(pairs[index], row);
       row.finish();
     }
   });
 }
 
-FeatureRows::Worth FeatureRows::worth_of(std::uint32_t hits) const {
-  if (hits < worths_.size()) return worths_[hits];
-  const double worlds = recipe_.query.worlds;
+FeatureRows::HitValues FeatureRows::values_of(std::uint32_t hits) const {
+  if (hits < hit_values_.size()) return hit_values_[hits];
+  const double worlds = spec_.query.worlds;
   return {.share = hits / worlds, .evidence = -std::log(1 - kMostCertain * hits / worlds)};
 }
 
@@ -179,17 +177,17 @@ std::span<const Observation> FeatureRows::own_links(Pair pair) const {
 void FeatureRows::add_paths(const std::uint32_t* hits, Writer& row) const {
   for (const std::uint8_t has_evidence : has_evidence_) {
     if (has_evidence == 0) {
-      row.add(worth_of(*hits++).share);
+      row.add(values_of(*hits++).share);
       continue;
     }
-    for (double& evidence : row.evidence) evidence = worth_of(*hits++).evidence;
+    for (double& evidence : row.evidence) evidence = values_of(*hits++).evidence;
     row.add(std::log1p(row.add_log_ratios(kPathSmoothing)));
   }
 }
 
 void FeatureRows::add_ends(Pair pair, Writer& row) const {
   const std::span<const Observation> own = own_links(pair);
-  const auto add_end = [&](NodeId node, const Tallies& in_role, NodeId partner, const Tallies& other_role) {
+  const auto add_end = [&](NodeId node, const EndCounts& in_role, NodeId partner, const EndCounts& other_role) {
     row.load(in_role.counts, node);
     for (const Observation& link : own) --row.evidence[link.class_index];
     const double count = row.add_log_ratios(kCountSmoothing);
@@ -200,13 +198,13 @@ void FeatureRows::add_ends(Pair pair, Writer& row) const {
     if (!own.empty()) {
       const std::size_t classes = row.evidence.size();
       const std::span counts(&other_role.counts[static_cast<std::size_t>(partner) * classes], classes);
-      add_shares(counts, recipe_.priors, -static_cast<double>(own.size()), row.evidence);
+      add_shares(counts, spec_.priors, -static_cast<double>(own.size()), row.evidence);
     }
     row.add_log_ratios(kCountSmoothing);
 
     if (!one_sided_) return;
     row.load(other_role.counts, node);
-    if (node == partner || recipe_.layout.undirected) {
+    if (node == partner || spec_.layout.undirected) {
       for (const Observation& link : own) --row.evidence[link.class_index];
     }
     row.add(log_count(row.add_log_ratios(kCountSmoothing)));
@@ -214,7 +212,7 @@ void FeatureRows::add_ends(Pair pair, Writer& row) const {
   const auto estimates = levels_ ? levels_->of(pair, own) : std::array<LevelEffects::Estimate, 2>{};
   const auto add_level = [&](const LevelEffects::Estimate& estimate) {
     if (!levels_) return;
-    bin_log_odds(estimates[0].effect + estimates[1].effect, estimate.spread, recipe_.priors, row.evidence);
+    bin_log_odds(estimates[0].effect + estimates[1].effect, estimate.spread, spec_.priors, row.evidence);
     for (const double log_odds : row.evidence) row.add(log_odds);
     row.add(estimate.effect);
   };

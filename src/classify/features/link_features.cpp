@@ -5,79 +5,76 @@
 #include <utility>
 
 namespace probpath {
+namespace {
 
-std::size_t feature_count(const Recipe& recipe, const Pattern& pattern) {
-  return pattern.has_class() ? recipe.classes.size() + (recipe.raw ? 0 : 1) : 1;
+// A feature for each class, perhaps followed by one for the amount of evidence.
+struct FeatureGroup {
+  std::string_view name;
+  bool has_amount;
+};
+
+// The groups of one end, in the order in which `FeatureRows::add_ends` writes them.
+std::vector<FeatureGroup> end_groups(const FeatureSpec& spec) {
+  if (spec.raw) return {};
+  std::vector<FeatureGroup> groups = {{"ratio", false}, {"excess", true}, {"partners", false}};
+  if (spec.one_sided()) groups.push_back({"reversed", true});
+  if (!spec.quantiles.empty()) groups.push_back({"level", true});
+  return groups;
 }
 
-std::size_t first_end_feature(const Recipe& recipe) {
+}  // namespace
+
+std::size_t feature_count(const FeatureSpec& spec, const Pattern& pattern) {
+  return pattern.has_class() ? spec.classes.size() + (spec.raw ? 0 : 1) : 1;
+}
+
+std::size_t first_end_feature(const FeatureSpec& spec) {
   std::size_t count = 1;
-  for (const Pattern& pattern : recipe.patterns) count += feature_count(recipe, pattern);
+  for (const Pattern& pattern : spec.patterns) count += feature_count(spec, pattern);
   return count;
 }
 
-std::size_t feature_count(const Recipe& recipe) {
-  const std::size_t classes = recipe.classes.size();
-  const std::size_t an_end =
-      3 * classes + 1 + (recipe.one_sided() ? classes + 1 : 0) + (recipe.quantiles.empty() ? 0 : classes + 1);
-  return first_end_feature(recipe) + (recipe.raw ? 0 : 2 * an_end);
+std::size_t feature_count(const FeatureSpec& spec) {
+  std::size_t an_end = 0;
+  for (const FeatureGroup group : end_groups(spec)) an_end += spec.classes.size() + (group.has_amount ? 1 : 0);
+  return first_end_feature(spec) + 2 * an_end;
 }
 
-std::vector<std::string> feature_names(const Recipe& recipe) {
+std::vector<std::string> feature_names(const FeatureSpec& spec) {
   std::vector<std::string> names{"bias"};
   const auto add_group = [&](const std::string& name, bool with_amount) {
-    for (const std::string& own : recipe.classes.names) names.push_back(fmt::format("{}[{}]", name, own));
+    for (const std::string& own : spec.classes.names) names.push_back(fmt::format("{}[{}]", name, own));
     if (with_amount) names.push_back(name + " amount");
   };
-  for (const Pattern& pattern : recipe.patterns) {
+  for (const Pattern& pattern : spec.patterns) {
     if (pattern.has_class()) {
-      add_group(pattern.name(), !recipe.raw);
+      add_group(pattern.name(), !spec.raw);
     } else {
       names.push_back(pattern.name());
     }
   }
-  if (recipe.raw) return names;
-  for (const std::string end : {"source", "target"}) {
-    add_group(end + " ratio", false);
-    add_group(end + " excess", true);
-    add_group(end + " partners", false);
-    if (recipe.one_sided()) add_group(end + " reversed", true);
-    if (!recipe.quantiles.empty()) add_group(end + " level", true);
+  for (const char* end : {"source", "target"}) {
+    for (const auto [name, has_amount] : end_groups(spec)) add_group(fmt::format("{} {}", end, name), has_amount);
   }
   return names;
 }
 
-std::vector<std::size_t> class_groups(const Recipe& recipe) {
+std::vector<std::size_t> class_groups(const FeatureSpec& spec) {
   std::vector<std::size_t> starts;
   std::size_t next = 1;
-  for (const Pattern& pattern : recipe.patterns) {
+  for (const Pattern& pattern : spec.patterns) {
     if (pattern.has_class()) starts.push_back(next);
-    next += feature_count(recipe, pattern);
+    next += feature_count(spec, pattern);
   }
-  const auto add_group = [&](std::size_t amounts) {
-    starts.push_back(std::exchange(next, next + recipe.classes.size() + amounts));
-  };
-  while (next < feature_count(recipe)) {  // An end, in the order of `add_ends`.
-    add_group(0);
-    add_group(1);
-    add_group(0);
-    if (recipe.one_sided()) add_group(1);
-    if (!recipe.quantiles.empty()) add_group(1);
+  for (int end = 0; end < 2; ++end) {
+    for (const FeatureGroup group : end_groups(spec))
+      starts.push_back(std::exchange(next, next + spec.classes.size() + (group.has_amount ? 1 : 0)));
   }
   return starts;
 }
 
-Engine make_engine(const Recipe& recipe, const Graph& graph, Execution execution) {
-  return {
-      graph, recipe.patterns_by_class(), recipe.query, std::move(execution), {.hidden_labels = recipe.class_labels()}};
-}
-
-LinkFeatures::LinkFeatures(const Recipe& recipe, const Graph& graph, std::span<const Observation> links,
-                           Execution execution)
-    : engine_(make_engine(recipe, graph, std::move(execution))), rows_(recipe, graph.node_count(), links) {}
-
-void LinkFeatures::fill(std::span<const Pair> pairs, FeatureMatrix& features, std::size_t first_row) {
-  rows_.fill(pairs, engine_.count(pairs).hits, features, first_row);
+Engine make_engine(const FeatureSpec& spec, const Graph& graph, Execution execution) {
+  return {graph, spec.patterns_by_class(), spec.query, std::move(execution), {.hidden_labels = spec.class_labels()}};
 }
 
 }  // namespace probpath

@@ -1,20 +1,19 @@
 #include "classify/features/predictor.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "classify/model/link_graph.hpp"
+#include "solver/numerics.hpp"
 #include "solver/regression.hpp"
-#include "support/parallel.hpp"
 
 namespace probpath {
 namespace {
 
 double link_probability(std::span<const double> weights, std::span<const float> features, std::size_t class_index) {
   const double* const own = &weights[class_index * features.size()];
-  return 1 / (1 + std::exp(-std::inner_product(features.begin(), features.end(), own, 0.0)));
+  return sigmoid(std::inner_product(features.begin(), features.end(), own, 0.0));
 }
 
 // Each class against no link, so they need not sum to 1.
@@ -24,18 +23,18 @@ void link_probabilities(std::span<const double> weights, std::span<const float> 
     probabilities[own] = link_probability(weights, features, own);
 }
 
-std::vector<Pair> oriented(const Recipe& recipe, std::span<const Pair> pairs) {
+std::vector<Pair> oriented(const FeatureSpec& spec, std::span<const Pair> pairs) {
   std::vector<Pair> turned(pairs.size());
-  std::ranges::transform(pairs, turned.begin(), [&](Pair pair) { return recipe.oriented(pair); });
+  std::ranges::transform(pairs, turned.begin(), [&](Pair pair) { return spec.oriented(pair); });
   return turned;
 }
 
 }  // namespace
 
 std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pairs) {
-  if (!classifies_nodes(model.recipe.layout)) return {pairs.begin(), pairs.end()};
+  if (!classifies_nodes(model.spec.layout)) return {pairs.begin(), pairs.end()};
   std::vector<NodeId> class_nodes;
-  for (const std::string& name : model.recipe.classes.names) class_nodes.push_back(model.graph.find(name, kClassWord));
+  for (const std::string& name : model.spec.classes.names) class_nodes.push_back(model.graph.find(name, kClassWord));
   std::vector<Pair> searched;
   searched.reserve(pairs.size() * class_nodes.size());
   for (const Pair& pair : pairs) {
@@ -44,9 +43,16 @@ std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pair
   return searched;
 }
 
+std::vector<double> path_probabilities(Engine& engine, std::span<const Pair> pairs) {
+  const Counts counts = engine.count(pairs);
+  std::vector<double> probabilities(counts.hits.size());
+  for (std::size_t cell = 0; cell < probabilities.size(); ++cell) probabilities[cell] = counts.probability(cell);
+  return probabilities;
+}
+
 Predictions predict_from_paths(const Model& model, std::vector<double> probabilities) {
-  const std::vector<double>& priors = model.recipe.priors;
-  const double world = 1.0 / model.recipe.query.worlds;
+  const std::vector<double>& priors = model.spec.priors;
+  const double world = 1.0 / model.spec.query.worlds;
   std::vector<std::uint32_t> chosen(probabilities.size() / priors.size());
   for (std::size_t row = 0; row < chosen.size(); ++row) {
     const auto shares = std::span(probabilities).subspan(row * priors.size(), priors.size());
@@ -57,41 +63,46 @@ Predictions predict_from_paths(const Model& model, std::vector<double> probabili
   return {std::move(chosen), std::move(probabilities)};
 }
 
-Predictor::Predictor(const Model& model, Execution execution) : model_(model) {
-  const Recipe& recipe = model.recipe;
-  if (model.learned()) {
-    search_.emplace<Engine>(model.graph, recipe.patterns_by_class(), recipe.query, std::move(execution),
-                            EngineSettings{.hidden_labels = recipe.class_labels()});
-  } else {
-    search_.emplace<LinkFeatures>(recipe, model.graph, model.links, std::move(execution));
-  }
+Predictor::Predictor(const Model& model, Execution execution)
+    : model_(model), engine_(make_engine(model.spec, model.graph, std::move(execution))) {
+  if (!model.learned()) rows_.emplace(model.spec, model.graph.node_count(), model.links);
 }
 
 std::size_t Predictor::batch_size(std::size_t extra_bytes) const {
-  const Recipe& recipe = model_.recipe;
+  const FeatureSpec& spec = model_.spec;
   // Larger batches would share little more work.
   constexpr std::size_t kMaxBatch = std::size_t{1} << 18;
-  const std::size_t held = extra_bytes + (recipe.classes.size() + 1) * sizeof(double);
-  if (const auto* describer = std::get_if<LinkFeatures>(&search_)) {
-    return std::min(kMaxBatch, describer->batch_size(held + feature_count(recipe) * sizeof(float)));
-  }
-  const std::size_t searched_each = classifies_nodes(recipe.layout) ? recipe.classes.size() : 1;
-  const std::size_t searched = std::get<Engine>(search_).batch_size(held / searched_each + sizeof(Pair));
+  const std::size_t held = extra_bytes + (spec.classes.size() + 1) * sizeof(double);
+  if (rows_) return std::min(kMaxBatch, engine_.batch_size(held + feature_count(spec) * sizeof(float)));
+  const std::size_t searched_each = classifies_nodes(spec.layout) ? spec.classes.size() : 1;
+  const std::size_t searched = engine_.batch_size(held / searched_each + sizeof(Pair));
   return std::clamp<std::size_t>(searched / searched_each, 1, kMaxBatch);
 }
 
+FeatureMatrix Predictor::describe(std::span<const Pair> pairs) {
+  FeatureMatrix features(pairs.size(), feature_count(model_.spec));
+  if (rows_) rows_->fill(pairs, engine_.count(pairs).hits, features, 0);
+  return features;
+}
+
 Predictions Predictor::predict(std::span<const Pair> asked) {
-  const std::vector<Pair> pairs = oriented(model_.recipe, asked);
-  if (auto* describer = std::get_if<LinkFeatures>(&search_)) return regress(*describer, pairs);
-  const Counts counts = std::get<Engine>(search_).count(pairs_to_search(model_, pairs));
-  std::vector<double> probabilities(counts.hits.size());
-  for (std::size_t cell = 0; cell < probabilities.size(); ++cell) probabilities[cell] = counts.probability(cell);
-  return predict_from_paths(model_, std::move(probabilities));
+  const std::vector<Pair> pairs = oriented(model_.spec, asked);
+  if (model_.learned()) return predict_from_paths(model_, path_probabilities(engine_, pairs_to_search(model_, pairs)));
+  const FeatureMatrix features = describe(pairs);
+  const std::size_t class_count = model_.spec.classes.size();
+  Predictions predictions{std::vector<std::uint32_t>(pairs.size()), std::vector<double>(pairs.size() * class_count)};
+  parallel_for(pairs.size(), 1024, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const auto probabilities = std::span(predictions.probabilities).subspan(row * class_count, class_count);
+      (model_.spec.ranks ? link_probabilities : class_probabilities)(model_.weights, features.row(row), probabilities);
+      predictions.classes[row] = choose_class(model_.optimize, probabilities, model_.spec.priors);
+    }
+  });
+  return predictions;
 }
 
 std::vector<double> Predictor::predict_links(std::span<const Pair> pairs, std::size_t class_index) {
-  FeatureMatrix features(pairs.size(), feature_count(model_.recipe));
-  std::get<LinkFeatures>(search_).fill(oriented(model_.recipe, pairs), features, 0);
+  const FeatureMatrix features = describe(oriented(model_.spec, pairs));
   std::vector<double> probabilities(pairs.size());
   parallel_for(pairs.size(), 1024, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
@@ -99,23 +110,6 @@ std::vector<double> Predictor::predict_links(std::span<const Pair> pairs, std::s
     }
   });
   return probabilities;
-}
-
-Predictions Predictor::regress(LinkFeatures& describer, std::span<const Pair> pairs) const {
-  FeatureMatrix features(pairs.size(), feature_count(model_.recipe));
-  describer.fill(pairs, features, 0);
-
-  const std::size_t class_count = model_.recipe.classes.size();
-  Predictions predictions{std::vector<std::uint32_t>(pairs.size()), std::vector<double>(pairs.size() * class_count)};
-  parallel_for(pairs.size(), 1024, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      const auto probabilities = std::span(predictions.probabilities).subspan(row * class_count, class_count);
-      (model_.recipe.ranks ? link_probabilities : class_probabilities)(model_.weights, features.row(row),
-                                                                       probabilities);
-      predictions.classes[row] = choose_class(model_.optimize, probabilities, model_.recipe.priors);
-    }
-  });
-  return predictions;
 }
 
 }  // namespace probpath

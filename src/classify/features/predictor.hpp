@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
-#include <variant>
 #include <vector>
 
 #include "classify/features/link_features.hpp"
@@ -13,6 +13,9 @@ namespace probpath {
 // What a learned model asks the engine, so that each pair gets one path probability a class: the pairs themselves, or
 // for nodes, each source with the node of each class.
 std::vector<Pair> pairs_to_search(const Model& model, std::span<const Pair> pairs);
+
+// By pair, and then by pattern.
+std::vector<double> path_probabilities(Engine& engine, std::span<const Pair> pairs);
 
 // A learned model's answers to those path probabilities. The priors are added as one more world, so they settle ties.
 Predictions predict_from_paths(const Model& model, std::vector<double> probabilities);
@@ -28,11 +31,13 @@ class Predictor {
   // For a ranking model: the probabilities of one class alone.
   std::vector<double> predict_links(std::span<const Pair> pairs, std::size_t class_index);
 
- private:
-  Predictions regress(LinkFeatures& describer, std::span<const Pair> pairs) const;
+  // A row of features for each pair. Not for a learned model.
+  FeatureMatrix describe(std::span<const Pair> pairs);
 
+ private:
   const Model& model_;
-  std::variant<std::monostate, LinkFeatures, Engine> search_;  // An engine for a learned model.
+  Engine engine_;
+  std::optional<FeatureRows> rows_;  // None for a learned model.
 };
 
 }  // namespace probpath

@@ -4,19 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
 namespace {
-
-template <class T>
-bool ascends(const std::vector<T>& values) {
-  return std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
-}
 
 // Each cut falls in the gap between two values that is nearest to its share of the links.
 std::vector<double> equal_count_cuts(const Links& links, std::uint32_t bins) {
@@ -28,7 +23,7 @@ std::vector<double> equal_count_cuts(const Links& links, std::uint32_t bins) {
   std::vector<double> cuts;
   double below = 0;
   for (std::uint32_t bin = 0; bin + 1 < bins; ++bin) {
-    // What a long run of ties leaves over is shared out anew among the remaining bins.
+    // Ties can overfill a bin, so each cut divides the remaining links evenly among the remaining bins.
     const double wanted = below + (total - below) / (bins - bin);
     auto gap = std::ranges::lower_bound(at_most, wanted);
     const bool may_step_back = gap != at_most.begin() && gap[-1] > below;
@@ -72,6 +67,19 @@ Classes make_bins(const Links& links, std::uint32_t bins) {
 
 double Classes::expected_value(std::span<const double> probabilities) const {
   return std::inner_product(values.begin(), values.end(), probabilities.begin(), 0.0);
+}
+
+std::optional<std::uint32_t> Classes::find(std::string_view name) const {
+  const double value = number_or_nan(name);
+  for (std::uint32_t own = 0; own < size(); ++own) {
+    if (names[own] == name || (numeric() && values[own] == value)) return own;
+  }
+  return std::nullopt;
+}
+
+void warn_of_links(const Execution& execution, std::size_t count, std::size_t total, std::string_view what) {
+  if (count != 0)
+    send_note(execution, fmt::format("warning: in {} of {}, {}", with_commas(count), counted(total, "link"), what));
 }
 
 void check_links(const Links& links) {

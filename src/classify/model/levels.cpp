@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "solver/numerics.hpp"
+
 namespace probpath {
 namespace {
 
@@ -13,8 +15,6 @@ constexpr int kRounds = 8;
 constexpr double kSpreadSmoothing = 3;
 constexpr double kLeastNoise = 1e-4;
 constexpr double kLeastProbability = 1e-4;
-
-double log_odds_of(double share) { return std::log(share / (1 - share)); }
 
 std::uint32_t node_at(std::size_t side, const Observation& link) { return side == 0 ? link.source : link.target; }
 
@@ -36,7 +36,7 @@ float level_of(std::span<const double> quantiles, const Links& links, const Link
   const auto equal = std::ranges::equal_range(quantiles, links.class_values[link.class_index]);
   const double rank =
       static_cast<double>(equal.begin() - quantiles.begin()) + static_cast<double>(equal.size() + 1) / 2;
-  return static_cast<float>(log_odds_of(rank / static_cast<double>(quantiles.size() + 1)));
+  return static_cast<float>(logit(rank / static_cast<double>(quantiles.size() + 1)));
 }
 
 LevelEffects::LevelEffects(std::span<const Observation> links, std::size_t node_count) {
@@ -70,9 +70,9 @@ void LevelEffects::refit(std::span<const Observation> links) {
     double linked = 0;
     for (const Sums& sums : side.nodes) {
       if (sums.count == 0) continue;
-      const double doubt = noise_ / (sums.count + side.shrinkage);
-      unexplained += sums.count * doubt;
-      variances[index] += side.effect(sums) * side.effect(sums) + doubt;
+      const double variance_of_effect = noise_ / (sums.count + side.shrinkage);
+      unexplained += sums.count * variance_of_effect;
+      variances[index] += side.effect(sums) * side.effect(sums) + variance_of_effect;
       ++linked;
     }
     variances[index] /= linked;
@@ -104,9 +104,8 @@ void bin_log_odds(double mean, double spread, std::span<const double> priors, st
   double below = 0;
   for (std::size_t bin = 0; bin < priors.size(); ++bin) {
     rank += priors[bin];
-    const double up_to =
-        bin + 1 == priors.size() || rank >= 1 ? 1 : 1 / (1 + std::exp((mean - log_odds_of(rank)) / scale));
-    log_odds[bin] = log_odds_of(std::clamp(up_to - below, kLeastProbability, 1 - kLeastProbability));
+    const double up_to = bin + 1 == priors.size() || rank >= 1 ? 1 : 1 / (1 + std::exp((mean - logit(rank)) / scale));
+    log_odds[bin] = logit(std::clamp(up_to - below, kLeastProbability, 1 - kLeastProbability));
     below = up_to;
   }
 }

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "classify/model/observation.hpp"
+#include "classify/model/classes.hpp"
 #include "probpath/tables.hpp"
 
 namespace probpath {

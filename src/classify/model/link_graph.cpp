@@ -1,21 +1,56 @@
 #include "classify/model/link_graph.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <utility>
 
 #include "graph/graph_builder.hpp"
+#include "graph/graph_data.hpp"
 #include "io/columns/column_names.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
+namespace {
 
-bool is_built_similarity(std::span<const SimilarityOptions> similarities, std::string_view label) {
-  return std::ranges::any_of(similarities, [&](const SimilarityOptions& made) {
-    return label == similarity_label(made.end) || (made.twins && label == twin_label(made.end));
-  });
+// In a ranking, many paths must count for more than one, and a path through a hub for less than one through a quiet
+// node. So a link's edge gets a lower probability the more links of its class its ends have.
+Graph with_hubs_discounted(const Graph& graph, const FeatureSpec& spec, const Graph& base,
+                           std::span<const Observation> links) {
+  const Topology& topology = *GraphData::of(graph).topology;
+  const std::vector<std::string>& names = spec.classes.names;
+  std::vector<double> probabilities(graph.probabilities().begin(), graph.probabilities().end());
+  const auto is_link = [&](const Observation& link) { return std::binary_search(links.begin(), links.end(), link); };
+  for (const Layer& layer : topology.layers) {
+    const auto name = std::ranges::find(names, topology.labels[layer.label]);
+    if (name == names.end() || layer.undirected != spec.layout.undirected) continue;
+    const std::uint32_t end = layer.first_edge + layer.edge_count;
+    std::vector<double> sent(graph.node_count());
+    std::vector<double> received(graph.node_count());
+    for (std::uint32_t edge = layer.first_edge; edge < end; ++edge) {
+      ++sent[topology.sources[edge]];
+      ++received[topology.targets[edge]];
+    }
+    if (layer.undirected) {
+      std::ranges::transform(sent, received, sent.begin(), std::plus{});
+      received = sent;
+    }
+    for (std::uint32_t edge = layer.first_edge; edge < end; ++edge) {
+      const Observation link{topology.sources[edge], topology.targets[edge],
+                             static_cast<std::uint32_t>(name - names.begin())};
+      const bool is_users_own =
+          base.edge_count() != 0 && !is_link(link) && !(layer.undirected && is_link(link.reversed()));
+      if (is_users_own) continue;
+      // With a square root, paths in a dense graph would be too unlikely for a thousand worlds to tell apart.
+      probabilities[edge] = spec.link_probability / std::sqrt(std::sqrt(sent[link.source] * received[link.target]));
+    }
+  }
+  return graph.with_probabilities(std::move(probabilities));
 }
+
+}  // namespace
 
 bool classifies_nodes(const Layout& layout) { return has_class_as_target(layout.columns); }
 
@@ -69,10 +104,29 @@ void add_reverses(std::vector<Observation>& links) {
   links = std::move(both);
 }
 
-Graph make_link_graph(const Recipe& recipe, const Graph& base, std::span<const Observation> links,
+bool meets_graph(const Links& links, const Layout& layout, const Graph& graph) {
+  return std::ranges::any_of(find_ends(links, layout, graph),
+                             [](Pair pair) { return pair.source != kUnknownNode || pair.target != kUnknownNode; });
+}
+
+std::vector<bool> built_similarity_edges(const Graph& graph, std::span<const SimilarityOptions> similarities) {
+  const Topology& topology = *GraphData::of(graph).topology;
+  std::vector<bool> built(graph.edge_count());
+  for (const Layer& layer : topology.layers) {
+    const std::string& label = topology.labels[layer.label];
+    const auto builds_it = [&](const SimilarityOptions& made) {
+      return label == similarity_label(made.end) || (made.twins && label == twin_label(made.end));
+    };
+    if (std::ranges::any_of(similarities, builds_it))
+      std::fill_n(built.begin() + layer.first_edge, layer.edge_count, true);
+  }
+  return built;
+}
+
+Graph make_link_graph(const FeatureSpec& spec, const Graph& base, std::span<const Observation> links,
                       std::span<const SimilarityOptions> similarities) {
-  const Classes& classes = recipe.classes;
-  const bool undirected = recipe.layout.undirected;
+  const Classes& classes = spec.classes;
+  const bool undirected = spec.layout.undirected;
   std::vector<NewLayer> layers;
   for (const std::string& name : classes.names) layers.push_back({.label = name, .undirected = undirected});
   std::vector<std::size_t> places;
@@ -88,12 +142,13 @@ Graph make_link_graph(const Recipe& recipe, const Graph& base, std::span<const O
   });
   for (Observation link : links) {
     if (undirected && link.target < link.source) link = link.reversed();
-    layers[link.class_index].edges.push_back({link.source, link.target, recipe.link_probability});
+    layers[link.class_index].edges.push_back({link.source, link.target, spec.link_probability});
   }
   if (undirected) {
     for (NewLayer& layer : std::span(layers).first(classes.size())) std::sort(layer.edges.begin(), layer.edges.end());
   }
-  return with_layers(base, std::move(layers));
+  const Graph graph = with_layers(base, std::move(layers));
+  return spec.ranks ? with_hubs_discounted(graph, spec, base, links) : graph;
 }
 
 }  // namespace probpath

@@ -17,9 +17,6 @@ constexpr bool is_similarity_label(std::string_view label) {
          label == twin_label(End::source) || label == twin_label(End::target);
 }
 
-// Whether the edges with this label were built for one of `similarities`.
-bool is_built_similarity(std::span<const SimilarityOptions> similarities, std::string_view label);
-
 // Whether the examples are nodes with their classes. Such a node is both ends of its Pair and its Observation.
 bool classifies_nodes(const Layout& layout);
 
@@ -40,8 +37,14 @@ std::span<const Observation> links_between(std::span<const Observation> links, P
 // Adds the reverse of each of these sorted links, unless it is there: a link that is listed both ways is one link.
 void add_reverses(std::vector<Observation>& links);
 
+// Whether the graph has an end of any of the links.
+bool meets_graph(const Links& links, const Layout& layout, const Graph& graph);
+
+// Marks the edges that were built for `similarities`, for `without_edges`.
+std::vector<bool> built_similarity_edges(const Graph& graph, std::span<const SimilarityOptions> similarities);
+
 // Has the label of every class and of every similarity asked for, even those with no edge.
-Graph make_link_graph(const Recipe& recipe, const Graph& base, std::span<const Observation> links,
+Graph make_link_graph(const FeatureSpec& spec, const Graph& base, std::span<const Observation> links,
                       std::span<const SimilarityOptions> similarities);
 
 }  // namespace probpath

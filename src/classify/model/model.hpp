@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "classify/model/classes.hpp"
-#include "classify/model/observation.hpp"
 #include "classify/model/similarity.hpp"
 #include "probpath/classifier.hpp"
 
@@ -14,8 +13,8 @@ namespace probpath {
 
 class OutputFile;
 
-// What says how a pair becomes a row of features, whichever links they are drawn from.
-struct Recipe {
+// Says how a pair becomes a row of features. It holds no links, so one spec serves every fold.
+struct FeatureSpec {
   Layout layout;
   Classes classes;
   std::vector<double> priors;     // Each class's share of the training links; none is 0.
@@ -30,7 +29,7 @@ struct Recipe {
 
   // Whether a node may be both a source and a target.
   bool one_sided() const { return layout.source_type == layout.target_type; }
-  // The pair as it is searched, so that an undirected one gets the same answer either way.
+  // Puts the ends of an undirected pair in order, so that both orders get the same answer.
   Pair oriented(Pair pair) const {
     return layout.undirected && one_sided() && pair.target < pair.source ? Pair{pair.target, pair.source} : pair;
   }
@@ -42,7 +41,7 @@ struct Recipe {
 
 // What a Classifier holds, for the library's own use.
 struct Model {
-  Recipe recipe;
+  FeatureSpec spec;
   Graph graph;
   std::vector<Observation> links;
   std::vector<double> weights;  // A row a class. None if the edges were learned.
@@ -62,8 +61,14 @@ Layout settle_layout(Layout layout, bool bipartite);
 
 Model train_model(const Links& links, const TrainOptions& options, const Execution& execution);
 
+// Throws InputError if a class says that its pairs have no link, as 0 does, and is not one of `kinds`.
+void refuse_non_links(const Links& links, std::span<const std::string> kinds);
+
+// Trains on links that exist, and nothing else, to tell which others do.
+Model train_ranking_model(const Links& links, const TrainOptions& options, const Execution& execution);
+
 // The layout of links that come after training: their ends have the model's types, unless they name others.
-Layout layout_for(const Recipe& recipe, const Links& links);
+Layout layout_for(const FeatureSpec& spec, const Links& links);
 
 // The ends of links that are to be scored. Warns of those that make a score mean less than it seems to, and refuses a
 // file whose columns look wrong, unless it is the one that training read.

@@ -15,8 +15,8 @@ float bar_of(double score) { return static_cast<float>(0.9999 * score * score); 
 // Positive floats are in the order of their bits.
 std::int32_t key_of(double score) { return std::bit_cast<std::int32_t>(static_cast<float>(score)); }
 
-// A key that at least `fewest` keys reach, and but for ties at most `most`. None is below `low`. A selection would
-// spend its time on branches that cannot be predicted, so this bisects.
+// Finds a cut that at least `fewest` keys reach, and at most `most` unless there are ties. No key is below `low`. It
+// bisects, because nth_element would spend its time on unpredictable branches.
 std::int32_t find_cut(std::span<const std::int32_t> keys, std::int32_t low, std::size_t fewest, std::size_t most) {
   std::int32_t high = low;
   for (const std::int32_t key : keys) high = std::max(high, key);

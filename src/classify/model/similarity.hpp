@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "classify/model/classes.hpp"
-#include "classify/model/observation.hpp"
 #include "graph/derived_graphs.hpp"
 
 namespace probpath {
@@ -21,8 +20,8 @@ struct SimilarityOptions {
   End end = End::source;
   Similarity measure = Similarity::automatic;
   std::uint32_t neighbours = 30;
-  // A popular neighbour lines up its nodes by their numbers of links, and only those within this many places of each
-  // other count it as common. That bounds the work at twice this many steps a link.
+  // The nodes of a popular neighbour are sorted by their numbers of links. Two of them share that neighbour only if
+  // they are within this many places of each other. That bounds the work at twice this many steps a link.
   std::uint32_t reach = 1000;
   bool twins = false;  // Whether `twin_edges` are built as well.
 };
@@ -36,8 +35,8 @@ inline constexpr double kNegligibleScore = 1e-7;
 std::vector<NumberedEdge> similarity_edges(std::span<const Observation> links, std::size_t node_count,
                                            const Classes& classes, const SimilarityOptions& options);
 
-// Those edges, weakened the more the further they fall short of the best that their ends have. Where nodes have many
-// links, the few most like one say more than thirty whose scores are only a little lower.
+// The same edges, each scaled down by how far it falls short of the best edges of its ends. Where nodes have many
+// links, a node's few closest peers say more than thirty whose scores are only a little lower.
 std::vector<NumberedEdge> twin_edges(std::span<const NumberedEdge> edges, std::size_t node_count);
 
 }  // namespace probpath

@@ -1,5 +1,5 @@
 // The regression of one class of a ranking, in three stages that are called in order. Each example is set twice against
-// sampled rivals: once for each end.
+// sampled negatives: once for each end.
 #pragma once
 
 #include <cstddef>
@@ -18,12 +18,13 @@ class ClassFit {
   // The parts must outlive this object.
   ClassFit(Focus focus, std::size_t class_index, std::span<const HeldOutPart> parts);
 
-  // What `fit` will hold for a while, and what `count` holds until then. Until the rivals are drawn, these are guesses.
+  // What `fit` will hold for a while, and what `count` holds until then. Until the negatives are drawn, these are
+  // guesses.
   std::size_t feature_bytes() const;
   std::size_t hit_bytes() const;
 
   // `links` are all the training links.
-  void draw_rivals(std::span<const Observation> links);
+  void draw_negatives(std::span<const Observation> links);
   // Searches each group's graph once.
   void count(std::span<const PartGroup> groups, const Execution& execution);
   // `weights` are the class's row of those of the whole model.

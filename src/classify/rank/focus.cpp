@@ -8,13 +8,13 @@ namespace probpath {
 namespace {
 
 std::span<const double> weights_of(const Model& model, std::uint32_t class_index) {
-  const std::size_t width = feature_count(model.recipe);
+  const std::size_t width = feature_count(model.spec);
   return std::span(model.weights).subspan(class_index * width, width);
 }
 
-// All, if training could tell nothing from any of them: they still say which nodes are candidates.
-std::vector<std::size_t> weighty_patterns(const Recipe& recipe, std::span<const double> weights) {
-  const auto own = weights.subspan(1, recipe.patterns.size());
+// The patterns with a weight other than 0. If there are none it keeps all, since they still define the candidates.
+std::vector<std::size_t> used_patterns(const FeatureSpec& spec, std::span<const double> weights) {
+  const auto own = weights.subspan(1, spec.patterns.size());
   const bool has_none = std::ranges::all_of(own, [](double weight) { return weight == 0; });
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < own.size(); ++place) {
@@ -23,10 +23,10 @@ std::vector<std::size_t> weighty_patterns(const Recipe& recipe, std::span<const 
   return places;
 }
 
-std::vector<std::uint32_t> weighty_classes(const Recipe& recipe, std::span<const double> weights, std::uint32_t own) {
-  const std::vector<std::size_t> groups = class_groups(recipe);
+std::vector<std::uint32_t> used_classes(const FeatureSpec& spec, std::span<const double> weights, std::uint32_t own) {
+  const std::vector<std::size_t> groups = class_groups(spec);
   std::vector<std::uint32_t> places;
-  for (std::uint32_t place = 0; place < recipe.classes.size(); ++place) {
+  for (std::uint32_t place = 0; place < spec.classes.size(); ++place) {
     if (place == own || std::ranges::any_of(groups, [&](std::size_t start) { return weights[start + place] != 0; })) {
       places.push_back(place);
     }
@@ -36,15 +36,15 @@ std::vector<std::uint32_t> weighty_classes(const Recipe& recipe, std::span<const
 
 }  // namespace
 
-Focus::Focus(const Recipe& whole, std::span<const std::size_t> patterns, std::span<const std::uint32_t> classes)
-    : recipe_(whole), columns_{0}, places_(whole.classes.size(), static_cast<std::uint32_t>(classes.size())) {
-  recipe_.patterns.clear();
+Focus::Focus(const FeatureSpec& whole, std::span<const std::size_t> patterns, std::span<const std::uint32_t> classes)
+    : spec_(whole), columns_{0}, places_(whole.classes.size(), static_cast<std::uint32_t>(classes.size())) {
+  spec_.patterns.clear();
   for (const std::size_t place : patterns) {
-    recipe_.patterns.push_back(whole.patterns[place]);
+    spec_.patterns.push_back(whole.patterns[place]);
     columns_.emplace_back(1 + place);
   }
 
-  std::vector<std::string>& names = recipe_.classes.names;
+  std::vector<std::string>& names = spec_.classes.names;
   names.clear();
   for (const std::uint32_t place : classes) {
     places_[place] = static_cast<std::uint32_t>(names.size());
@@ -52,10 +52,10 @@ Focus::Focus(const Recipe& whole, std::span<const std::size_t> patterns, std::sp
   }
   for (std::size_t place = 0; place < places_.size(); ++place) {
     if (places_[place] != classes.size()) continue;
-    (names.size() == classes.size() ? names : recipe_.merged_classes).push_back(whole.classes.names[place]);
+    (names.size() == classes.size() ? names : spec_.merged_classes).push_back(whole.classes.names[place]);
   }
-  recipe_.priors.assign(names.size(), 0);
-  for (std::size_t place = 0; place < places_.size(); ++place) recipe_.priors[places_[place]] += whole.priors[place];
+  spec_.priors.assign(names.size(), 0);
+  for (std::size_t place = 0; place < places_.size(); ++place) spec_.priors[places_[place]] += whole.priors[place];
 
   std::vector<std::size_t> groups = class_groups(whole);
   groups.push_back(feature_count(whole));
@@ -69,8 +69,8 @@ Focus::Focus(const Recipe& whole, std::span<const std::size_t> patterns, std::sp
 }
 
 Focus::Focus(const Model& model, std::uint32_t class_index)
-    : Focus(model.recipe, weighty_patterns(model.recipe, weights_of(model, class_index)),
-            weighty_classes(model.recipe, weights_of(model, class_index), class_index)) {}
+    : Focus(model.spec, used_patterns(model.spec, weights_of(model, class_index)),
+            used_classes(model.spec, weights_of(model, class_index), class_index)) {}
 
 std::vector<Observation> Focus::links_of(std::span<const Observation> links) const {
   std::vector<Observation> merged(links.begin(), links.end());

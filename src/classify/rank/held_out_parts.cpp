@@ -7,7 +7,7 @@
 
 #include "classify/evaluate/leaks.hpp"
 #include "classify/features/cross_fitting.hpp"
-#include "classify/rank/ranking_graph.hpp"
+#include "classify/model/link_graph.hpp"
 #include "graph/derived_graphs.hpp"
 #include "support/parallel.hpp"
 
@@ -69,25 +69,26 @@ std::vector<Observation> thinned(const std::vector<Observation>& links, std::siz
   return kept;
 }
 
-std::vector<HeldOutPart> hold_out_parts(const Groundwork& ground) {
-  const std::size_t classes = ground.recipe.classes.size();
-  const std::vector<std::uint8_t> numbers = part_numbers(ground.links, classes);
-  std::vector<Examples> examples = choose_examples(ground.links, numbers, classes);
-  const LinkEdges given(ground.base, ground.recipe, ground.links);
+std::vector<HeldOutPart> hold_out_parts(const TrainingData& training) {
+  const std::size_t classes = training.spec.classes.size();
+  const std::vector<std::uint8_t> numbers = part_numbers(training.links, classes);
+  std::vector<Examples> examples = choose_examples(training.links, numbers, classes);
+  const LinkEdges given(training.base, training.spec, training.links);
   std::vector<HeldOutPart> parts;
   std::size_t held_edges = 0;
   while (parts.size() < examples.size() && held_edges < kMostHeldEdges) {
     // As many at once as are likely to be kept.
     const std::size_t first = parts.size();
-    const std::size_t edges_each = first == 0 ? 2 * ground.links.size() + ground.base.edge_count() : held_edges / first;
+    const std::size_t edges_each =
+        first == 0 ? 2 * training.links.size() + training.base.edge_count() : held_edges / first;
     std::vector<std::optional<HeldOutPart>> made(
         std::min(examples.size() - first, 1 + (kMostHeldEdges - held_edges) / (edges_each + 1)));
     parallel_for(made.size(), 1, [&](std::size_t nth, std::size_t) {
-      std::vector<Observation> others = links_outside(ground.links, numbers, examples[first + nth].part);
+      std::vector<Observation> others = links_outside(training.links, numbers, examples[first + nth].part);
       std::vector<Observation> held_out;
-      std::set_difference(ground.links.begin(), ground.links.end(), others.begin(), others.end(),
+      std::set_difference(training.links.begin(), training.links.end(), others.begin(), others.end(),
                           std::back_inserter(held_out));
-      Graph graph = make_model_graph(ground.recipe, given.without(held_out), others, ground.similarities);
+      Graph graph = make_link_graph(training.spec, given.without(held_out), others, training.similarities);
       made[nth] = {std::move(others), std::move(graph), std::move(examples[first + nth].by_class)};
     });
     for (std::optional<HeldOutPart>& part : made) {

@@ -3,31 +3,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "classify/model/link_graph.hpp"
 #include "classify/rank/focus.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
 namespace {
 
-// Changes `wanted` to its place in the result, where it alone has weights.
+// A smaller model that has weights only for the class `wanted`, which is changed to its place in that model.
 Model focused(const Model& model, std::optional<std::uint32_t>& wanted) {
-  if (!model.recipe.ranks || !wanted) return model;
+  if (!model.spec.ranks || !wanted) return model;
   const Focus focus(model, *wanted);
   const auto columns = focus.columns();
-  const double* const own = &model.weights[*wanted * feature_count(model.recipe)];
+  const double* const own = &model.weights[*wanted * feature_count(model.spec)];
   wanted = focus.class_of(*wanted);
-  std::vector<double> weights(focus.recipe().classes.size() * columns.size());
+  std::vector<double> weights(focus.spec().classes.size() * columns.size());
   for (std::size_t index = 0; index < columns.size(); ++index) {
     if (const auto column = columns[index]) weights[*wanted * columns.size() + index] = own[*column];
   }
-  return {focus.recipe(), model.graph, focus.links_of(model.links), std::move(weights)};
+  return {focus.spec(), model.graph, focus.links_of(model.links), std::move(weights)};
 }
 
 Execution without_progress(Execution execution) {
@@ -45,22 +44,19 @@ std::string some_names(const Classes& classes) {
 }  // namespace
 
 std::optional<std::uint32_t> class_to_rank_by(const Model& model, std::string_view name) {
-  const Classes& classes = model.recipe.classes;
-  if (classifies_nodes(model.recipe.layout)) {
+  const Classes& classes = model.spec.classes;
+  if (classifies_nodes(model.spec.layout)) {
     throw InputError({.cause = "this model classifies nodes, so it has no targets to rank", .remedy = "use predict"});
   }
   if (name.empty()) {
-    if (classes.numeric() || model.recipe.ranks) return std::nullopt;
+    if (classes.numeric() || model.spec.ranks) return std::nullopt;
     throw InputError(
         {.cause = "this model's classes are not numbers, so there is no expected class to rank by",
          .remedy = fmt::format("name one with `class_name` ({}); or train with `rank`, to learn which pairs "
                                "are linked at all",
                                some_names(classes))});
   }
-  const std::optional<double> value = parse_number(name);
-  for (std::uint32_t own = 0; own < classes.size(); ++own) {
-    if (classes.names[own] == name || (classes.numeric() && classes.values[own] == value)) return own;
-  }
+  if (const auto found = classes.find(name)) return found;
   throw InputError({.cause = fmt::format("the model has no class {}", quote(name)),
                     .remedy = fmt::format("use one of {}", some_names(classes))});
 }
@@ -70,7 +66,7 @@ Ranker::Ranker(const Model& model, std::optional<std::uint32_t> wanted, End soug
       model_(focused(model, wanted_)),
       sought_(sought),
       predictor_(model_, without_progress(std::move(execution))),
-      routes_(routes_of(model_.recipe, model_.graph, sought)),
+      routes_(routes_of(model_.spec, model_.graph, sought)),
       reaches_(thread_count()) {}
 
 void Ranker::score(std::span<const NodeId> anchors, const Visit& visit, const OnProgress& on_progress) {
@@ -116,11 +112,10 @@ Ranker::Candidates Ranker::candidates_of(NodeId anchor, Reach& reach) const {
     const auto found = reach.sweep(route, start);
     nodes.insert(nodes.end(), found.begin(), found.end());
   }
-  std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  sort_unique(nodes);
   // In a ranking model a pair may have links of several classes, so only one of the wanted class rules it out.
   const auto rules_out = [&](const Observation& link) {
-    return !model_.recipe.ranks || !wanted_ || link.class_index == *wanted_;
+    return !model_.spec.ranks || !wanted_ || link.class_index == *wanted_;
   };
   Candidates candidates;
   for (const std::uint32_t node : nodes) {
@@ -152,8 +147,8 @@ void Ranker::fill_scores(std::span<const NodeId> anchors, std::span<Candidates> 
 }
 
 std::vector<double> Ranker::scores_of(std::span<const Pair> pairs) {
-  if (model_.recipe.ranks && wanted_) return predictor_.predict_links(pairs, *wanted_);
-  const std::size_t classes = model_.recipe.classes.size();
+  if (model_.spec.ranks && wanted_) return predictor_.predict_links(pairs, *wanted_);
+  const std::size_t classes = model_.spec.classes.size();
   const std::vector<double> probabilities = predictor_.predict(pairs).probabilities;
   std::vector<double> scores(pairs.size());
   for (std::size_t row = 0; row < pairs.size(); ++row) {
@@ -164,7 +159,7 @@ std::vector<double> Ranker::scores_of(std::span<const Pair> pairs) {
 
 double Ranker::score_of(std::span<const double> probabilities) const {
   if (wanted_) return probabilities[*wanted_];
-  if (!model_.recipe.ranks) return model_.recipe.classes.expected_value(probabilities);
+  if (!model_.spec.ranks) return model_.spec.classes.expected_value(probabilities);
   double any = 0;
   for (const double probability : probabilities) any += (1 - any) * probability;
   return any;
@@ -172,12 +167,10 @@ double Ranker::score_of(std::span<const double> probabilities) const {
 
 std::vector<RankedPair> Classifier::top(std::span<const NodeId> sources, std::size_t count, std::string_view class_name,
                                         const Execution& execution) const {
-  std::vector<RankedPair> best;
-  with_threads(execution.threads, [&] {
-    Ranker ranker(*model_, class_to_rank_by(*model_, class_name), End::target, execution);
-    best = ranker.top(sources, count, execution.on_progress);
+  return on_threads(execution, [&] {
+    return Ranker(*model_, class_to_rank_by(*model_, class_name), End::target, execution)
+        .top(sources, count, execution.on_progress);
   });
-  return best;
 }
 
 }  // namespace probpath

@@ -25,7 +25,7 @@ class Ranker {
     std::uint32_t node = 0;
     double score = 0;
   };
-  // Hears an anchor's place, and its candidates in the order of their names. It may reorder them.
+  // Receives an anchor's place, and its candidates in the order of their names. It may reorder them.
   using Visit = std::function<void(std::size_t, std::span<Candidate>)>;
 
   // The score is the probability of `wanted`; without that, the expected class or the probability of any link.

@@ -60,11 +60,11 @@ Route RouteMaker::make(const Graph& graph, const Layout& layout, End sought) {
   return {automaton_, graph, layout, sought};
 }
 
-std::vector<Route> routes_of(const Recipe& recipe, const Graph& graph, End sought) {
-  const std::vector<Pattern> patterns = recipe.patterns_by_class();
+std::vector<Route> routes_of(const FeatureSpec& spec, const Graph& graph, End sought) {
+  const std::vector<Pattern> patterns = spec.patterns_by_class();
   std::vector<Route> routes;
   routes.reserve(patterns.size());
-  for (const Pattern& pattern : patterns) routes.emplace_back(pattern, graph, recipe.layout, sought);
+  for (const Pattern& pattern : patterns) routes.emplace_back(pattern, graph, spec.layout, sought);
   return routes;
 }
 

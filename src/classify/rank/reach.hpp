@@ -67,8 +67,8 @@ class RouteMaker {
   Automaton automaton_;
 };
 
-// One for each of `Recipe::patterns_by_class`.
-std::vector<Route> routes_of(const Recipe& recipe, const Graph& graph, End sought);
+// One for each of `FeatureSpec::patterns_by_class`.
+std::vector<Route> routes_of(const FeatureSpec& spec, const Graph& graph, End sought);
 
 // One thread's scratch memory for sweeps.
 class alignas(128) Reach {

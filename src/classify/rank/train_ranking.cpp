@@ -1,6 +1,4 @@
 // Each class has patterns and a regression of its own.
-#include "classify/rank/train_ranking.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,14 +6,15 @@
 #include <numeric>
 #include <utility>
 
-#include "classify/features/batch_progress.hpp"
 #include "classify/features/link_features.hpp"
+#include "classify/model/link_graph.hpp"
 #include "classify/rank/class_fit.hpp"
 #include "classify/rank/focus.hpp"
-#include "classify/rank/ranking_graph.hpp"
+#include "classify/rank/held_out_parts.hpp"
 #include "classify/rank/reach.hpp"
 #include "classify/train/training_data.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -23,7 +22,8 @@ namespace probpath {
 namespace {
 
 constexpr std::size_t kFewestExamples = 300;
-// Where patterns reach far, there are fewer examples: as many as this many steps, shared among the classes, can sweep.
+// All classes together may take this many steps to sweep their examples. Patterns that reach far thus get fewer
+// examples.
 constexpr double kSweepSteps = 1e9;
 constexpr std::size_t kMostRelatedClasses = 16;
 constexpr double kUsualCost = 1;
@@ -50,20 +50,19 @@ std::vector<std::vector<std::size_t>> merge(std::span<const std::vector<Pattern>
       own.push_back(place_of.try_emplace(pattern.text(), all.size()).first->second);
       if (own.back() == all.size()) all.push_back(pattern);
     }
-    std::ranges::sort(own);
-    own.erase(std::unique(own.begin(), own.end()), own.end());
+    sort_unique(own);
   }
   return places;
 }
 
 // The class itself, and those with the most links at the ends of its links.
-std::vector<std::uint32_t> related_classes(const Groundwork& ground, std::uint32_t own) {
-  std::vector<std::uint8_t> is_end(ground.base.node_count());
-  for (const Observation& link : ground.links) {
+std::vector<std::uint32_t> related_classes(const TrainingData& training, std::uint32_t own) {
+  std::vector<std::uint8_t> is_end(training.base.node_count());
+  for (const Observation& link : training.links) {
     if (link.class_index == own) is_end[link.source] = is_end[link.target] = 1;
   }
-  std::vector<std::size_t> counts(ground.recipe.classes.size());
-  for (const Observation& link : ground.links) counts[link.class_index] += is_end[link.source] + is_end[link.target];
+  std::vector<std::size_t> counts(training.spec.classes.size());
+  for (const Observation& link : training.links) counts[link.class_index] += is_end[link.source] + is_end[link.target];
   counts[own] = SIZE_MAX;
   std::vector<std::uint32_t> classes(counts.size());
   std::iota(classes.begin(), classes.end(), 0);
@@ -73,8 +72,8 @@ std::vector<std::uint32_t> related_classes(const Groundwork& ground, std::uint32
   return classes;
 }
 
-// Thins the examples of one class until `steps` can sweep them, by what a few of them take.
-void afford_examples(const Recipe& recipe, std::span<HeldOutPart> parts, std::size_t own, double steps) {
+// Thins the examples of one class so that sweeping them takes about `steps`, as estimated from a few of them.
+void afford_examples(const FeatureSpec& spec, std::span<HeldOutPart> parts, std::size_t own, double steps) {
   constexpr std::size_t kProbes = 32;
   std::size_t total = 0;
   for (const HeldOutPart& part : parts) total += part.examples[own].size();
@@ -84,7 +83,7 @@ void afford_examples(const Recipe& recipe, std::span<HeldOutPart> parts, std::si
   const std::vector<Observation> probes = thinned(probed.examples[own], kProbes);
   Reach reach;
   for (const End sought : {End::source, End::target}) {
-    for (const Route& route : routes_of(recipe, probed.graph, sought)) {
+    for (const Route& route : routes_of(spec, probed.graph, sought)) {
       for (const Observation& link : probes) reach.sweep(route, sought == End::target ? link.source : link.target);
     }
   }
@@ -96,11 +95,10 @@ void afford_examples(const Recipe& recipe, std::span<HeldOutPart> parts, std::si
   }
 }
 
-// Each class's patterns are swept for rivals, then counted, and then weighed. Only the counting is done in turn.
-// `weights` has a row for each.
+// Draws each class's negatives, counts its patterns, and fits its row of `weights`. Only the counting is serial.
 void fit_classes(std::span<ClassFit> fits, std::span<const Observation> links, std::span<const PartGroup> groups,
                  double cost, const Execution& execution, std::span<double> weights) {
-  parallel_for(fits.size(), 1, [&](std::size_t nth, std::size_t) { fits[nth].draw_rivals(links); });
+  parallel_for(fits.size(), 1, [&](std::size_t nth, std::size_t) { fits[nth].draw_negatives(links); });
   std::size_t held = 0;
   std::size_t needed = 0;
   for (const ClassFit& fit : fits) {
@@ -131,10 +129,10 @@ void review_numbered_classes(const Links& links, const Execution& execution) {
                                            links.classes.size()),
                       .remedy = remedy});
   }
-  if (execution.on_note) execution.on_note(fmt::format("warning: {}; {}", cause, remedy));
+  send_note(execution, fmt::format("warning: {}; {}", cause, remedy));
 }
 
-TrainOptions groundwork_options(const Links& links, TrainOptions options) {
+TrainOptions ranking_options(const Links& links, TrainOptions options) {
   if (options.bins != 0 || options.optimize != Optimize::accuracy) {
     throw InputError({.cause = "with `rank` a class is a kind of link, not an amount",
                       .remedy = "leave out `bins` and `optimize`, or `rank`"});
@@ -178,24 +176,24 @@ void refuse_non_links(const Links& links, std::span<const std::string> kinds) {
 Model train_ranking_model(const Links& links, const TrainOptions& options, const Execution& execution) {
   Execution inner = without_repeated_notes(execution);
   inner.on_progress = {};
-  const TrainOptions settled = groundwork_options(links, options);
-  Groundwork ground = lay_groundwork(links, settled, inner);
-  Recipe& recipe = ground.recipe;
+  const TrainOptions settled = ranking_options(links, options);
+  TrainingData training = prepare_training_data(links, settled, inner);
+  FeatureSpec& spec = training.spec;
   if (!options.zero_is_link) {
     refuse_non_links(links, {});
     review_numbered_classes(links, execution);
   }
-  std::vector<HeldOutPart> parts = hold_out_parts(ground);
+  std::vector<HeldOutPart> parts = hold_out_parts(training);
   const std::vector<std::vector<std::size_t>> places =
-      merge(options.patterns.empty() ? find_ranking_patterns(recipe, parts, options.discovery_steps)
-                                     : for_each_class(settled.patterns, recipe.classes),
-            recipe.patterns);
-  const std::size_t width = feature_count(recipe);
-  std::vector<double> weights(recipe.classes.size() * width);
+      merge(options.patterns.empty() ? find_ranking_patterns(spec, parts, options.discovery_steps)
+                                     : for_each_class(settled.patterns, spec.classes),
+            spec.patterns);
+  const std::size_t width = feature_count(spec);
+  std::vector<double> weights(spec.classes.size() * width);
   std::vector<std::vector<std::uint32_t>> related(places.size());
   parallel_for(places.size(), 1, [&](std::size_t own, std::size_t) {
-    related[own] = related_classes(ground, static_cast<std::uint32_t>(own));
-    afford_examples(Focus(recipe, places[own], related[own]).recipe(), parts, own,
+    related[own] = related_classes(training, static_cast<std::uint32_t>(own));
+    afford_examples(Focus(spec, places[own], related[own]).spec(), parts, own,
                     kSweepSteps / static_cast<double>(places.size()));
   });
 
@@ -204,21 +202,17 @@ Model train_ranking_model(const Links& links, const TrainOptions& options, const
   for (std::size_t own = 0; own < places.size();) {
     std::vector<ClassFit> fits;
     for (std::size_t bytes = 0; own < places.size() && fits.size() < kClassesPerThread * thread_count(); ++own) {
-      ClassFit fit(Focus(recipe, places[own], related[own]), own, parts);
+      ClassFit fit(Focus(spec, places[own], related[own]), own, parts);
       bytes += fit.feature_bytes();
       if (!fits.empty() && bytes > room) break;
       fits.push_back(std::move(fit));
     }
-    fit_classes(fits, ground.links, groups, options.cost.value_or(kUsualCost), inner,
+    fit_classes(fits, training.links, groups, options.cost.value_or(kUsualCost), inner,
                 std::span(weights).subspan((own - fits.size()) * width, fits.size() * width));
     if (execution.on_progress) execution.on_progress(static_cast<double>(own) / static_cast<double>(places.size()));
   }
-  Graph graph = make_model_graph(recipe, ground.base, ground.links, ground.similarities);
-  return {.recipe = std::move(recipe),
-          .graph = std::move(graph),
-          .links = std::move(ground.links),
-          .weights = std::move(weights),
-          .similarities = std::move(ground.similarities)};
+  Graph graph = training.make_graph(training.links);
+  return std::move(training).into_model(std::move(graph), std::move(weights), Optimize::accuracy);
 }
 
 }  // namespace probpath

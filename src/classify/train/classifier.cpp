@@ -5,21 +5,20 @@
 #include <algorithm>
 #include <utility>
 
-#include "classify/features/batch_progress.hpp"
 #include "classify/features/predictor.hpp"
 #include "classify/model/link_graph.hpp"
 #include "classify/model/model.hpp"
 #include "engine/refusals.hpp"
 #include "probpath/error.hpp"
 #include "probpath/output.hpp"
-#include "support/parallel.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
 namespace {
 
 // How many links share their pair with a link of another class. `places` are those of their classes.
-std::size_t count_rivalled(const Links& links, std::span<const std::uint32_t> places) {
+std::size_t count_ambiguous(const Links& links, std::span<const std::uint32_t> places) {
   std::vector<Observation> rows;
   rows.reserve(links.rows.size());
   for (const Link& link : links.rows) rows.push_back({link.source, link.target, places[link.class_index]});
@@ -32,7 +31,7 @@ std::size_t count_rivalled(const Links& links, std::span<const std::uint32_t> pl
 
 }  // namespace
 
-std::vector<Pattern> Recipe::patterns_by_class() const {
+std::vector<Pattern> FeatureSpec::patterns_by_class() const {
   std::vector<Pattern> all;
   for (const Pattern& pattern : patterns) {
     if (!pattern.has_class()) {
@@ -44,15 +43,15 @@ std::vector<Pattern> Recipe::patterns_by_class() const {
   return all;
 }
 
-std::vector<std::string> Recipe::class_labels() const {
+std::vector<std::string> FeatureSpec::class_labels() const {
   if (classifies_nodes(layout)) return {std::string(kClassWord)};
   std::vector<std::string> labels = classes.names;
   labels.insert(labels.end(), merged_classes.begin(), merged_classes.end());
   return labels;
 }
 
-Layout layout_for(const Recipe& recipe, const Links& links) {
-  const Layout& layout = recipe.layout;
+Layout layout_for(const FeatureSpec& spec, const Links& links) {
+  const Layout& layout = spec.layout;
   if (classifies_nodes(links.layout) != classifies_nodes(layout)) {
     throw InputError({.file = links.file,
                       .cause = classifies_nodes(layout) ? "the model classifies nodes, and these are links"
@@ -67,40 +66,32 @@ Layout layout_for(const Recipe& recipe, const Links& links) {
 
 std::vector<Pair> review_links(const Model& model, const Links& links, const Execution& execution,
                                bool from_training_file) {
-  if (model.recipe.ranks) {
+  if (model.spec.ranks) {
     throw InputError({.cause = "a model trained with `rank` is scored by its ranks, not by the classes that it chooses",
                       .remedy = "use evaluate with no other table or report, or Classifier::evaluate_ranking"});
   }
   check_links(links);
-  std::vector<Pair> pairs = find_ends(links, layout_for(model.recipe, links), model.graph);
-  const std::vector<std::uint32_t> places = match_classes(model.recipe.classes, links);
+  std::vector<Pair> pairs = find_ends(links, layout_for(model.spec, links), model.graph);
+  const std::vector<std::uint32_t> places = match_classes(model.spec.classes, links);
   std::size_t unknown = 0;
   std::size_t unseen = 0;
   for (std::size_t row = 0; row < pairs.size(); ++row) {
     if (pairs[row].source == kUnknownNode || pairs[row].target == kUnknownNode) ++unknown;
-    if (places[links.rows[row].class_index] >= model.recipe.classes.size()) ++unseen;
+    if (places[links.rows[row].class_index] >= model.spec.classes.size()) ++unseen;
   }
   if (!from_training_file) check_some_known(links, unknown < pairs.size(), unseen < pairs.size());
-  const auto warn = [&](std::size_t count, std::string_view what) {
-    if (count != 0 && execution.on_note) {
-      execution.on_note(
-          fmt::format("warning: in {} of {}, {}", with_commas(count), counted(pairs.size(), "link"), what));
-    }
-  };
-  warn(unknown, "an end is unknown, so class frequencies alone decide");
-  warn(unseen, "the class is one that training never saw: it counts as missed, and as 1e-15 in log_loss");
-  warn(count_rivalled(links, places),
-       "the pair is also listed with another class: each row counts, and one class is chosen");
+  warn_of_links(execution, unknown, pairs.size(), "an end is unknown, so class frequencies alone decide");
+  warn_of_links(execution, unseen, pairs.size(),
+                "the class is one that training never saw: it counts as missed, and as 1e-15 in log_loss");
+  warn_of_links(execution, count_ambiguous(links, places), pairs.size(),
+                "the pair is also listed with another class: each row counts, and one class is chosen");
   return pairs;
 }
 
 Classifier::Classifier(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
 
 Classifier Classifier::train(const Links& links, const TrainOptions& options, const Execution& execution) {
-  std::shared_ptr<const Model> model;
-  with_threads(execution.threads,
-               [&] { model = std::make_shared<const Model>(train_model(links, options, execution)); });
-  return Classifier(std::move(model));
+  return Model::wrap(on_threads(execution, [&] { return train_model(links, options, execution); }));
 }
 
 Classifier Classifier::load(const std::string& path) { return Model::wrap(read_model(path)); }
@@ -114,43 +105,42 @@ void Classifier::write(OutputFile& file, const Execution& execution) const {
   write_model(*model_, file);
   file.commit();
   if (!execution.on_note) return;
-  const Recipe& recipe = model_->recipe;
-  const std::string features = model_->learned()
-                                   ? ""
-                                   : fmt::format("{} from {}, ", counted(feature_count(recipe), "feature"),
-                                                 counted(recipe.patterns.size(), "pattern"));
+  const FeatureSpec& spec = model_->spec;
+  const std::string features = model_->learned() ? ""
+                                                 : fmt::format("{} from {}, ", counted(feature_count(spec), "feature"),
+                                                               counted(spec.patterns.size(), "pattern"));
   execution.on_note(fmt::format("wrote {}: {}, {}a graph of {} and {}", file.path(),
-                                counted(recipe.classes.size(), "class", "classes"), features,
+                                counted(spec.classes.size(), "class", "classes"), features,
                                 counted(graph().node_count(), "node"), counted(graph().edge_count(), "edge")));
 }
 
-std::span<const std::string> Classifier::classes() const { return model_->recipe.classes.names; }
+std::span<const std::string> Classifier::classes() const { return model_->spec.classes.names; }
 
 const Graph& Classifier::graph() const { return model_->graph; }
 
-const Layout& Classifier::layout() const { return model_->recipe.layout; }
+const Layout& Classifier::layout() const { return model_->spec.layout; }
 
-std::span<const Pattern> Classifier::patterns() const { return model_->recipe.patterns; }
+std::span<const Pattern> Classifier::patterns() const { return model_->spec.patterns; }
 
-const QueryOptions& Classifier::query_options() const { return model_->recipe.query; }
+const QueryOptions& Classifier::query_options() const { return model_->spec.query; }
 
-bool Classifier::ranks() const { return model_->recipe.ranks; }
+bool Classifier::ranks() const { return model_->spec.ranks; }
 
 bool Classifier::classifies_nodes() const { return probpath::classifies_nodes(layout()); }
 
 std::size_t Classifier::class_limit(std::size_t usual) const {
-  return model_->recipe.classes.binned() || classes().size() > usual ? 0 : usual;
+  return model_->spec.classes.binned() || classes().size() > usual ? 0 : usual;
 }
 
 Classifier Classifier::with_query_options(const QueryOptions& options) const {
   check_options(options);
   Model model = *model_;
-  model.recipe.query = options;
+  model.spec.query = options;
   return Model::wrap(std::move(model));
 }
 
 Classifier Classifier::optimizing(Optimize optimize) const {
-  check_rule(optimize, model_->recipe.classes);
+  check_rule(optimize, model_->spec.classes);
   Model model = *model_;
   model.optimize = optimize;
   return Model::wrap(std::move(model));
@@ -161,14 +151,11 @@ Predictions predict_all(const Model& model, std::span<const Pair> pairs, const E
   with_threads(execution.threads, [&] {
     BatchProgress progress(execution, pairs.size());
     Predictor predictor(model, progress.execution());
-    const std::size_t batch = predictor.batch_size();
-    for (std::size_t done = 0; done < pairs.size(); done += batch) {
-      const auto some = pairs.subspan(done, std::min(batch, pairs.size() - done));
-      progress.start(done, some.size());
+    progress.for_each_batch(pairs, predictor.batch_size(), [&](std::span<const Pair> some, std::size_t) {
       const Predictions made = predictor.predict(some);
       all.classes.insert(all.classes.end(), made.classes.begin(), made.classes.end());
       all.probabilities.insert(all.probabilities.end(), made.probabilities.begin(), made.probabilities.end());
-    }
+    });
   });
   return all;
 }

@@ -1,5 +1,3 @@
-#include "classify/train/default_patterns.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,8 +5,10 @@
 #include <string>
 
 #include "classify/model/link_graph.hpp"
+#include "classify/train/training_data.hpp"
 #include "graph/graph_data.hpp"
 #include "pattern/syntax.hpp"
+#include "support/execution.hpp"
 
 namespace probpath {
 namespace {
@@ -94,13 +94,10 @@ std::vector<std::string> extra_patterns(const Topology& topology, std::span<cons
   std::ranges::sort(layers, {}, [&](std::uint32_t layer) {
     return std::pair(-std::int64_t{topology.layers[layer].edge_count}, layer);
   });
-  const auto note = [&](const std::string& text) {
-    if (execution.on_note) execution.on_note(text);
-  };
   if (layers.size() > kMaxExtraLayers) {
     layers.resize(kMaxExtraLayers);
-    note(
-        fmt::format("only the graph's {} commonest labels get patterns; give `patterns` to use others", layers.size()));
+    send_note(execution, fmt::format("only the graph's {} commonest labels get patterns; give `patterns` to use others",
+                                     layers.size()));
   }
 
   std::vector<std::string> texts;
@@ -108,8 +105,10 @@ std::vector<std::string> extra_patterns(const Topology& topology, std::span<cons
     const std::vector<std::string> found = layer_patterns(topology, layer, roles);
     texts.insert(texts.end(), found.begin(), found.end());
     if (!found.empty()) continue;
-    note(fmt::format("warning: no default pattern can use the edges labelled '{}'; check their from= and to= types",
-                     topology.labels[topology.layers[layer].label]));
+    send_note(
+        execution,
+        fmt::format("warning: no default pattern can use the edges labelled '{}'; check their from= and to= types",
+                    topology.labels[topology.layers[layer].label]));
   }
   return texts;
 }

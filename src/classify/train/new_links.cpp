@@ -7,7 +7,6 @@
 
 #include "classify/model/link_graph.hpp"
 #include "classify/model/model.hpp"
-#include "classify/rank/ranking_graph.hpp"
 #include "classify/train/training_data.hpp"
 #include "graph/graph_builder.hpp"
 #include "probpath/error.hpp"
@@ -34,18 +33,10 @@ void check_layout(const Layout& trained, const Links& links, const Layout& layou
 // The model's graph with the links' nodes, and without the similarity edges that it built.
 Graph widened_base(const Model& model, const Links& links, const Layout& layout) {
   GraphBuilder builder;
-  const auto add = [&](Node node) { return builder.add_node(builder.add_type(node.type), node.name); };
-  for (std::uint32_t id = 0; id < model.graph.node_count(); ++id) add(model.graph.node(NodeId{id}));
+  builder.add_graph(without_edges(model.graph, built_similarity_edges(model.graph, model.similarities)));
   for (const Link& link : links.rows) {
-    add({links.names[link.source], layout.source_type});
-    add({links.names[link.target], layout.target_type});
-  }
-  for (const std::string& label : model.graph.labels()) builder.add_label(label);
-  for (std::size_t index = 0; index < model.graph.edge_count(); ++index) {
-    const Edge edge = model.graph.edge(index);
-    if (is_built_similarity(model.similarities, edge.label)) continue;
-    builder.add_edge(add(edge.source), builder.add_label(edge.label), add(edge.target), edge.probability,
-                     edge.undirected);
+    builder.add_node(builder.add_type(layout.source_type), links.names[link.source]);
+    builder.add_node(builder.add_type(layout.target_type), links.names[link.target]);
   }
   return std::move(builder).build(Duplicates::max).graph;
 }
@@ -73,11 +64,6 @@ void check_classes(const Classes& classes, const Links& links) {
   }
 }
 
-bool meets_graph(const Links& links, const Layout& layout, const Graph& graph) {
-  return std::ranges::any_of(find_ends(links, layout, graph),
-                             [](Pair pair) { return pair.source != kUnknownNode || pair.target != kUnknownNode; });
-}
-
 void warn_of_changed_links(std::span<const Observation> old, std::span<const Observation> added,
                            const Execution& execution) {
   const auto count =
@@ -96,26 +82,26 @@ Classifier Classifier::with_links(const Links& links, const Execution& execution
                       .remedy = "run learn again with the new links, or use a model from train"});
   }
   check_links(links);
-  const Layout layout = layout_for(model_->recipe, links);
-  check_layout(model_->recipe.layout, links, layout);
-  check_classes(model_->recipe.classes, links);
+  const Layout layout = layout_for(model_->spec, links);
+  check_layout(model_->spec.layout, links, layout);
+  check_classes(model_->spec.classes, links);
   const Graph base = widened_base(*model_, links, layout);
   const std::vector<Observation> old = renumbered_links(*model_, base);
   // An export of recent links often overlaps the training file.
-  std::vector<Observation> added = observe(links, model_->recipe, base);
+  std::vector<Observation> added = observe(links, model_->spec, base);
   std::erase_if(added, [&](const Observation& link) { return std::binary_search(old.begin(), old.end(), link); });
 
   Model model = *model_;
   model.links.clear();
   std::merge(old.begin(), old.end(), added.begin(), added.end(), std::back_inserter(model.links));
   with_threads(execution.threads,
-               [&] { model.graph = make_model_graph(model.recipe, base, model.links, model.similarities); });
+               [&] { model.graph = make_link_graph(model.spec, base, model.links, model.similarities); });
   if (execution.on_note) {
-    if (model.recipe.layout.undirected && model.recipe.one_sided())
+    if (model.spec.layout.undirected && model.spec.one_sided())
       std::erase_if(added, [](const Observation& link) { return link.target < link.source; });
     if (!meets_graph(links, layout, model_->graph))
       execution.on_note("warning: no new link has an end that the model knows; check the columns");
-    if (!model.recipe.ranks) warn_of_changed_links(old, added, execution);
+    if (!model.spec.ranks) warn_of_changed_links(old, added, execution);
     const std::size_t repeats = links.rows.size() - added.size();
     execution.on_note(
         fmt::format("added {} and {}{}", counted(added.size(), "link"),

@@ -2,16 +2,27 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "classify/discovery/discovery.hpp"
 #include "classify/features/cross_fitting.hpp"
 #include "classify/features/link_features.hpp"
+#include "classify/model/levels.hpp"
 #include "classify/model/link_graph.hpp"
 #include "classify/model/model.hpp"
-#include "classify/rank/train_ranking.hpp"
-#include "classify/train/regularisation.hpp"
 #include "classify/train/training_data.hpp"
 #include "probpath/error.hpp"
+#include "solver/feature_matrix.hpp"
+#include "solver/numerics.hpp"
+#include "solver/regression.hpp"
+#include "support/execution.hpp"
 #include "support/memory.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
@@ -28,13 +39,13 @@ constexpr std::size_t kMaxFeatures = 5000;
 constexpr std::size_t kMaxDiscoveredFeatures = 128;
 constexpr std::size_t kFewestDiscoveryRows = 20'000;
 
-void check_feature_count(const Recipe& recipe) {
-  const std::size_t features = feature_count(recipe);
+void check_feature_count(const FeatureSpec& spec) {
+  const std::size_t features = feature_count(spec);
   if (features <= kMaxFeatures) return;
   throw LimitError(
       fmt::format("{} patterns and {} classes make {} features, more than the limit of {}; use fewer "
                   "patterns, or `bins`",
-                  recipe.patterns.size(), recipe.classes.size(), with_commas(features), with_commas(kMaxFeatures)));
+                  spec.patterns.size(), spec.classes.size(), with_commas(features), with_commas(kMaxFeatures)));
 }
 
 // A pair's links have the same features. So they are held out together, and count once for each class among them:
@@ -59,39 +70,137 @@ std::vector<Forecast::Row> forecast_rows(std::span<const Observation> examples) 
   return rows;
 }
 
+constexpr std::array kCosts = {0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0};
+constexpr std::size_t kFirstCost = 4;
+// The best cost hardly depends on the number of rows, so samples will do.
+constexpr std::size_t kMaxFittedRows = 30'000;
+constexpr std::size_t kMaxSharedRows = 150'000;
+// With fewer rows to score them on, the costs would be ranked by chance.
+constexpr std::size_t kFewestScoredRows = 30;
+// In nats. A weaker penalty that gains less may owe that to chance.
+constexpr double kLeastGainToWeaken = 1;
+
+// Of the rows from `begin` on, whose classes are `classes`.
+double log_loss(std::span<const double> weights, const FeatureMatrix& features, std::size_t begin,
+                std::span<const std::uint32_t> classes) {
+  constexpr std::size_t kGrain = 2048;
+  const std::size_t class_count = weights.size() / features.columns();
+  return sum_in_order(classes.size(), kGrain, 0.0, [&](std::size_t first, std::size_t last) {
+    const std::vector<double> probabilities = rough_probabilities(weights, features, begin + first, begin + last);
+    double loss = 0;
+    for (std::size_t row = first; row < last; ++row) {
+      loss -= std::log(std::max(probabilities[(row - first) * class_count + classes[row]], kLogLossFloor));
+    }
+    return loss;
+  });
+}
+
+// The centre of the penalty, as a row of weights a class. It comes from one small regression that all classes share, in
+// which a class sees only its own feature of each group. So a rare class learns from the others.
+std::vector<double> shared_weights(const FeatureSpec& spec, const FeatureMatrix& features,
+                                   std::span<const std::uint32_t> classes) {
+  const std::size_t class_count = spec.classes.size();
+  const std::vector<std::size_t> groups = class_groups(spec);
+  const auto log_odds = [&](std::size_t own) { return logit(spec.priors[own]); };
+  const std::size_t rows = std::min(classes.size(), std::max<std::size_t>(kMaxSharedRows / class_count, 1));
+  // A row for each example and class: the bias, the class's prior log odds, and its feature of each group.
+  FeatureMatrix stacked(rows * class_count, 2 + groups.size());
+  std::vector<std::uint32_t> is_other(stacked.rows());
+  std::vector<float> odds(class_count);
+  for (std::size_t own = 0; own < class_count; ++own) odds[own] = static_cast<float>(log_odds(own));
+  parallel_for(rows, 2048, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t nth = begin; nth < end; ++nth) {
+      const std::size_t row = nth * classes.size() / rows;
+      for (std::size_t own = 0; own < class_count; ++own) {
+        const std::span<float> cells = stacked.row(nth * class_count + own);
+        cells[0] = 1;
+        cells[1] = odds[own];
+        for (std::size_t group = 0; group < groups.size(); ++group)
+          cells[2 + group] = features.row(row)[groups[group] + own];
+        is_other[nth * class_count + own] = classes[row] == own ? 0 : 1;
+      }
+    }
+  });
+  const std::vector<double> shared = fit_regression(stacked, is_other, 1, {.cost = kCosts[kFirstCost]});
+
+  std::vector<double> weights(class_count * features.columns());
+  for (std::size_t own = 0; own < class_count; ++own) {
+    const auto row = std::span(weights).subspan(own * features.columns());
+    row[0] = shared[0] + shared[1] * log_odds(own);
+    for (std::size_t group = 0; group < groups.size(); ++group) row[groups[group] + own] = shared[2 + group];
+  }
+  return weights;
+}
+
+struct Tuning {
+  Penalty penalty;
+  std::vector<double> weights;  // Fitted to the sample: a start for the fit to all rows.
+};
+
+// Chooses the centre and the strength of the L2 penalty. It fits a sample of the rows, and takes the cost with the
+// least log loss on a later sample, unless one is given. The rows are sorted by part.
+Tuning tune_penalty(const FeatureSpec& spec, const FeatureMatrix& features, std::span<const std::uint32_t> classes,
+                    std::optional<double> cost) {
+  const std::size_t fitted = std::clamp<std::size_t>(classes.size() * 3 / 4, 1, kMaxFittedRows);
+  const std::size_t scored = std::min(classes.size(), 2 * fitted);
+  const auto sample = classes.first(fitted);
+  const auto later = classes.subspan(fitted, scored - fitted);
+  Penalty penalty{.cost = cost.value_or(kCosts[kFirstCost])};
+  if (!spec.raw) penalty.centre = shared_weights(spec, features, sample);
+  const auto fit = [&](std::span<const double> start) {
+    return fit_regression(features, sample, spec.classes.size(), penalty, {.start = start, .rough = true});
+  };
+  Tuning best{penalty, fit(penalty.centre)};
+  if (cost || later.size() < kFewestScoredRows) return best;
+
+  // The loss has one valley as a rule.
+  double least = log_loss(best.weights, features, fitted, later);
+  const auto improves = [&](std::size_t index) {
+    penalty.cost = kCosts[index];
+    std::vector<double> weights = fit(best.weights);
+    const double loss = log_loss(weights, features, fitted, later);
+    if (loss >= least - (penalty.cost > best.penalty.cost ? kLeastGainToWeaken : 0)) return false;
+    least = loss;
+    best = {penalty, std::move(weights)};
+    return true;
+  };
+  walk_downhill(kCosts.size(), kFirstCost, -1, improves);
+  return best;
+}
+
 class Trainer {
  public:
-  Trainer(Groundwork& ground, const TrainOptions& options, const Execution& execution)
-      : ground_(ground),
-        recipe_(ground.recipe),
-        examples_(sort_by_part(ground.links, are_mutual(ground.links))),
-        fitter_(ground, examples_),
+  Trainer(TrainingData& training, const TrainOptions& options, const Execution& execution)
+      : training_(training),
+        spec_(training.spec),
+        examples_(sort_by_part(training.links, are_mutual(training.links))),
+        fitter_(training, examples_),
         options_(options),
         execution_(execution) {
     for (const Observation& example : examples_) classes_.push_back(example.class_index);
   }
 
-  // Adds what it discovers to the recipe. Returns the weights.
+  // Adds what it discovers to the spec. Returns the weights.
   std::vector<double> run() {
-    check_feature_count(recipe_);
+    check_feature_count(spec_);
     const bool discovers =
         options_.method == Method::standard && options_.patterns.empty() && options_.discovery_steps != 0;
-    FeatureMatrix features = describe(recipe_, feature_count(recipe_), 0, kDescribed, /*keep_graphs=*/discovers);
-    Tuning tuning = tune_penalty(recipe_, features, classes_, options_.cost);
+    FeatureMatrix features = describe(spec_, feature_count(spec_), 0, kDescribed, /*keep_graphs=*/discovers);
+    Tuning tuning = tune_penalty(spec_, features, classes_, options_.cost);
     const std::vector<Pattern> found = discovers ? discover(features, tuning.weights) : std::vector<Pattern>{};
     if (!found.empty()) features = add_patterns(features, found);
     fitter_.drop_graphs();
-    if (!found.empty()) tuning = tune_penalty(recipe_, features, classes_, options_.cost);
-    if (!options_.cost && execution_.on_note) execution_.on_note(fmt::format("chose `cost={}`", tuning.penalty.cost));
-    return fit_regression(features, classes_, recipe_.classes.size(), tuning.penalty,
+    if (!found.empty()) tuning = tune_penalty(spec_, features, classes_, options_.cost);
+    if (!options_.cost) send_note(execution_, fmt::format("chose `cost={}`", tuning.penalty.cost));
+    return fit_regression(features, classes_, spec_.classes.size(), tuning.penalty,
                           {.start = tuning.weights, .on_progress = part_of(execution_.on_progress, kDiscovered, 1)});
   }
 
  private:
-  // `columns` are all that are to be held for each example, the new ones among them.
-  FeatureMatrix describe(const Recipe& recipe, std::size_t columns, double from, double to, bool keep_graphs) {
+  // `columns` counts all the features that each example will have in memory, including the new ones.
+  FeatureMatrix describe(const FeatureSpec& spec, std::size_t columns, double from, double to, bool keep_graphs) {
     const std::size_t held = examples_.size() * FeatureMatrix::row_bytes(columns) +
-                             4 * ground_.base.node_count() * recipe.classes.size() * sizeof(double);
+                             4 * training_.base.node_count() * spec.classes.size() * sizeof(double);
     const std::size_t budget = memory_budget(execution_.memory);
     if (held >= budget) {
       throw LimitError(
@@ -103,7 +212,7 @@ class Trainer {
     inner.memory = budget - held;
     inner.on_progress = part_of(execution_.on_progress, from, to);
     try {
-      return fitter_.describe(recipe, inner, keep_graphs);
+      return fitter_.describe(spec, inner, keep_graphs);
     } catch (const MemoryShortfall& shortfall) {
       throw MemoryShortfall(shortfall.needed + held, shortfall.budget + held);
     }
@@ -121,26 +230,25 @@ class Trainer {
     std::vector<Pattern> found;
     if (census.rows() != 0) {
       const std::size_t room = std::min(kMaxDiscoveredFeatures, kMaxFeatures - features.columns());
-      found = discover_patterns(recipe_, census, forecast(census.rows()), room);
+      found = discover_patterns(spec_, census, forecast(census.rows()), room);
     }
-    if (execution_.on_note) {
-      execution_.on_note(fmt::format("discovered {} to add, among the paths of up to {} edges of {}, in {}",
-                                     counted(found.size(), "pattern"), census.longest(), counted(census.rows(), "link"),
-                                     counted(options_.discovery_steps - census.steps_left(), "step")));
-    }
+    send_note(execution_,
+              fmt::format("discovered {} to add, among the paths of up to {} edges of {}, in {}",
+                          counted(found.size(), "pattern"), census.longest(), counted(census.rows(), "link"),
+                          counted(options_.discovery_steps - census.steps_left(), "step")));
     return found;
   }
 
   // Searches only for the new patterns, whose features go between those of the old ones and those of the ends.
   FeatureMatrix add_patterns(const FeatureMatrix& features, const std::vector<Pattern>& patterns) {
-    Recipe only_new = recipe_;
+    FeatureSpec only_new = spec_;
     only_new.patterns = patterns;
-    const std::size_t before = first_end_feature(recipe_);
+    const std::size_t before = first_end_feature(spec_);
     const std::size_t added = first_end_feature(only_new) - 1;
-    recipe_.patterns.insert(recipe_.patterns.end(), patterns.begin(), patterns.end());
-    const std::size_t held = features.columns() + feature_count(only_new) + feature_count(recipe_);
+    spec_.patterns.insert(spec_.patterns.end(), patterns.begin(), patterns.end());
+    const std::size_t held = features.columns() + feature_count(only_new) + feature_count(spec_);
     const FeatureMatrix more = describe(only_new, held, kDescribed, kDiscovered, /*keep_graphs=*/false);
-    FeatureMatrix all(features.rows(), feature_count(recipe_));
+    FeatureMatrix all(features.rows(), feature_count(spec_));
     parallel_for(all.rows(), 4096, [&](std::size_t begin, std::size_t end) {
       for (std::size_t row = begin; row < end; ++row) {
         auto next = std::ranges::copy(features.row(row).first(before), all.row(row).begin()).out;
@@ -151,8 +259,8 @@ class Trainer {
     return all;
   }
 
-  const Groundwork& ground_;
-  Recipe& recipe_;
+  const TrainingData& training_;
+  FeatureSpec& spec_;
   std::vector<Observation> examples_;
   std::vector<std::uint32_t> classes_;
   CrossFitter fitter_;
@@ -169,12 +277,14 @@ Model train_model(const Links& links, const TrainOptions& options, const Executi
   }
   if (options.rank) return train_ranking_model(links, options, execution);
   const Execution inner = without_repeated_notes(execution);
-  Groundwork ground = lay_groundwork(links, options, inner);
-  if (options.method == Method::standard && ground.recipe.classes.binned()) keep_levels(links, ground);
-  std::vector<double> weights = Trainer(ground, options, inner).run();
-  Graph graph = make_link_graph(ground.recipe, ground.base, ground.links, ground.similarities);
-  return {std::move(ground.recipe), std::move(graph), std::move(ground.links),
-          std::move(weights),       options.optimize, std::move(ground.similarities)};
+  TrainingData training = prepare_training_data(links, options, inner);
+  if (options.method == Method::standard && training.spec.classes.binned()) {
+    training.spec.quantiles = quantiles_of(links);
+    training.links = observe(links, training.spec, training.base);
+  }
+  std::vector<double> weights = Trainer(training, options, inner).run();
+  Graph graph = training.make_graph(training.links);
+  return std::move(training).into_model(std::move(graph), std::move(weights), options.optimize);
 }
 
 }  // namespace probpath

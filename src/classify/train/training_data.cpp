@@ -8,10 +8,9 @@
 #include <utility>
 
 #include "classify/model/levels.hpp"
-#include "classify/model/link_graph.hpp"
-#include "classify/train/default_patterns.hpp"
 #include "graph/radix_sort.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
@@ -45,8 +44,7 @@ void check_options(const TrainOptions& options, const Classes& classes) {
 
 // Forgetting the types is the usual cause, and would otherwise train without a word on edges that no path reaches.
 void check_graph_meets_links(const Graph& extra, const Links& links, const Layout& layout) {
-  const auto is_known = [](Pair pair) { return pair.source != kUnknownNode || pair.target != kUnknownNode; };
-  if (extra.node_count() == 0 || std::ranges::any_of(find_ends(links, layout, extra), is_known)) return;
+  if (extra.node_count() == 0 || meets_graph(links, layout, extra)) return;
   throw InputError({.cause = "the graph and the links have no node in common",
                     .remedy = layout.source_type.empty()
                                   ? "check the columns of both, and that the graph has no from= or to="
@@ -62,11 +60,10 @@ void note_shared_numbers(const Links& links, const Execution& execution) {
   for (const Link& link : links.rows) {
     if (is_source[link.target] && std::ranges::all_of(links.names[link.target], is_digit)) shared.insert(link.target);
   }
-  if (shared.empty() || !execution.on_note) return;
-  execution.on_note(
-      fmt::format("{} both as a source and as a target, and each is taken as one node; if the two "
-                  "columns number different things, such as users and films, add `bipartite`",
-                  counted(shared.size(), "id occurs", "ids occur")));
+  if (shared.empty()) return;
+  send_note(execution, fmt::format("{} both as a source and as a target, and each is taken as one node; if the two "
+                                   "columns number different things, such as users and films, add `bipartite`",
+                                   counted(shared.size(), "id occurs", "ids occur")));
 }
 
 std::vector<double> class_priors(std::span<const Observation> links, const Classes& classes) {
@@ -82,23 +79,23 @@ std::vector<double> class_priors(std::span<const Observation> links, const Class
   return priors;
 }
 
-// Without --bipartite, only those that a pattern names: others would change what `.` matches. Never those that the
-// user's graph has.
-std::vector<SimilarityOptions> wanted_similarities(const Recipe& recipe, const TrainOptions& options,
+// The similarities to build. Unless the links are bipartite, only those that a pattern names are built, since others
+// would change what `.` matches. None is built that the user's graph already has.
+std::vector<SimilarityOptions> wanted_similarities(const FeatureSpec& spec, const TrainOptions& options,
                                                    const Execution& execution) {
   std::vector<SimilarityOptions> wanted;
-  if (classifies_nodes(recipe.layout) || recipe.patterns.empty()) return wanted;
+  if (classifies_nodes(spec.layout) || spec.patterns.empty()) return wanted;
   const auto is_named = [&](std::string_view label) {
-    return std::ranges::any_of(recipe.patterns,
+    return std::ranges::any_of(spec.patterns,
                                [&](const Pattern& pattern) { return pattern.text().find(label) != std::string::npos; });
   };
   const auto may_build = [&](std::string_view label) {
-    if (std::ranges::find(recipe.classes.names, label) != recipe.classes.names.end()) {
+    if (std::ranges::find(spec.classes.names, label) != spec.classes.names.end()) {
       throw InputError({.cause = fmt::format("a class is named '{}', as the similarity edges are", label),
                         .remedy = "rename the class"});
     }
     if (!options.graph || !std::ranges::binary_search(options.graph->labels(), label)) return true;
-    if (execution.on_note) execution.on_note(fmt::format("the graph has its own {} edges, so none are built", label));
+    send_note(execution, fmt::format("the graph has its own {} edges, so none are built", label));
     return false;
   };
   for (const End end : {End::source, End::target}) {
@@ -135,23 +132,13 @@ Layout settle_layout(Layout layout, bool bipartite) {
   return layout;
 }
 
-TrainOptions as_train_options(const LinkOptions& options) {
-  return {.bipartite = options.bipartite,
-          .graph = options.graph,
-          .optimize = options.optimize,
-          .bins = options.bins,
-          .source_similarity = options.source_similarity,
-          .target_similarity = options.target_similarity,
-          .neighbours = options.neighbours};
-}
-
-std::vector<Observation> observe(const Links& links, const Recipe& recipe, const Graph& base) {
-  const std::vector<Pair> ends = find_ends(links, recipe.layout, base);
-  const std::vector<std::uint32_t> places = match_classes(recipe.classes, links);
+std::vector<Observation> observe(const Links& links, const FeatureSpec& spec, const Graph& base) {
+  const std::vector<Pair> ends = find_ends(links, spec.layout, base);
+  const std::vector<std::uint32_t> places = match_classes(spec.classes, links);
   std::vector<Observation> observations(ends.size());
   for (std::size_t row = 0; row < ends.size(); ++row) {
     observations[row] = {static_cast<std::uint32_t>(ends[row].source), static_cast<std::uint32_t>(ends[row].target),
-                         places[links.rows[row].class_index], level_of(recipe.quantiles, links, links.rows[row])};
+                         places[links.rows[row].class_index], level_of(spec.quantiles, links, links.rows[row])};
   }
   std::vector<Observation> scratch(observations.size());
   const auto node_bits = std::bit_width(base.node_count());
@@ -161,47 +148,42 @@ std::vector<Observation> observe(const Links& links, const Recipe& recipe, const
     while (last != observations.end() && ends_of(*last) == ends_of(*first)) ++last;
     if (last - first > 1) std::sort(first, last);
   }
-  if (recipe.layout.undirected && recipe.one_sided()) add_reverses(observations);
+  if (spec.layout.undirected && spec.one_sided()) add_reverses(observations);
   return observations;
 }
 
-Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const Execution& execution) {
+TrainingData prepare_training_data(const Links& links, const TrainOptions& options, const Execution& execution) {
   check_links(links);
-  Recipe recipe{.layout = settle_layout(links.layout, options.bipartite),
-                .classes = options.rank ? Classes{.names = links.classes} : make_classes(links, options.bins),
-                .patterns = options.patterns,
-                .query = options.query,
-                .link_probability = options.link_probability,
-                .raw = options.method == Method::paper,
-                .ranks = options.rank};
-  const Layout& layout = recipe.layout;
-  check_options(options, recipe.classes);
-  if (!links.mixed_kinds.empty() && recipe.one_sided()) {
+  FeatureSpec spec{.layout = settle_layout(links.layout, options.bipartite),
+                   .classes = options.rank ? Classes{.names = links.classes} : make_classes(links, options.bins),
+                   .patterns = options.patterns,
+                   .query = options.query,
+                   .link_probability = options.link_probability,
+                   .raw = options.method == Method::paper,
+                   .ranks = options.rank};
+  const Layout& layout = spec.layout;
+  check_options(options, spec.classes);
+  if (!links.mixed_kinds.empty() && spec.one_sided()) {
     throw InputError(
         {.file = links.file,
          .cause = links.mixed_kinds,
          .remedy = "if they do, add `bipartite`; if they are one kind, add the table option bipartite=no"});
   }
   if (options.graph) check_graph_meets_links(*options.graph, links, layout);
-  if (recipe.one_sided() && layout.source_type.empty() && !layout.undirected && !classifies_nodes(layout))
+  if (spec.one_sided() && layout.source_type.empty() && !layout.undirected && !classifies_nodes(layout))
     note_shared_numbers(links, execution);
-  if (recipe.classes.binned() && execution.on_note) execution.on_note(describe_bins(recipe.classes, options.bins));
+  if (spec.classes.binned()) send_note(execution, describe_bins(spec.classes, options.bins));
 
-  Graph base = make_base_graph(links, layout, options.graph, recipe.classes);
-  std::vector<Observation> observations = observe(links, recipe, base);
-  if (recipe.patterns.empty() && options.method != Method::frequencies) {
-    recipe.patterns = default_patterns(base, observations, recipe.one_sided(), execution);
+  Graph base = make_base_graph(links, layout, options.graph, spec.classes);
+  std::vector<Observation> observations = observe(links, spec, base);
+  if (spec.patterns.empty() && options.method != Method::frequencies) {
+    spec.patterns = default_patterns(base, observations, spec.one_sided(), execution);
     // An undirected link is its own reverse, and is hidden.
-    if (layout.undirected) std::erase_if(recipe.patterns, [](const Pattern& one) { return one.text() == "^$class"; });
+    if (layout.undirected) std::erase_if(spec.patterns, [](const Pattern& one) { return one.text() == "^$class"; });
   }
-  recipe.priors = class_priors(observations, recipe.classes);
-  std::vector<SimilarityOptions> similarities = wanted_similarities(recipe, options, execution);
-  return {std::move(recipe), std::move(base), std::move(observations), std::move(similarities)};
-}
-
-void keep_levels(const Links& links, Groundwork& ground) {
-  ground.recipe.quantiles = quantiles_of(links);
-  ground.links = observe(links, ground.recipe, ground.base);
+  spec.priors = class_priors(observations, spec.classes);
+  std::vector<SimilarityOptions> similarities = wanted_similarities(spec, options, execution);
+  return {std::move(spec), std::move(base), std::move(observations), std::move(similarities)};
 }
 
 }  // namespace probpath

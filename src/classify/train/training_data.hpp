@@ -1,30 +1,38 @@
-// What every kind of model first makes of its links and options.
+// The checked and numbered links that every kind of training starts from.
 #pragma once
 
+#include <span>
+#include <utility>
 #include <vector>
 
-#include "classify/model/model.hpp"
-#include "probpath/learn.hpp"
+#include "classify/model/classes.hpp"
+#include "classify/model/link_graph.hpp"
 
 namespace probpath {
 
-struct Groundwork {
-  Recipe recipe;
+struct TrainingData {
+  FeatureSpec spec;
   Graph base;  // As from `make_base_graph`.
   std::vector<Observation> links;
   std::vector<SimilarityOptions> similarities;  // Those to be built.
+
+  Graph make_graph(std::span<const Observation> some_links) const {
+    return make_link_graph(spec, base, some_links, similarities);
+  }
+  Model into_model(Graph graph, std::vector<double> weights, Optimize optimize) && {
+    return {std::move(spec), std::move(graph), std::move(links), std::move(weights), optimize, std::move(similarities)};
+  }
 };
 
-// With the defaults for all else.
-TrainOptions as_train_options(const LinkOptions& options);
-
 // Throws InputError for links or options that no model can use.
-Groundwork lay_groundwork(const Links& links, const TrainOptions& options, const Execution& execution);
+TrainingData prepare_training_data(const Links& links, const TrainOptions& options, const Execution& execution);
 
-// Gives binned links their levels. `ground` was laid with the same links.
-void keep_levels(const Links& links, Groundwork& ground);
+// The links, sorted. `base` has all their ends, and the spec all their classes.
+std::vector<Observation> observe(const Links& links, const FeatureSpec& spec, const Graph& base);
 
-// The links, sorted. `base` has all their ends, and the recipe all their classes.
-std::vector<Observation> observe(const Links& links, const Recipe& recipe, const Graph& base);
+// Patterns for users who give none. `base` has the links' nodes and the user's own edges. `one_sided` says that a node
+// may be both a source and a target.
+std::vector<Pattern> default_patterns(const Graph& base, std::span<const Observation> links, bool one_sided,
+                                      const Execution& execution);
 
 }  // namespace probpath

@@ -13,7 +13,7 @@
 namespace probpath::relational {
 namespace {
 
-// So many columns that are mostly 0 become one set, if no more than this share of their cells is not.
+// At least kFewestFlags sparse columns become one set, if at most the share kDensestFlags of their cells is nonzero.
 constexpr std::size_t kFewestFlags = 50;
 constexpr double kDensestFlags = 0.2;
 // In a column with more texts than this, those that occur once are names rather than values.
@@ -21,7 +21,7 @@ constexpr std::size_t kMostRareTexts = 100;
 constexpr std::size_t kMostClasses = 65535;
 
 // How often each value occurs in the columns of one name.
-struct Tally {
+struct ValueCounts {
   std::string type;
   std::string file;
   std::map<std::string_view, std::size_t> texts;  // Empty if all are numbers.
@@ -60,27 +60,27 @@ struct Tally {
   }
 };
 
-using Tallies = std::map<std::string, Tally>;
+using CountsByColumn = std::map<std::string, ValueCounts>;
 
-Tallies tally_columns(const Contents& contents, const std::optional<std::string>& only) {
-  Tallies tallies;
+CountsByColumn count_values(const Contents& contents, const std::optional<std::string>& only) {
+  CountsByColumn by_column;
   for (const Table& table : contents.tables) {
     for (const Column& column : table.columns) {
-      if (!only || column.name == *only) tallies[column.name].add(table, column);
+      if (!only || column.name == *only) by_column[column.name].add(table, column);
     }
   }
-  for (auto& entry : tallies) entry.second.finish();
-  return tallies;
+  for (auto& entry : by_column) entry.second.finish();
+  return by_column;
 }
 
-Classes list_values(const Tally& tally, std::size_t least_count) {
+Classes list_values(const ValueCounts& counts, std::size_t least_count) {
   Classes values;
-  for (const auto& [text, count] : tally.texts) {
+  for (const auto& [text, count] : counts.texts) {
     if (count >= least_count) values.names.emplace_back(text);
   }
   // A number keeps its shortest spelling, so that the class 01234 is not filled in as 1234.
   std::map<double, std::string_view> names;
-  for (const auto& entry : tally.spellings) {
+  for (const auto& entry : counts.spellings) {
     const auto number = parse_number(entry.first);
     if (!number) continue;
     std::string_view& name = names[*number];
@@ -93,9 +93,9 @@ Classes list_values(const Tally& tally, std::size_t least_count) {
   return values;
 }
 
-Classes bin_values(const Tally& tally, std::uint32_t bins) {
-  Links links{.file = tally.file};
-  for (const auto& [number, count] : tally.numbers) {
+Classes bin_values(const ValueCounts& counts, std::uint32_t bins) {
+  Links links{.file = counts.file};
+  for (const auto& [number, count] : counts.numbers) {
     links.rows.insert(links.rows.end(), count, Link{.class_index = static_cast<std::uint32_t>(links.classes.size())});
     links.classes.emplace_back();
     links.class_values.push_back(number);
@@ -103,55 +103,56 @@ Classes bin_values(const Tally& tally, std::uint32_t bins) {
   return make_classes(links, bins);
 }
 
-Classes values_of(const Tally& tally, std::uint32_t bins) {
-  if (tally.numbers.size() > bins) return bin_values(tally, bins);
-  return list_values(tally, tally.texts.size() > kMostRareTexts ? 2 : 1);
+Classes values_of(const ValueCounts& counts, std::uint32_t bins) {
+  if (counts.numbers.size() > bins) return bin_values(counts, bins);
+  return list_values(counts, counts.texts.size() > kMostRareTexts ? 2 : 1);
 }
 
-Classes target_values(const std::string& name, const Tally& tally, bool is_class, const NetworkOptions& options) {
+Classes target_values(const std::string& name, const ValueCounts& counts, bool is_class,
+                      const NetworkOptions& options) {
   const auto fail = [&](const std::string& cause, const std::string& remedy) {
     throw InputError(
-        {.file = tally.file, .cause = fmt::format("the column {} {}", quote(name), cause), .remedy = remedy});
+        {.file = counts.file, .cause = fmt::format("the column {} {}", quote(name), cause), .remedy = remedy});
   };
-  if (tally.size() < 2) {
-    fail(tally.size() == 0 ? "has no known value" : "has only one value",
+  if (counts.size() < 2) {
+    fail(counts.size() == 0 ? "has no known value" : "has only one value",
          "give rows of two or more classes to learn from");
   }
-  if (is_class && options.bins != 0 && tally.numbers.empty()) fail("is not all numbers", "leave out `bins`");
+  if (is_class && options.bins != 0 && counts.numbers.empty()) fail("is not all numbers", "leave out `bins`");
   const std::uint32_t bins = is_class ? options.bins : options.attribute_bins;
-  const bool is_binned = is_class ? bins != 0 : tally.numbers.size() > bins;
-  Classes values = is_binned ? bin_values(tally, bins) : list_values(tally, 1);
+  const bool is_binned = is_class ? bins != 0 : counts.numbers.size() > bins;
+  Classes values = is_binned ? bin_values(counts, bins) : list_values(counts, 1);
   if (values.size() > std::min(options.max_classes, kMostClasses)) {
     const std::string for_texts = values.size() > kMostClasses
                                       ? fmt::format("check the column; the limit is {}", with_commas(kMostClasses))
                                       : "check the column, or raise `max_classes`";
     fail(fmt::format("has {}, too many for classes", counted(values.size(), "value")),
-         tally.numbers.empty() ? for_texts : "sort them into a few with `bins`");
+         counts.numbers.empty() ? for_texts : "sort them into a few with `bins`");
   }
   return values;
 }
 
-// Takes the columns that make sets out of `tallies`.
-std::vector<Attribute> fold_flags(Tallies& tallies, const std::set<std::string>& kept) {
+// Takes the columns that make sets out of `by_column`.
+std::vector<Attribute> fold_flags(CountsByColumn& by_column, const std::set<std::string>& kept) {
   struct Group {
     std::vector<std::string> names;
     double cells = 0;
     double nonzero = 0;
   };
   std::map<std::string, Group> by_type;
-  for (const auto& [name, tally] : tallies) {
-    if (kept.contains(name) || !tally.may_be_flag()) continue;
-    Group& group = by_type[tally.type];
+  for (const auto& [name, counts] : by_column) {
+    if (kept.contains(name) || !counts.may_be_flag()) continue;
+    Group& group = by_type[counts.type];
     group.names.push_back(name);
-    group.cells += static_cast<double>(tally.known);
-    group.nonzero += static_cast<double>(tally.nonzero());
+    group.cells += static_cast<double>(counts.known);
+    group.nonzero += static_cast<double>(counts.nonzero());
   }
   std::vector<Attribute> sets;
   for (auto& [type, group] : by_type) {
     if (group.names.size() < kFewestFlags || group.nonzero > kDensestFlags * group.cells) continue;
-    for (const std::string& name : group.names) tallies.erase(name);
+    for (const std::string& name : group.names) by_column.erase(name);
     std::string name = sets.empty() ? "flags" : type + ".flags";
-    while (tallies.contains(name)) name += '_';
+    while (by_column.contains(name)) name += '_';
     sets.push_back({name, type, Attribute::Kind::flags, {.names = std::move(group.names)}});
   }
   return sets;
@@ -167,12 +168,11 @@ void add_word_sets(const Contents& contents, std::vector<Attribute>& attributes)
     }
     std::vector<std::string>& words = same->values.names;
     words.insert(words.end(), table.words.begin(), table.words.end());
-    std::ranges::sort(words);
-    words.erase(std::ranges::unique(words).begin(), words.end());
+    sort_unique(words);
   }
 }
 
-// Words may also come as edges, and so may authors or tags. Ends that only one row has could teach nothing.
+// Words, authors or tags may also come as edges to nodes without rows. A node that only one row links to is useless.
 void add_end_sets(const Contents& contents, std::vector<Attribute>& attributes) {
   std::vector<bool> has_row(contents.graph.node_count());
   std::set<std::string> types;
@@ -206,8 +206,8 @@ void add_end_sets(const Contents& contents, std::vector<Attribute>& attributes) 
 bool is_missing_number(std::string_view text) { return is_missing_value(text) && lower_case(text) != "none"; }
 
 Attribute describe_column(const Contents& contents, const std::string& name) {
-  const Tallies tallies = tally_columns(contents, name);
-  return {.name = name, .type = tallies.at(name).type, .values = list_values(tallies.at(name), 1)};
+  const CountsByColumn by_column = count_values(contents, name);
+  return {.name = name, .type = by_column.at(name).type, .values = list_values(by_column.at(name), 1)};
 }
 
 Schema make_schema(const Contents& contents, const NetworkOptions& options, std::span<const std::string> kept) {
@@ -221,14 +221,14 @@ Schema make_schema(const Contents& contents, const NetworkOptions& options, std:
     if (const Column* column = contents.find_column(name)) single.insert(column->name);
   }
 
-  Tallies tallies = tally_columns(contents, std::nullopt);
-  Schema schema{.attributes = fold_flags(tallies, single)};
-  for (const auto& [name, tally] : tallies) {
+  CountsByColumn by_column = count_values(contents, std::nullopt);
+  Schema schema{.attributes = fold_flags(by_column, single)};
+  for (const auto& [name, counts] : by_column) {
     const bool is_target = std::ranges::count(targets, name) != 0;
-    Classes values =
-        is_target ? target_values(name, tally, name == targets[0], options) : values_of(tally, options.attribute_bins);
+    Classes values = is_target ? target_values(name, counts, name == targets[0], options)
+                               : values_of(counts, options.attribute_bins);
     if (values.size() >= 2)
-      schema.attributes.push_back({.name = name, .type = tally.type, .values = std::move(values)});
+      schema.attributes.push_back({.name = name, .type = counts.type, .values = std::move(values)});
   }
   add_word_sets(contents, schema.attributes);
   add_end_sets(contents, schema.attributes);
@@ -241,7 +241,7 @@ Schema make_schema(const Contents& contents, const NetworkOptions& options, std:
   for (std::uint32_t at = 0; at < schema.attributes.size() && targets.empty(); ++at) {
     const Attribute& attribute = schema.attributes[at];
     if (!attribute.is_set() && attribute.size() <= std::min(options.max_classes, kMostClasses) &&
-        (attribute.values.numeric() || attribute.size() == tallies.at(attribute.name).size())) {
+        (attribute.values.numeric() || attribute.size() == by_column.at(attribute.name).size())) {
       schema.targets.push_back(at);
     }
   }

@@ -1,8 +1,8 @@
 // Which attributes the columns make, and which values each has. A model keeps them, and reads later data by them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,5 +46,51 @@ Attribute describe_column(const Contents& contents, const std::string& name);
 
 // Whether a cell among numbers stands for a missing one, as "-" and "inf" do.
 bool is_missing_number(std::string_view text);
+
+// The checks below throw InputError for cells that could be read in two ways.
+
+// A column with more texts than this holds names, whose spellings differ as those of ids do.
+inline constexpr std::size_t kMostComparedValues = 100;
+
+// Stray quotes, and commas in numbers.
+void check_cells(const Table& table);
+
+// Before training: text in a column of numbers, and one value in two spellings.
+void check_values(const Contents& contents, const Schema& schema);
+
+// With a trained model: a cell of the column `name` that spells one of the attribute's values another way.
+void check_spellings(const Contents& contents, std::string_view name, const Attribute& attribute);
+
+// A value of a multiset, and how often it occurs.
+struct Entry {
+  std::uint32_t value;
+  float weight;
+
+  auto operator<=>(const Entry&) const = default;
+};
+
+// Its values ascend, and its weights are above 0.
+using Multiset = std::span<const Entry>;
+
+// One attribute's values in one set of data, for each node of its type.
+struct Cells {
+  static constexpr std::uint32_t kUnknown = 0xFFFFFFFFU;
+  static constexpr std::uint32_t kUnseen = kUnknown - 1;  // Known, but not among the attribute's values.
+
+  NodeRange nodes;
+  std::vector<std::uint32_t> codes;  // Only for a single value.
+  std::vector<std::size_t> starts;   // Only for sets.
+  std::vector<Entry> entries;
+
+  std::uint32_t code(std::uint32_t node) const { return codes[node - nodes.begin]; }
+  std::uint32_t& code(std::uint32_t node) { return codes[node - nodes.begin]; }
+  Multiset set(std::uint32_t node) const {
+    const std::size_t at = node - nodes.begin;
+    return Multiset(entries).subspan(starts[at], starts[at + 1] - starts[at]);
+  }
+};
+
+// One for each attribute. Throws InputError if one that is not a target has no column, or two tables disagree.
+std::vector<Cells> encode(const Contents& contents, const Schema& schema);
 
 }  // namespace probpath::relational

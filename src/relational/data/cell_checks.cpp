@@ -1,5 +1,3 @@
-#include "relational/data/cell_checks.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,23 +6,21 @@
 
 #include "io/columns/spellings.hpp"
 #include "probpath/error.hpp"
+#include "relational/data/attributes.hpp"
 #include "support/text.hpp"
 
 namespace probpath::relational {
 namespace {
 
-struct CheckedColumn {
-  const Table* table;
-  const Column* column;
-
-  [[noreturn]] void refuse(const Column::Cell& cell, const std::string& cause, const std::string& remedy) const {
-    throw InputError(
-        {.file = table->file,
-         .line = table->lines[cell.row],
-         .cause = fmt::format("{} in the column {} {}", quote(column->texts[cell.text]), quote(column->name), cause),
-         .remedy = remedy});
-  }
-};
+[[noreturn]] void refuse(TableColumn part, const Column::Cell& cell, const std::string& cause,
+                         const std::string& remedy) {
+  const auto [table, column] = part;
+  throw InputError(
+      {.file = table->file,
+       .line = table->lines[cell.row],
+       .cause = fmt::format("{} in the column {} {}", quote(column->texts[cell.text]), quote(column->name), cause),
+       .remedy = remedy});
+}
 
 // Texts are in the order of the rows, so this is the first cell that suits. Null if none does.
 const Column::Cell* first_cell(const Column& column, bool (*suits)(std::string_view)) {
@@ -41,10 +37,10 @@ bool has_decimal_comma(std::string_view number) {
 }
 
 // The parts of one column, which may lie in several tables.
-void check_numbers(std::span<const CheckedColumn> parts) {
-  const auto has_word = [](const CheckedColumn& part) { return std::ranges::any_of(part.column->texts, is_word); };
+void check_numbers(std::span<const TableColumn> parts) {
+  const auto has_word = [](const TableColumn& part) { return std::ranges::any_of(part.column->texts, is_word); };
   const auto first = std::ranges::find_if(parts, has_word);
-  if (first == parts.end() || std::ranges::any_of(parts, [](CheckedColumn part) { return part.table->exact_names; }))
+  if (first == parts.end() || std::ranges::any_of(parts, [](TableColumn part) { return part.table->exact_names; }))
     return;
   std::size_t numbers = 0;
   std::size_t words = 0;
@@ -56,12 +52,12 @@ void check_numbers(std::span<const CheckedColumn> parts) {
     }
   }
   if (numbers <= words) return;
-  first->refuse(*first_cell(*first->column, is_word), "is not a number, as most of its cells are",
-                "correct it or leave the cell empty; to read the whole column as text, add the table option "
-                "names=exact");
+  refuse(*first, *first_cell(*first->column, is_word), "is not a number, as most of its cells are",
+         "correct it or leave the cell empty; to read the whole column as text, add the table option "
+         "names=exact");
 }
 
-// The same for texts that differ by a slip of the hand.
+// A key that ignores letter case, blanks and a final full stop.
 std::string loosely(std::string_view text) {
   std::string loose = fold_case(text);
   std::erase_if(loose, is_blank);
@@ -69,32 +65,24 @@ std::string loosely(std::string_view text) {
   return loose;
 }
 
-// `settled` are values that a model holds apart. Unless it `learns`, the column's other texts are not compared with
-// each other, since none of them counts.
-void compare_spellings(std::span<const CheckedColumn> parts, std::span<const std::string> settled, bool learns) {
+// Compares the column's texts with `settled`, the values that a model knows. Only if it `learns` are they also compared
+// with each other, since a trained model ignores unknown values.
+void compare_spellings(std::span<const TableColumn> parts, std::span<const std::string> settled, bool learns) {
   const std::set<std::string_view> known(settled.begin(), settled.end());
   std::map<std::string, std::string_view> spellings;
   for (const std::string& value : settled) spellings.emplace(loosely(value), value);
-  for (const CheckedColumn& part : parts) {
+  for (const TableColumn& part : parts) {
     const Column& column = *part.column;
     for (std::uint32_t text = Column::kEmpty + 1; text < column.texts.size() && !part.table->exact_names; ++text) {
       const std::string& value = column.texts[text];
       if (known.contains(value)) continue;
       const auto other = learns ? spellings.emplace(loosely(value), value).first : spellings.find(loosely(value));
       if (other == spellings.end() || other->second == value) continue;
-      part.refuse(*std::ranges::find(column.cells, text, &Column::Cell::text),
-                  "may be another spelling of " + quote(other->second),
-                  "spell them alike; if they differ, add the table option names=exact");
+      refuse(part, *std::ranges::find(column.cells, text, &Column::Cell::text),
+             "may be another spelling of " + quote(other->second),
+             "spell them alike; if they differ, add the table option names=exact");
     }
   }
-}
-
-std::map<std::string_view, std::vector<CheckedColumn>> columns_by_name(const Contents& contents) {
-  std::map<std::string_view, std::vector<CheckedColumn>> columns;
-  for (const Table& table : contents.tables) {
-    for (const Column& column : table.columns) columns[column.name].push_back({&table, &column});
-  }
-  return columns;
 }
 
 bool holds_texts(const Attribute& attribute) { return !attribute.is_set() && !attribute.values.numeric(); }
@@ -103,27 +91,27 @@ bool holds_texts(const Attribute& attribute) { return !attribute.is_set() && !at
 
 void check_cells(const Table& table) {
   for (const Column& column : table.columns) {
-    const CheckedColumn placed{&table, &column};
+    const TableColumn placed{&table, &column};
     // Two stray quotes would swallow the rows between them.
     if (const Column::Cell* cell = first_cell(column, has_line_break)) {
-      placed.refuse(*cell, "holds a line break",
-                    "look for a stray quote, or skip the column with _ in the table option columns=");
+      refuse(placed, *cell, "holds a line break",
+             "look for a stray quote, or skip the column with _ in the table option columns=");
     }
     const Column::Cell* doubtful =
         std::ranges::none_of(column.texts, is_word) ? first_cell(column, has_doubtful_comma) : nullptr;
     if (doubtful != nullptr && std::ranges::none_of(column.texts, has_decimal_comma))
-      placed.refuse(*doubtful, "has a comma that may mark decimals or thousands", "write it without one");
+      refuse(placed, *doubtful, "has a comma that may mark decimals or thousands", "write it without one");
   }
 }
 
 void check_values(const Contents& contents, const Schema& schema) {
-  const auto columns = columns_by_name(contents);
+  const auto columns = contents.columns_by_name();
   for (const auto& entry : columns) check_numbers(entry.second);
   for (std::uint32_t place = 0; place < schema.attributes.size(); ++place) {
     const Attribute& attribute = schema.attributes[place];
     if (!holds_texts(attribute)) continue;
-    const std::vector<CheckedColumn>& parts = columns.at(attribute.name);
-    const auto is_few = [](CheckedColumn part) { return part.column->texts.size() <= kMostComparedValues; };
+    const std::vector<TableColumn>& parts = columns.at(attribute.name);
+    const auto is_few = [](TableColumn part) { return part.column->texts.size() <= kMostComparedValues; };
     if (std::ranges::count(schema.targets, place) != 0 || std::ranges::all_of(parts, is_few))
       compare_spellings(parts, {}, true);
   }
@@ -131,7 +119,7 @@ void check_values(const Contents& contents, const Schema& schema) {
 
 void check_spellings(const Contents& contents, std::string_view name, const Attribute& attribute) {
   const Column* column = holds_texts(attribute) ? contents.find_column(name) : nullptr;
-  if (column != nullptr) compare_spellings(columns_by_name(contents).at(column->name), attribute.values.names, false);
+  if (column != nullptr) compare_spellings(contents.columns_by_name().at(column->name), attribute.values.names, false);
 }
 
 }  // namespace probpath::relational

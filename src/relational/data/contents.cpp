@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <functional>
 #include <set>
 
@@ -22,8 +21,7 @@ std::vector<std::uint32_t> Contents::rows_of(const std::string& type) const {
   for (const Table& table : tables) {
     if (table.type == type) nodes.insert(nodes.end(), table.nodes.begin(), table.nodes.end());
   }
-  std::ranges::sort(nodes);
-  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+  sort_unique(nodes);
   return nodes;
 }
 
@@ -41,6 +39,14 @@ void Contents::for_each_arc(const std::string& type, const std::string& label, b
       if (backward != layer.undirected && nodes.contains(target)) visit(target, source, probabilities[edge]);
     }
   }
+}
+
+ColumnsByName Contents::columns_by_name() const {
+  ColumnsByName columns;
+  for (const Table& table : tables) {
+    for (const Column& column : table.columns) columns[column.name].push_back({&table, &column});
+  }
+  return columns;
 }
 
 const Column* Contents::find_column(std::string_view name) const {

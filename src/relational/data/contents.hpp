@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -58,6 +59,13 @@ struct Table {
   std::size_t size() const { return lines.size(); }
 };
 
+// A column with its table.
+struct TableColumn {
+  const Table* table;
+  const Column* column;
+};
+using ColumnsByName = std::map<std::string_view, std::vector<TableColumn>>;
+
 struct WordTable {
   struct Use {
     std::uint32_t node;
@@ -85,6 +93,8 @@ struct Contents {
   // Calls `visit(from, to, probability)` for each way to cross an edge with this label from a node of this type.
   void for_each_arc(const std::string& type, const std::string& label, bool backward,
                     const std::function<void(std::uint32_t, std::uint32_t, double)>& visit) const;
+  // Several tables may have a column of one name.
+  ColumnsByName columns_by_name() const;
   // The column with this name, or this number in the first table. Null if there is none.
   const Column* find_column(std::string_view name) const;
   // The same, but throws InputError, which lists the columns.

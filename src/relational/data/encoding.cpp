@@ -1,5 +1,3 @@
-#include "relational/data/encoding.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,16 +7,12 @@
 #include <utility>
 
 #include "probpath/error.hpp"
+#include "relational/data/attributes.hpp"
 #include "support/text.hpp"
 
 namespace probpath::relational {
 namespace {
 
-struct Placed {
-  const Table* table;
-  const Column* column;
-};
-using ColumnsByName = std::map<std::string_view, std::vector<Placed>>;
 using NodeEntries = std::vector<std::pair<std::uint32_t, Entry>>;
 
 template <class T, class Value>
@@ -38,10 +32,7 @@ std::uint32_t code_of(const Classes& values, const std::string& text) {
 
 class Encoder {
  public:
-  Encoder(const Contents& contents, const Schema& schema) : contents_(contents) {
-    for (const Table& table : contents.tables) {
-      for (const Column& column : table.columns) columns_[column.name].push_back({&table, &column});
-    }
+  Encoder(const Contents& contents, const Schema& schema) : contents_(contents), columns_(contents.columns_by_name()) {
     allow_for_letter_case(schema);
   }
 
@@ -52,7 +43,7 @@ class Encoder {
     if (attribute.kind == Attribute::Kind::ends) return with_sets(std::move(cells), ends(attribute));
     cells.codes.assign(cells.nodes.size(), Cells::kUnknown);
     if (is_target && !columns_.contains(attribute.name)) return cells;
-    for (const Placed& placed : columns(attribute.name, attribute.type)) fill(placed, attribute, cells);
+    for (const TableColumn& placed : columns(attribute.name, attribute.type)) fill(placed, attribute, cells);
     return cells;
   }
 
@@ -65,7 +56,7 @@ class Encoder {
       if (attribute.kind == Attribute::Kind::flags)
         wanted.insert(attribute.values.names.begin(), attribute.values.names.end());
     }
-    std::map<std::string, std::vector<Placed>> spare;
+    std::map<std::string, std::vector<TableColumn>> spare;
     for (const auto& [name, placed] : columns_) {
       if (!wanted.contains(name)) spare.emplace(lower_case(name), placed);
     }
@@ -74,7 +65,7 @@ class Encoder {
     }
   }
 
-  const std::vector<Placed>& columns(const std::string& name, const std::string& type) const {
+  const std::vector<TableColumn>& columns(const std::string& name, const std::string& type) const {
     const auto found = columns_.find(name);
     if (found == columns_.end()) {
       throw InputError({.file = contents_.tables[0].file,
@@ -90,7 +81,7 @@ class Encoder {
     return found->second;
   }
 
-  static void fill(const Placed& placed, const Attribute& attribute, Cells& cells) {
+  static void fill(const TableColumn& placed, const Attribute& attribute, Cells& cells) {
     const Table& table = *placed.table;
     std::vector<std::uint32_t> codes;
     for (const std::string& text : placed.column->texts) codes.push_back(code_of(attribute.values, text));
@@ -127,8 +118,7 @@ class Encoder {
       }
     }
     // A row that two tables hold counts once.
-    std::ranges::sort(found);
-    found.erase(std::ranges::unique(found).begin(), found.end());
+    sort_unique(found);
     return found;
   }
 

@@ -4,17 +4,18 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "pattern/syntax.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath::relational {
 namespace {
 
 // Two steps can cost the square of a degree, so by default they are taken only where the walks are few, for each first
-// step or in all. Links have no nearer peers, and are allowed more.
+// step or in all. Links have no nearer peers, and are allowed more. These bound the work, and are not known to be tuned
+// on any data set.
 constexpr double kWalksPerStep = 32;
 constexpr double kFewWalks = 1 << 21;
 constexpr double kFewWalksOfLinks = 1 << 25;
@@ -36,7 +37,7 @@ class FeatureChooser {
     }
   }
 
-  void add_asked(Asked& asked) {
+  void add_asked(NeighbourRequest& asked) {
     if (asked.attribute.empty()) return add_all(asked.pattern, Which::all, false);
     const Column* column = contents_.find_column(asked.attribute);
     std::vector<std::string> names;
@@ -133,13 +134,14 @@ class FeatureChooser {
     double walks = 0;
     for (const Neighbour one : of(out).members) walks += arrivals[one.node];
     const std::string pattern = out + ' ' + (back.starts_with('^') ? back.substr(1) : '^' + back);
-    // The name of a hub says what its many peers would say again, once each.
+    // If the hub's name is already a feature, its many peers would only repeat what that says.
     const double few = type_.starts_with(kLinkTypePrefix) ? kFewWalksOfLinks : has_set_of_names(out) ? 0 : kFewWalks;
     if (walks <= std::max(kWalksPerStep * static_cast<double>(of(out).members.size()), few)) {
       if (walks != 0 && is_new(pattern)) add_all(pattern, Which::singles, false);
-    } else if (execution_.on_note) {
-      execution_.on_note(fmt::format("the neighbours by {} are too many to take by default; `neighbours` can name them",
-                                     quote(pattern)));
+    } else {
+      send_note(execution_,
+                fmt::format("the neighbours by {} are too many to take by default; `neighbours` can name them",
+                            quote(pattern)));
     }
   }
 
@@ -172,7 +174,7 @@ class FeatureChooser {
 
 }  // namespace
 
-Asked parse_neighbours(const std::string& text) {
+NeighbourRequest parse_neighbours(const std::string& text) {
   std::size_t at = 0;
   for (bool quoted = false; at < text.size() && (quoted || text[at] != '@'); ++at) {
     if (text[at] == '"') quoted = !quoted;
@@ -191,10 +193,10 @@ std::string feature_name(const Feature& feature, const Schema& schema) {
 }
 
 std::vector<Feature> choose_features(const Contents& contents, const Schema& schema, std::uint32_t target,
-                                     std::span<Asked> asked, Neighbourhoods& neighbourhoods,
+                                     std::span<NeighbourRequest> asked, Neighbourhoods& neighbourhoods,
                                      const Execution& execution) {
   FeatureChooser chooser(contents, schema, target, neighbourhoods, execution);
-  for (Asked& one : asked) chooser.add_asked(one);
+  for (NeighbourRequest& one : asked) chooser.add_asked(one);
   if (asked.empty()) chooser.add_defaults();
   return std::move(chooser).take();
 }

@@ -19,7 +19,7 @@ struct Feature {
   std::string pattern;  // Empty for the row itself.
   std::uint32_t attribute = 0;
   std::uint32_t size = 0;  // How many values there are.
-  // It retells other features. That suits a model that weighs them together, and misleads a Bayesian one.
+  // It repeats evidence of other features. A regression or a tree can allow for that, and naive Bayes cannot.
   bool overlaps = false;
   // Another feature holds its values together with those by other labels or directions.
   bool is_pooled = false;
@@ -29,21 +29,21 @@ struct Feature {
 };
 
 // "PATTERN@ATTRIBUTE" taken apart. The attribute may be empty.
-struct Asked {
+struct NeighbourRequest {
   std::string pattern;
   std::string attribute;
   bool is_reached = false;  // Set by `choose_features` once the pattern leads some target to the attribute.
 };
 
 // Throws InputError.
-Asked parse_neighbours(const std::string& text);
+NeighbourRequest parse_neighbours(const std::string& text);
 
 // As `parse_neighbours` takes it.
 std::string feature_name(const Feature& feature, const Schema& schema);
 
 // The row's other attributes, and those of the neighbours that are asked for or, if none are, of the default ones.
 std::vector<Feature> choose_features(const Contents& contents, const Schema& schema, std::uint32_t target,
-                                     std::span<Asked> asked, Neighbourhoods& neighbourhoods,
+                                     std::span<NeighbourRequest> asked, Neighbourhoods& neighbourhoods,
                                      const Execution& execution);
 
 }  // namespace probpath::relational

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "relational/data/encoding.hpp"
+#include "relational/data/attributes.hpp"
 #include "relational/data/features.hpp"
 
 namespace probpath::relational {
@@ -75,7 +75,7 @@ struct Examples {
   void forget(std::span<const Feature> features, std::uint32_t attribute);
 };
 
-// Of the neighbours that could tell a known row of its target, the share that do. 1 if there are none.
+// Among the neighbours of the rows whose target is known, the share whose target is known too. 1 if there are none.
 double known_share_around(View& view, std::uint32_t target, std::span<const Feature> features);
 
 // At most about `most` of them, picked by their keys.

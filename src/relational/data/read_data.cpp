@@ -11,8 +11,9 @@
 #include "graph/graph_builder.hpp"
 #include "io/columns/spellings.hpp"
 #include "io/load/table_reader.hpp"
-#include "relational/data/cell_checks.hpp"
+#include "relational/data/attributes.hpp"
 #include "relational/data/contents.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath::relational {
@@ -35,7 +36,7 @@ class Dictionary {
 };
 
 // A table whose rows are not yet nodes of the graph.
-struct Draft {
+struct PendingTable {
   Table table;
   TableSpec spec;
   TextColumn link_names;
@@ -69,7 +70,7 @@ void refuse_mirrors(const Table& table) {
   }
 }
 
-Draft read_table(TableSpec spec, const TableSources& sources, const Execution& execution) {
+PendingTable read_table(TableSpec spec, const TableSources& sources, const Execution& execution) {
   spec.asked_columns.insert(spec.asked_columns.end(), sources.expected_columns.begin(), sources.expected_columns.end());
   const std::string type = spec.source_type.value_or("");
   TableReader reader(spec, TableKind::attributes, {}, [&](std::string_view id) {
@@ -116,31 +117,29 @@ Draft read_table(TableSpec spec, const TableSources& sources, const Execution& e
     }
   }
   if (table.size() == 0) reader.fail("it holds no rows below its header", "if the header is a row, add header=no");
-  if (execution.on_note) {
-    execution.on_note(
-        reader.describe(fmt::format("{} with {} and {}", counted(table.size(), of_links ? "link" : "node"),
-                                    counted(table.columns.size(), "attribute"), counted(unknown, "unknown cell"))));
-  }
+  send_note(execution,
+            reader.describe(fmt::format("{} with {} and {}", counted(table.size(), of_links ? "link" : "node"),
+                                        counted(table.columns.size(), "attribute"), counted(unknown, "unknown cell"))));
   check_cells(table);
   if (of_links && reader.spec().undirected) refuse_mirrors(table);
   TextColumn link_names = of_links ? name_links(table) : TextColumn();
   return {std::move(table), std::move(spec), std::move(link_names)};
 }
 
-void add_rows(const Draft& draft, GraphBuilder& builder) {
-  const Table& table = draft.table;
+void add_rows(const PendingTable& pending, GraphBuilder& builder) {
+  const Table& table = pending.table;
   const auto type = builder.add_type(table.type);
-  if (!draft.of_links()) {
+  if (!pending.of_links()) {
     for (std::size_t row = 0; row < table.size(); ++row) builder.add_node(type, table.ids[row]);
     return;
   }
-  const auto source_type = builder.add_type(draft.spec.source_type.value_or(""));
-  const auto target_type = builder.add_type(draft.spec.target_type.value_or(""));
+  const auto source_type = builder.add_type(pending.spec.source_type.value_or(""));
+  const auto target_type = builder.add_type(pending.spec.target_type.value_or(""));
   const auto label = builder.add_label(table.type.substr(kLinkTypePrefix.size()));
   const auto to_source = builder.add_label("source");
   const auto to_target = builder.add_label("target");
   for (std::size_t row = 0; row < table.size(); ++row) {
-    const auto link = builder.add_node(type, draft.name(row));
+    const auto link = builder.add_node(type, pending.name(row));
     const auto source = builder.add_node(source_type, table.ids[row]);
     const auto target = builder.add_node(target_type, table.targets[row]);
     builder.add_edge(source, label, target, 1);
@@ -149,11 +148,11 @@ void add_rows(const Draft& draft, GraphBuilder& builder) {
   }
 }
 
-Table place_rows(Draft draft, const Graph& graph) {
-  Table& table = draft.table;
+Table place_rows(PendingTable pending, const Graph& graph) {
+  Table& table = pending.table;
   std::vector<bool> seen(graph.node_count());
   for (std::size_t row = 0; row < table.size(); ++row) {
-    const auto node = static_cast<std::uint32_t>(graph.find(draft.name(row), table.type));
+    const auto node = static_cast<std::uint32_t>(graph.find(pending.name(row), table.type));
     if (seen[node]) {
       const auto earlier = static_cast<std::size_t>(std::ranges::find(table.nodes, node) - table.nodes.begin());
       throw InputError(
@@ -190,9 +189,9 @@ void check_graph_meets_rows(const Graph& given, const Contents& contents, const 
              "name ids in another column with columns=_:id:..., or give a node's type with from=TYPE in both tables"});
   }
   const std::size_t isolated = has_row.size() - given.node_count();
-  if (execution.on_note && rowless + isolated != 0) {
-    execution.on_note(fmt::format("{} of the graph with no row; {} with no edge", counted(rowless, "node"),
-                                  counted(isolated, "row")));
+  if (rowless + isolated != 0) {
+    send_note(execution, fmt::format("{} of the graph with no row; {} with no edge", counted(rowless, "node"),
+                                     counted(isolated, "row")));
   }
 }
 
@@ -250,11 +249,10 @@ WordTable read_words(const TableSpec& spec, const Contents& contents, const Exec
         "none of its rows gives a word to a known node",
         "name the columns with a table option such as columns=word:node, and give the nodes' type with from=TYPE");
   }
-  if (execution.on_note) {
-    execution.on_note(reader.describe(
-        fmt::format("{} of {}{}", counted(table.uses.size(), "use"), counted(table.words.size(), "word"),
-                    strays == 0 ? "" : fmt::format(", with {} of unknown nodes ignored", counted(strays, "row")))));
-  }
+  send_note(execution,
+            reader.describe(fmt::format(
+                "{} of {}{}", counted(table.uses.size(), "use"), counted(table.words.size(), "word"),
+                strays == 0 ? "" : fmt::format(", with {} of unknown nodes ignored", counted(strays, "row")))));
   return table;
 }
 
@@ -272,14 +270,15 @@ Data Data::read(const Sources& sources, const Execution& execution) {
 
 Data read_data(const TableSources& sources, const Execution& execution) {
   if (sources.tables.empty()) throw InputError({.cause = "there is no table of nodes or links", .remedy = "give one"});
-  std::vector<Draft> drafts;
-  for (const TableSpec& table : sources.tables) drafts.push_back(read_table(table, sources, execution));
+  std::vector<PendingTable> pending_tables;
+  for (const TableSpec& table : sources.tables) pending_tables.push_back(read_table(table, sources, execution));
 
   GraphBuilder builder;
   if (sources.graph) builder.add_graph(*sources.graph);
-  for (const Draft& draft : drafts) add_rows(draft, builder);
+  for (const PendingTable& pending : pending_tables) add_rows(pending, builder);
   Contents contents{.graph = std::move(builder).build(Duplicates::max).graph};
-  for (Draft& draft : drafts) contents.tables.push_back(place_rows(std::move(draft), contents.graph));
+  for (PendingTable& pending : pending_tables)
+    contents.tables.push_back(place_rows(std::move(pending), contents.graph));
   unify_letter_case(contents.tables);
   tell_types_apart(contents.tables);
   if (sources.graph) check_graph_meets_rows(*sources.graph, contents, execution);

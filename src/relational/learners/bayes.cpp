@@ -8,7 +8,6 @@
 
 #include "graph/identity.hpp"
 #include "relational/learners/learners.hpp"
-#include "relational/learners/pair_cover.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath::relational {
@@ -102,11 +101,11 @@ class DrawTable {
 
 class BayesLearner {
  public:
-  explicit BayesLearner(const Lesson& lesson)
-      : lesson_(lesson), examples_(lesson.examples), priors_(examples_.log_priors()) {
-    for (std::uint32_t feature = 0; feature < lesson.features.size(); ++feature) {
-      const bool is_used = !lesson.features[feature].overlaps;
-      singles_.emplace_back(is_used ? lesson.features[feature].size : 0, examples_.class_count);
+  explicit BayesLearner(const LearnerInput& input)
+      : input_(input), examples_(input.examples), priors_(examples_.log_priors()) {
+    for (std::uint32_t feature = 0; feature < input.features.size(); ++feature) {
+      const bool is_used = !input.features[feature].overlaps;
+      singles_.emplace_back(is_used ? input.features[feature].size : 0, examples_.class_count);
       if (is_used) used_.push_back(feature);
     }
     for (std::size_t row = 0; row < examples_.size(); ++row) {
@@ -133,7 +132,7 @@ class BayesLearner {
   }
 
   Conditional build(Learner learner, std::span<const ScoredPair> pairs) const {
-    Conditional model = lesson_.start(learner);
+    Conditional model = input_.start(learner);
     const std::vector<std::size_t> rows = sample_rows(0);
     std::vector<bool> is_paired(singles_.size());
     for (const ScoredPair& pair : pairs) {
@@ -154,9 +153,9 @@ class BayesLearner {
   }
 
  private:
-  std::size_t size(std::uint32_t feature) const { return lesson_.features[feature].size; }
+  std::size_t size(std::uint32_t feature) const { return input_.features[feature].size; }
 
-  // As many as each of so many tasks may look at.
+  // A sample of the rows, small enough for each of `tasks` tasks to score it. All rows if `tasks` is 0.
   std::vector<std::size_t> sample_rows(std::size_t tasks) const {
     std::vector<std::size_t> rows;
     for (std::size_t row = 0; row < examples_.size(); ++row) {
@@ -194,7 +193,7 @@ class BayesLearner {
     product.clear();
     for (const Entry one : examples_.sets.at(row, pair.first)) {
       for (const Entry other : examples_.sets.at(row, pair.second)) {
-        product.push_back({one.value * lesson_.features[pair.second].size + other.value, one.weight * other.weight});
+        product.push_back({one.value * input_.features[pair.second].size + other.value, one.weight * other.weight});
       }
     }
     return product;
@@ -237,7 +236,7 @@ class BayesLearner {
     return gain > std::max(1.0, std::sqrt(squares)) ? gain : 0;
   }
 
-  const Lesson& lesson_;
+  const LearnerInput& input_;
   const Examples& examples_;
   std::vector<float> priors_;
   std::vector<std::uint32_t> used_;
@@ -246,10 +245,10 @@ class BayesLearner {
 
 }  // namespace
 
-Conditional learn_bayes(const Lesson& lesson) { return BayesLearner(lesson).build(Learner::rbc, {}); }
+Conditional learn_bayes(const LearnerInput& input) { return BayesLearner(input).build(Learner::rbc, {}); }
 
-Conditional learn_second_order_bayes(const Lesson& lesson, Cover cover) {
-  const BayesLearner learner(lesson);
+Conditional learn_second_order_bayes(const LearnerInput& input, Cover cover) {
+  const BayesLearner learner(input);
   return learner.build(Learner::rbc2, learner.choose_pairs(cover));
 }
 

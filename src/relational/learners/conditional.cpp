@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "relational/learners/learners.hpp"
+
 namespace probpath::relational {
 namespace {
 
@@ -88,6 +90,28 @@ void scores_to_probabilities(std::span<double> scores) {
 std::string_view learner_name(Learner learner) {
   constexpr std::array<std::string_view, 5> kNames = {"auto", "rbc", "rbc2", "rpt", "logistic"};
   return kNames.at(static_cast<std::size_t>(learner));
+}
+
+Design::Design(const LearnerInput& input, std::span<const Block> blocks) {
+  for (const Block& block : blocks) {
+    first_columns_.push_back(columns() + column_count(block.aggregate, input.features[block.feature].size));
+  }
+  std::vector<Entry> entries;
+  for (std::size_t index = 0; index < input.examples.size(); ++index) {
+    entries = {{0, 1}};
+    for (std::size_t at = 0; at < blocks.size(); ++at) {
+      const Block& block = blocks[at];
+      for_each_column(block.aggregate, input.examples.sets.at(index, block.feature), input.features[block.feature].size,
+                      [&](std::uint32_t column, float number) {
+                        entries.push_back({first_columns_[at] + column, block.scale * number});
+                      });
+    }
+    rows_.push_back(entries);
+  }
+}
+
+std::size_t Design::block_of(std::uint32_t column) const {
+  return static_cast<std::size_t>(std::ranges::upper_bound(first_columns_, column) - first_columns_.begin()) - 1;
 }
 
 }  // namespace probpath::relational

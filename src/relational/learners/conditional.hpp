@@ -3,13 +3,12 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "relational/data/encoding.hpp"
+#include "relational/data/attributes.hpp"
 #include "relational/data/features.hpp"
 
 namespace probpath::relational {
@@ -19,7 +18,7 @@ enum class Aggregate : std::uint8_t {
   // A number for each value:
   count,
   share,
-  damped_share,  // Of one more than there are, so that one neighbour says less than ten.
+  damped_share,  // count / (size + 1), so that one neighbour says less than ten.
   unit_length,
   // One number in all:
   mean_rank,  // The mean place of values that have an order, from above 0 to 1.
@@ -113,7 +112,7 @@ struct Conditional {
 // In place.
 void scores_to_probabilities(std::span<double> scores);
 
-// As --model takes it.
+// The name that users give it.
 std::string_view learner_name(Learner learner);
 
 }  // namespace probpath::relational

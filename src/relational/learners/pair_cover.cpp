@@ -1,5 +1,3 @@
-#include "relational/learners/pair_cover.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <map>
@@ -8,6 +6,8 @@
 #include <tuple>
 #include <unordered_map>
 #include <utility>
+
+#include "relational/learners/learners.hpp"
 
 namespace probpath::relational {
 namespace {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "graph/identity.hpp"
 #include "probpath/error.hpp"
-#include "relational/data/cell_checks.hpp"
-#include "relational/gibbs.hpp"
+#include "relational/data/attributes.hpp"
 #include "relational/learners/learners.hpp"
 #include "relational/model.hpp"
+#include "solver/numerics.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath::relational {
@@ -24,9 +24,9 @@ constexpr std::uint64_t kFolds = 5;
 constexpr std::size_t kFewestToValidate = 10;
 constexpr std::size_t kEnoughHeldOut = 500;
 constexpr std::size_t kMostTrialExamples = 20'000;
-constexpr double kLeastProbability = 1e-15;
-constexpr double kFewKnownNeighbours = 0.4;
-constexpr double kClearlyWorse = 1.01;
+// These two are defaults, not known to be tuned on any data set.
+constexpr double kFewKnownNeighbours = 0.4;  // Below this share, sampled neighbours may be weighted down.
+constexpr double kClearlyWorse = 1.01;       // A log loss this many times that of the class frequencies gets a warning.
 
 class TargetTrainer {
  public:
@@ -68,11 +68,11 @@ class TargetTrainer {
   };
 
   Conditional learn(Learner learner, const Examples& examples) const {
-    const Lesson lesson{view_.schema, target_, features_, examples};
-    return learner == Learner::rbc    ? learn_bayes(lesson)
-           : learner == Learner::rbc2 ? learn_second_order_bayes(lesson, options_.cover)
-           : learner == Learner::rpt  ? learn_tree(lesson)
-                                      : learn_logistic(lesson, cost_);
+    const LearnerInput input{view_.schema, target_, features_, examples};
+    return learner == Learner::rbc    ? learn_bayes(input)
+           : learner == Learner::rbc2 ? learn_second_order_bayes(input, options_.cover)
+           : learner == Learner::rpt  ? learn_tree(input)
+                                      : learn_logistic(input, cost_);
   }
 
   // A Bayesian model needs none: to it, an empty multiset is no evidence.
@@ -91,8 +91,8 @@ class TargetTrainer {
     model.blind_terms = std::move(blind.terms);
   }
 
-  // A model that learned from a few known neighbours can be swept away by a full set of drawn ones. So it is also tried
-  // with the drawn ones weighing, together, as much as those few.
+  // A model trained on a few known neighbours overreacts to a full set of sampled ones. So each is also tried with the
+  // sampled neighbours weighted down to the share that was known.
   std::vector<Candidate> candidates() const {
     const double share = known_share_around(view_, target_, features_);
     std::vector<Candidate> all;
@@ -124,7 +124,7 @@ class TargetTrainer {
         model.drawn_weight = candidate.drawn_weight;
         const Marginals marginals = sample_marginals(view_, {&model, 1}, 0, briefly);
         for (const auto& [node, truth] : hidden)
-          candidate.loss -= std::log(std::max(marginals.of(node)[truth], kLeastProbability));
+          candidate.loss -= std::log(std::max(marginals.of(node)[truth], kLogLossFloor));
       }
       const std::vector<float> log_priors = examples.log_priors();
       for (const auto& [node, truth] : hidden) {
@@ -135,9 +135,10 @@ class TargetTrainer {
     }
     note_losses(all, held_out);
     const Candidate best = std::ranges::min(all, {}, &Candidate::loss);
-    if (best.loss > kClearlyWorse * guessing_loss && execution_.on_note) {
-      execution_.on_note(fmt::format("warning: on held-out rows, no model of {} does as well as its class frequencies",
-                                     quote(view_.schema.attributes[target_].name)));
+    if (best.loss > kClearlyWorse * guessing_loss) {
+      send_note(execution_,
+                fmt::format("warning: on held-out rows, no model of {} does as well as its class frequencies",
+                            quote(view_.schema.attributes[target_].name)));
     }
     return best;
   }
@@ -174,7 +175,7 @@ class TargetTrainer {
   }
 
   void note(const std::string& text) const {
-    if (execution_.on_note) execution_.on_note(quote(view_.schema.attributes[target_].name) + ": " + text);
+    send_note(execution_, quote(view_.schema.attributes[target_].name) + ": " + text);
   }
 
   View& view_;
@@ -194,8 +195,8 @@ void check_options(const NetworkOptions& options) {
   require(options.worlds != 0, "there must be at least one world", "give a higher number");
 }
 
-void check_reached(std::span<const Asked> asked) {
-  for (const Asked& one : asked) {
+void check_reached(std::span<const NeighbourRequest> asked) {
+  for (const NeighbourRequest& one : asked) {
     if (one.attribute.empty() || one.is_reached) continue;
     throw InputError({.cause = fmt::format("`neighbours`: {} reaches no node that could have {}", quote(one.pattern),
                                            quote(one.attribute)),
@@ -214,11 +215,10 @@ std::vector<Answer> given_answers(const View& view, std::uint32_t target) {
 }
 
 void note_schema(const Schema& schema, const Execution& execution) {
-  if (!execution.on_note) return;
   for (const Attribute& attribute : schema.attributes) {
     if (attribute.kind != Attribute::Kind::flags) continue;
-    execution.on_note(fmt::format("{} that are mostly 0 make the set {}", counted(attribute.size(), "column"),
-                                  quote(attribute.name)));
+    send_note(execution, fmt::format("{} that are mostly 0 make the set {}", counted(attribute.size(), "column"),
+                                     quote(attribute.name)));
   }
 }
 
@@ -226,7 +226,7 @@ void note_schema(const Schema& schema, const Execution& execution) {
 
 NetworkModel train_network(const Contents& contents, const NetworkOptions& options, const Execution& execution) {
   check_options(options);
-  std::vector<Asked> asked;
+  std::vector<NeighbourRequest> asked;
   std::vector<std::string> named;
   for (const std::string& text : options.neighbours) {
     asked.push_back(parse_neighbours(text));
@@ -241,12 +241,10 @@ NetworkModel train_network(const Contents& contents, const NetworkOptions& optio
   for (const std::uint32_t target : model.schema.targets)
     by_target.push_back(choose_features(contents, model.schema, target, asked, view.neighbourhoods, execution));
   check_reached(asked);
-  const auto count = static_cast<double>(model.schema.targets.size());
   for (const std::uint32_t target : model.schema.targets) {
-    std::vector<Feature>& features = by_target[model.conditionals.size()];
-    const auto done = static_cast<double>(model.conditionals.size());
-    model.conditionals.push_back(TargetTrainer(view, target, std::move(features), options, execution)
-                                     .train(part_of(execution.on_progress, done / count, (done + 1) / count)));
+    const std::size_t nth = model.conditionals.size();
+    model.conditionals.push_back(TargetTrainer(view, target, std::move(by_target[nth]), options, execution)
+                                     .train(nth_of(execution.on_progress, nth, by_target.size())));
     model.answers.push_back(given_answers(view, target));
   }
   return model;

@@ -8,28 +8,29 @@
 #include <numeric>
 #include <utility>
 
-#include "relational/learners/design.hpp"
+#include "relational/learners/learners.hpp"
 
 namespace probpath::relational {
 namespace {
 
+// These are defaults, not known to be tuned on any data set.
 constexpr int kMostLevels = 12;
 constexpr std::uint32_t kFewestInLeaf = 5;
 constexpr double kSignificance = 0.05;
-// Close thresholds ask nearly the same, so a column's many count as these few.
+// Close thresholds are nearly the same test, so the correction counts at most this many in a column.
 constexpr std::size_t kMostQuestionsInColumn = 16;
 constexpr double kParentRows = 4;  // How many rows a parent's distribution is worth to its child.
 constexpr std::uint32_t kClosed = 0xFFFFFFFFU;
 
-std::vector<Block> tree_blocks(const Lesson& lesson) {
+std::vector<Block> tree_blocks(const LearnerInput& input) {
   std::vector<Block> blocks;
-  for (std::uint32_t at = 0; at < lesson.features.size(); ++at) {
-    const Feature& feature = lesson.features[at];
+  for (std::uint32_t at = 0; at < input.features.size(); ++at) {
+    const Feature& feature = input.features[at];
     // A count of a target's values grows as the sampler fills them in, so a threshold on it would not carry over.
-    const bool may_grow = !feature.is_own() && std::ranges::count(lesson.schema.targets, feature.attribute) != 0;
+    const bool may_grow = !feature.is_own() && std::ranges::count(input.schema.targets, feature.attribute) != 0;
     if (!may_grow) blocks.push_back({at, Aggregate::count});
     if (feature.is_degree()) continue;
-    const Attribute& attribute = lesson.schema.attributes[feature.attribute];
+    const Attribute& attribute = input.schema.attributes[feature.attribute];
     if (!feature.is_own() && !attribute.is_set()) blocks.push_back({at, Aggregate::share});
     if (attribute.values.numeric() && feature.size > 2) blocks.push_back({at, Aggregate::mean_rank});
   }
@@ -178,10 +179,10 @@ class TreeGrower {
 
 }  // namespace
 
-Conditional learn_tree(const Lesson& lesson) {
-  const std::vector<Block> blocks = tree_blocks(lesson);
-  const Design design(lesson, blocks);
-  const std::vector<TreeNode> nodes = TreeGrower(lesson.examples, design).grow();
+Conditional learn_tree(const LearnerInput& input) {
+  const std::vector<Block> blocks = tree_blocks(input);
+  const Design design(input, blocks);
+  const std::vector<TreeNode> nodes = TreeGrower(input.examples, design).grow();
 
   std::vector<std::uint32_t> places;
   std::uint32_t next_split = 0;
@@ -198,7 +199,7 @@ Conditional learn_tree(const Lesson& lesson) {
     tree.splits.push_back({blocks[block].feature, blocks[block].aggregate, node.column - design.first_column(block),
                            node.threshold, places[node.first_child], places[node.first_child + 1]});
   }
-  Conditional model = lesson.start(Learner::rpt);
+  Conditional model = input.start(Learner::rpt);
   std::ranges::fill(model.bias, 0);
   model.terms.push_back(std::move(tree));
   return model;

@@ -1,22 +1,46 @@
-#include "solver/preconditioner.hpp"
+#include "solver/dense_loss.hpp"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <vector>
 
 #include "solver/dense_kernels.hpp"
-#include "support/parallel.hpp"
+#include "solver/numerics.hpp"
 
 // The analyzer cannot follow how Eigen's products choose between the stack and the heap for their scratch memory.
 // NOLINTBEGIN(clang-analyzer-unix.Malloc,clang-analyzer-core.UndefinedBinaryOperatorResult,clang-analyzer-core.uninitialized.Assign)
 namespace probpath {
 namespace {
 
-// Of the sum of the curvatures.
+// The factor is stale once the curvatures have changed by this share of their sum.
 constexpr float kMostDrift = 0.5F;
 constexpr std::size_t kBlockRows = 64;
 constexpr std::size_t kTaskBands = 32;
 
 }  // namespace
+
+Objective::ValueAndGradient weigh_rows(const FeatureMatrix& features, std::span<const std::size_t> starts,
+                                       const Eigen::VectorXd& vector,
+                                       const std::function<double(std::size_t, Eigen::Map<Eigen::ArrayXf>)>& weigh) {
+  constexpr std::size_t kTaskBlocks = 64;
+  const std::vector<float> narrow = padded({vector.data(), features.columns()});
+  const Objective::ValueAndGradient zero{.gradient = Eigen::VectorXd::Zero(vector.size())};
+  return sum_in_order(starts.size() - 1, kTaskBlocks, zero, [&](std::size_t begin, std::size_t end) {
+    Objective::ValueAndGradient part = zero;
+    std::vector<float> sum(narrow.size());
+    // Eigen rounds its exponential differently before the first aligned place, so the alignment must not vary.
+    LargeVector<float> values;
+    for (std::size_t block = begin; block < end; ++block) {
+      values.resize(starts[block + 1] - starts[block]);
+      multiply_rows(features, starts[block], narrow, values);
+      part.value += weigh(block, {values.data(), static_cast<Eigen::Index>(values.size())});
+      std::ranges::fill(sum, 0);
+      add_rows(features, starts[block], values, sum);
+      part.gradient += Eigen::Map<const Eigen::VectorXf>(sum.data(), vector.size()).cast<double>();
+    }
+    return part;
+  });
+}
 
 void Preconditioner::update(const Eigen::ArrayXf& curvatures, const WriteRow& write_row) {
   const float total = curvatures.sum();

@@ -1,20 +1,78 @@
+// Reads and writes a model's file, which is a StoredFile with these arrays:
+//
+//   settings, similarities, layout     The sampling options and decision rule; how the similarities were made; the
+//                                      links' columns and types.
+//   classes, class_values, cuts        The classes' names and numbers, and the top of each bin.
+//   priors                             Each class's share of the training links.
+//   patterns, pattern_names, weights   The patterns, and a row of weights for each class.
+//   types, type_starts, nodes, labels  The graph's names, in byte order.
+//   layers, sources, targets,          Its edges, in runs of one label.
+//     probabilities
+//   links                              The source, target and class of each training link, sorted.
+//   undirected (from version 2)        Whether the links are undirected.
+//   method (optional)                  The links' probability, and whether the model is the paper's or ranks.
+//   quantiles, levels (optional)       With bins: 255 quantiles of the numbers, and each link's level.
+//
+// A list of strings is two arrays: NAME has their bytes, and NAME.ends says where each one stops. Enumerators are
+// stored by number, so their order is fixed.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <utility>
 
 #include "classify/features/link_features.hpp"
 #include "classify/model/model.hpp"
-#include "classify/model/model_format.hpp"
 #include "graph/graph_builder.hpp"
+#include "graph/graph_data.hpp"
+#include "io/store/stored_file.hpp"
 #include "probpath/error.hpp"
+#include "probpath/output.hpp"
 
 namespace probpath {
 namespace {
 
-using namespace model_format;
+constexpr StoredFormat kFormat{.kind = "model", .version = 2, .remedy = "make it again with probpath train or learn"};
+
+struct StoredSettings {
+  std::uint64_t seed;
+  std::uint64_t max_steps;
+  std::uint32_t worlds;
+  std::uint8_t paths;
+  std::uint8_t sampling;
+  std::uint8_t hide_direct;
+  std::uint8_t optimize;
+};
+
+struct StoredMethod {
+  double link_probability;
+  std::uint32_t raw;
+  std::uint32_t ranks;
+};
+
+struct StoredSimilarity {
+  std::uint16_t end;
+  std::uint16_t twins;
+  std::uint32_t measure;
+  std::uint32_t neighbours;
+  std::uint32_t reach;
+};
+
+struct StoredLink {
+  std::uint32_t source;
+  std::uint32_t target;
+  std::uint32_t class_index;
+};
+
+struct StoredLayer {
+  std::uint32_t label;
+  std::uint32_t undirected;
+  std::uint32_t edge_count;
+};
 
 class ModelReader {
  public:
@@ -27,14 +85,14 @@ class ModelReader {
     require(layout.size() == 3, "layout");
     const Layout columns_and_types{layout[0], layout[1], layout[2], undirected()};
     // Not nested in the model's braces: there g++ 12 destroys its members twice when a later one throws.
-    Recipe recipe{.layout = columns_and_types,
-                  .classes = classes(),
-                  .priors = finite_numbers("priors"),
-                  .patterns = patterns(),
-                  .query = query_options(settings[0])};
-    read_method(recipe);
-    if (file_.has("levels")) recipe.quantiles = finite_numbers("quantiles");
-    Model model{.recipe = std::move(recipe),
+    FeatureSpec spec{.layout = columns_and_types,
+                     .classes = classes(),
+                     .priors = finite_numbers("priors"),
+                     .patterns = patterns(),
+                     .query = query_options(settings[0])};
+    read_method(spec);
+    if (file_.has("levels")) spec.quantiles = finite_numbers("quantiles");
+    Model model{.spec = std::move(spec),
                 .graph = graph(),
                 .links = links(),
                 .weights = finite_numbers("weights"),
@@ -51,7 +109,7 @@ class ModelReader {
 
   template <class Enum>
   Enum enumerator(std::uint32_t stored, Enum last) const {
-    require(stored <= number<std::uint32_t>(last), "settings");
+    require(stored <= static_cast<std::uint32_t>(last), "settings");
     return static_cast<Enum>(stored);
   }
 
@@ -82,7 +140,7 @@ class ModelReader {
   // Distinct and in byte order.
   std::vector<std::string> sorted_texts(const std::string& name) const {
     std::vector<std::string> list = texts(name);
-    require(std::ranges::adjacent_find(list, std::greater_equal{}) == list.end(), name);
+    require(ascends(list), name);
     return list;
   }
 
@@ -104,13 +162,13 @@ class ModelReader {
     return stored[0] != 0;
   }
 
-  void read_method(Recipe& recipe) const {
+  void read_method(FeatureSpec& spec) const {
     if (!file_.has("method")) return;
     const auto method = file_.array<StoredMethod>("method");
     require(method.size() == 1 && method[0].link_probability > 0 && method[0].link_probability <= 1, "method");
-    recipe.link_probability = method[0].link_probability;
-    recipe.ranks = method[0].ranks != 0;
-    recipe.raw = method[0].raw != 0;
+    spec.link_probability = method[0].link_probability;
+    spec.ranks = method[0].ranks != 0;
+    spec.raw = method[0].raw != 0;
   }
 
   std::vector<Observation> links() const {
@@ -199,34 +257,108 @@ class ModelReader {
   }
 
   void check_agreement(const Model& model) const {
-    const Recipe& recipe = model.recipe;
-    const std::size_t class_count = recipe.classes.size();
-    require(class_count >= (recipe.ranks ? 1 : 2), "classes");
-    require(!recipe.ranks ||
-                (!recipe.raw && !model.learned() && std::ranges::none_of(recipe.patterns, &Pattern::has_class)),
+    const FeatureSpec& spec = model.spec;
+    const std::size_t class_count = spec.classes.size();
+    require(class_count >= (spec.ranks ? 1 : 2), "classes");
+    require(!spec.ranks || (!spec.raw && !model.learned() && std::ranges::none_of(spec.patterns, &Pattern::has_class)),
             "method");
-    require(recipe.quantiles.empty() || (recipe.classes.binned() && std::ranges::is_sorted(recipe.quantiles)),
-            "quantiles");
+    require(spec.quantiles.empty() || (spec.classes.binned() && std::ranges::is_sorted(spec.quantiles)), "quantiles");
     const auto in_range = [&](const Observation& link) {
       return std::max(link.source, link.target) < model.graph.node_count() && link.class_index < class_count;
     };
     require(std::ranges::all_of(model.links, in_range) && std::is_sorted(model.links.begin(), model.links.end()),
             "links");
-    require(recipe.priors.size() == class_count && std::ranges::min(recipe.priors) > 1e-12 &&
-                std::ranges::max(recipe.priors) <= 1,
+    require(spec.priors.size() == class_count && std::ranges::min(spec.priors) > 1e-12 &&
+                std::ranges::max(spec.priors) <= 1,
             "priors");
     const auto modest = [](double weight) { return std::abs(weight) < 1e30; };
-    require(model.learned() ? recipe.patterns.size() == 1 : model.weights.size() == class_count * feature_count(recipe),
+    require(model.learned() ? spec.patterns.size() == 1 : model.weights.size() == class_count * feature_count(spec),
             "weights");
     require(std::ranges::all_of(model.weights, modest), "weights");
-    require(model.optimize == Optimize::accuracy || recipe.classes.numeric(), "settings");
+    require(model.optimize == Optimize::accuracy || spec.classes.numeric(), "settings");
   }
 
   StoredFile file_;
 };
 
+// Holds the two arrays of each list of strings until the file is written.
+class TextLists {
+ public:
+  template <class Range, class Text = std::identity>
+  void add(const std::string& name, const Range& items, std::vector<StoredArray>& arrays, Text text = {}) {
+    auto& [bytes, ends] = lists_.emplace_back();
+    for (const auto& item : items) {
+      bytes += std::invoke(text, item);
+      ends.push_back(bytes.size());
+    }
+    arrays.emplace_back(name, bytes);
+    arrays.emplace_back(name + ".ends", ends);
+  }
+
+ private:
+  std::deque<std::pair<std::string, std::vector<std::uint64_t>>> lists_;
+};
+
 }  // namespace
 
 Model read_model(const std::string& path) { return ModelReader(path).read(); }
+
+void write_model(const Model& model, OutputFile& output) {
+  const FeatureSpec& spec = model.spec;
+  const QueryOptions& query = spec.query;
+  const Topology& topology = *GraphData::of(model.graph).topology;
+  const std::array settings = {
+      StoredSettings{query.seed, query.max_steps, query.worlds, static_cast<std::uint8_t>(query.paths),
+                     static_cast<std::uint8_t>(query.sampling), static_cast<std::uint8_t>(query.hide_direct),
+                     static_cast<std::uint8_t>(model.optimize)}};
+  const std::array method = {StoredMethod{spec.link_probability, static_cast<std::uint32_t>(spec.raw),
+                                          static_cast<std::uint32_t>(spec.ranks)}};
+  const std::array undirected = {static_cast<std::uint8_t>(spec.layout.undirected)};
+  std::vector<StoredSimilarity> similarities(model.similarities.size());
+  std::ranges::transform(model.similarities, similarities.begin(), [](const SimilarityOptions& made) {
+    return StoredSimilarity{static_cast<std::uint16_t>(made.end), static_cast<std::uint16_t>(made.twins),
+                            static_cast<std::uint32_t>(made.measure), made.neighbours, made.reach};
+  });
+  std::vector<StoredLink> links;
+  std::vector<float> levels;
+  for (const Observation& link : model.links) {
+    links.push_back({link.source, link.target, link.class_index});
+    levels.push_back(link.level);
+  }
+  std::vector<StoredLayer> layers(topology.layers.size());
+  std::ranges::transform(topology.layers, layers.begin(), [](const Layer& layer) {
+    return StoredLayer{layer.label, static_cast<std::uint32_t>(layer.undirected), layer.edge_count};
+  });
+  std::vector<std::string_view> nodes(topology.nodes.size());
+  for (std::uint32_t id = 0; id < nodes.size(); ++id) nodes[id] = topology.nodes.node(id).name;
+
+  std::vector<StoredArray> arrays = {
+      {"settings", settings},
+      {"method", method},
+      {"undirected", undirected},
+      {"similarities", similarities},
+      {"class_values", spec.classes.values},
+      {"cuts", spec.classes.cuts},
+      {"priors", spec.priors},
+      {"weights", model.weights},
+      {"links", links},
+      {"type_starts", topology.nodes.type_starts},
+      {"layers", layers},
+      {"sources", topology.sources},
+      {"targets", topology.targets},
+      {"probabilities", model.graph.probabilities()},
+  };
+  if (!spec.quantiles.empty()) arrays.insert(arrays.end(), {{"quantiles", spec.quantiles}, {"levels", levels}});
+  TextLists lists;
+  lists.add("layout", std::array{spec.layout.columns, spec.layout.source_type, spec.layout.target_type}, arrays);
+  lists.add("classes", spec.classes.names, arrays);
+  lists.add("patterns", spec.patterns, arrays, &Pattern::text);
+  lists.add("pattern_names", spec.patterns, arrays, &Pattern::name);
+  lists.add("types", topology.nodes.types, arrays);
+  lists.add("nodes", nodes, arrays);
+  lists.add("labels", topology.labels, arrays);
+  write_stored_file(output, kFormat, arrays);
+  output.sync();
+}
 
 }  // namespace probpath

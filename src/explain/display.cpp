@@ -1,0 +1,267 @@
+// Explanations as text and as drawings. A user's text goes through `visible`, so it holds no control characters.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "classify/model/link_graph.hpp"
+#include "classify/model/model.hpp"
+#include "graph/graph_data.hpp"
+#include "pattern/syntax.hpp"
+#include "probpath/explain.hpp"
+#include "support/decimals.hpp"
+#include "support/text.hpp"
+#include "support/visible.hpp"
+
+namespace probpath {
+namespace {
+
+// Blanks separate the names on a line, so a name that contains one is quoted.
+std::string name_of(Node node) {
+  const std::string name = visible(node.type.empty() ? node.name : fmt::format("{}:{}", node.type, node.name));
+  return name.find(' ') == std::string::npos ? name : '\'' + name + '\'';
+}
+
+// "ann", or with a type "user:196".
+std::string node_name(const Graph& graph, NodeId id) {
+  return id == kUnknownNode ? "(an unknown node)" : name_of(graph.node(id));
+}
+
+// The label as a pattern spells it, and the probability unless that is 1.
+std::string edge_name(const Edge& edge) {
+  const std::string label = visible(spell_label(edge.label));
+  return edge.probability == 1 ? label : fmt::format("{} {}", label, brief_probability(edge.probability, 4));
+}
+
+std::string describe_question(const Graph& graph, const Evidence& evidence) {
+  return fmt::format("{} to {} by {}", node_name(graph, evidence.pair.source), node_name(graph, evidence.pair.target),
+                     visible(evidence.pattern));
+}
+
+std::string describe_estimate(const Estimate& estimate) {
+  const std::string text = "probability " + probability_text(estimate.probability);
+  if (estimate.low == estimate.high) return text + " (exact)";
+  return fmt::format("{} (95% interval {} to {})", text, probability_text(estimate.low, Towards::down),
+                     probability_text(estimate.high, Towards::up));
+}
+
+std::string describe_prediction(const PredictionExplanation& explanation) {
+  const Classifier& classifier = explanation.classifier;
+  std::string text = node_name(classifier.graph(), explanation.pair.source);
+  if (!classifies_nodes(classifier.layout())) text += " to " + node_name(classifier.graph(), explanation.pair.target);
+  const Model& model = Model::of(classifier);
+  const std::string chosen = visible(classifier.classes()[explanation.prediction.classes[0]]);
+  // A ranking model does not say that there is a link at all.
+  if (model.spec.ranks) return fmt::format("{}: a link is likeliest to be of class {}", text, chosen);
+  return fmt::format("{}: predicted class {}{}", text, chosen,
+                     model.optimize == Optimize::accuracy ? ""
+                     : model.optimize == Optimize::mae    ? " (the median)"
+                                                          : " (the median, with rare classes weighted up)");
+}
+
+// Which class is explained, and what its score means.
+std::string describe_score(const PredictionExplanation& explanation) {
+  const Model& model = Model::of(explanation.classifier);
+  const std::string name = visible(explanation.classifier.classes()[explanation.class_index]);
+  if (model.learned()) return "Shares of the probability of class " + name;
+  return fmt::format("Shares of the log odds of class {} against {}", name,
+                     model.spec.ranks ? "no such link" : "the rest");
+}
+
+std::string signed_share(double value) { return fmt::format("{:+.4f}", value); }
+
+// The shares, with the patterns that have no evidence summed up in one.
+std::vector<Share> shares_to_show(const PredictionExplanation& explanation) {
+  std::vector<Share> shown;
+  std::size_t others = 0;
+  for (const Share& share : explanation.shares) {
+    const bool is_other = share.kind == Share::Kind::pattern && share.evidence.empty();
+    if (is_other && ++others > 1) {
+      shown.back().name = counted(others, shown.size() == 1 ? "pattern" : "other pattern");
+      shown.back().value += share.value;
+    } else {
+      shown.push_back(share);
+      shown.back().name = visible(share.name);
+    }
+  }
+  return shown;
+}
+
+std::string arrow(const Edge& edge, bool backward) {
+  return fmt::format(" {}-[{}]-{} ", backward ? "<" : "", edge_name(edge), backward || edge.undirected ? "" : ">");
+}
+
+std::string list_paths(const Graph& graph, const Evidence& evidence, std::string_view indent) {
+  std::string text;
+  for (const MatchingPath& path : evidence.paths) {
+    text += fmt::format("{}{:<9} {}", indent, brief_probability(path.probability, 4),
+                        node_name(graph, evidence.pair.source));
+    for (const PathStep& step : path.steps)
+      text += arrow(graph.edge(step.edge), step.backward) + node_name(graph, step.node);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string list_classes(const PredictionExplanation& explanation) {
+  constexpr std::size_t kMostShown = 10;
+  const std::vector<double>& probabilities = explanation.prediction.probabilities;
+  std::vector<std::size_t> order(probabilities.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t own) { return std::pair(-probabilities[own], own); });
+  std::string text;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (place >= kMostShown && order[place] != explanation.class_index) continue;
+    text += fmt::format("  {}  {}\n", probability_text(probabilities[order[place]]),
+                        visible(explanation.classifier.classes()[order[place]]));
+  }
+  return text;
+}
+
+// Explanations in the DOT language. A user's text goes only into quoted labels; nodes are identified by number.
+
+constexpr std::string_view kBlue = "#1f5fa8";
+constexpr std::string_view kGrey = "#777777";
+constexpr std::string_view kRed = "#b3401e";
+
+std::string start_drawing(const std::string& title) {
+  return fmt::format(
+      "digraph explanation {{\n"
+      "  graph [rankdir=LR, labelloc=t, fontname=Helvetica, label=\"{}\"];\n"
+      "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica];\n"
+      "  edge [fontname=Helvetica, fontsize=11];\n",
+      title);
+}
+
+// Some paths, in which each node and edge is drawn once. The likeliest path is blue.
+class Sketch {
+ public:
+  Sketch(const Graph& graph, const Evidence& evidence) : graph_(graph), ends_(evidence.pair) {
+    for (const MatchingPath& path : evidence.paths) {
+      NodeId from = ends_.source;
+      for (const PathStep& step : path.steps) {
+        strokes_.try_emplace(step.edge, Stroke{from, step.node, step.backward, &path == evidence.paths.data()});
+        from = step.node;
+      }
+    }
+  }
+
+  void add_loss(EdgeLoss entry) {
+    const Topology& topology = *GraphData::of(graph_).topology;
+    const Stroke apart{
+        .from = NodeId{topology.sources[entry.edge]}, .to = NodeId{topology.targets[entry.edge]}, .on_path = false};
+    strokes_.try_emplace(entry.edge, apart).first->second.loss = entry.loss;
+    greatest_loss_ = std::max(greatest_loss_, entry.loss);
+  }
+
+  // The identifiers of the nodes start with `prefix`.
+  std::string draw(const std::string& prefix) const {
+    const auto id = [&](NodeId node) { return fmt::format("{}_{}", prefix, static_cast<std::uint32_t>(node)); };
+    std::set<NodeId> nodes = {ends_.source, ends_.target};
+    for (const auto& [edge, stroke] : strokes_) nodes.insert({stroke.from, stroke.to});
+    std::string text;
+    for (const NodeId node : nodes) {
+      text += fmt::format("  {} [label=\"{}\"{}];\n", id(node), dot_line(node_name(graph_, node)),
+                          node == ends_.source || node == ends_.target ? ", fillcolor=\"#fbe7a1\"" : "");
+    }
+    for (const auto& [edge, stroke] : strokes_)
+      text += fmt::format("  {} -> {} [{}];\n", id(stroke.from), id(stroke.to), style(graph_.edge(edge), stroke));
+    return text;
+  }
+
+ private:
+  // It points the way that a path goes, so that paths run from left to right; its arrowhead shows the edge's own way.
+  struct Stroke {
+    NodeId from;
+    NodeId to;
+    bool backward = false;
+    bool likeliest = false;
+    bool on_path = true;
+    double loss = 0;
+  };
+
+  std::string style(const Edge& edge, const Stroke& stroke) const {
+    std::string label = dot_line(edge_name(edge));
+    if (stroke.loss != 0) label += "\\nloss " + brief_probability(stroke.loss, 3);
+    std::string text = fmt::format(R"(label="{}", color="{}")", label, stroke.likeliest ? kBlue : kGrey);
+    if (stroke.loss != 0) text += fmt::format(", penwidth={:.1f}", 1 + 4 * stroke.loss / greatest_loss_);
+    if (edge.undirected || stroke.backward) text += edge.undirected ? ", dir=none" : ", dir=back";
+    return stroke.on_path ? text : text + ", style=dashed";
+  }
+
+  const Graph& graph_;
+  Pair ends_;
+  std::map<std::size_t, Stroke> strokes_;  // By edge.
+  double greatest_loss_ = 0;
+};
+
+}  // namespace
+
+std::string to_text(const QueryExplanation& explanation) {
+  const auto& [graph, evidence, edges] = explanation;
+  std::string text = fmt::format("{}\n{}\n", describe_question(graph, evidence), describe_estimate(evidence.estimate));
+  if (!evidence.paths.empty()) text += "\nLikeliest paths\n" + list_paths(graph, evidence, "  ");
+  if (!edges.empty()) text += "\nEdges that matter most, by what the probability loses without each\n";
+  for (const auto& [index, loss] : edges) {
+    const Edge edge = graph.edge(index);
+    text += fmt::format("  {:<9} {}{}{}\n", brief_probability(loss, 3), name_of(edge.source), arrow(edge, false),
+                        name_of(edge.target));
+  }
+  return text;
+}
+
+std::string to_text(const PredictionExplanation& explanation) {
+  const Graph& graph = explanation.classifier.graph();
+  const std::vector<Share> shares = shares_to_show(explanation);
+  std::string text = fmt::format("{}\n\nLikeliest classes\n{}\n{}\n", describe_prediction(explanation),
+                                 list_classes(explanation), describe_score(explanation));
+  for (const Share& share : shares) text += fmt::format("  {:>8}  {}\n", signed_share(share.value), share.name);
+  text += fmt::format("  {:>8}  in all\n", signed_share(explanation.score));
+  for (const Share& share : shares) {
+    if (!share.evidence.empty()) text += fmt::format("\nPaths of {} ({})\n", share.name, signed_share(share.value));
+    for (const Evidence& evidence : share.evidence) {
+      text += fmt::format("  {}: {}\n{}", describe_question(graph, evidence), describe_estimate(evidence.estimate),
+                          list_paths(graph, evidence, "    "));
+    }
+  }
+  return text;
+}
+
+std::string to_graphviz(const QueryExplanation& explanation) {
+  const auto& [graph, evidence, edges] = explanation;
+  Sketch sketch(graph, evidence);
+  for (const EdgeLoss& entry : edges) sketch.add_loss(entry);
+  return start_drawing(dot_line(describe_question(graph, evidence)) + "\\n" + describe_estimate(evidence.estimate)) +
+         sketch.draw("n") + "}\n";
+}
+
+std::string to_graphviz(const PredictionExplanation& explanation) {
+  const Graph& graph = explanation.classifier.graph();
+  std::string title =
+      dot_line(describe_prediction(explanation)) + "\\n\\n" + dot_line(describe_score(explanation)) + "\\l";
+  std::vector<std::string> panels;
+  for (const Share& share : shares_to_show(explanation)) {
+    const std::string row = dot_line(signed_share(share.value) + "  " + share.name);
+    title += row + "\\l\" +\n    \"";
+    if (share.evidence.empty()) continue;
+    std::vector<std::string> parts;
+    for (const Evidence& evidence : share.evidence) {
+      const std::string id = fmt::format("p{}_{}", panels.size(), parts.size());
+      parts.insert(parts.begin(),
+                   fmt::format("  subgraph cluster_{} {{\n  graph [label=\"{}: probability {}\", fontsize=12, "
+                               "peripheries=0];\n{}  }}\n",
+                               id, dot_line(visible(evidence.pattern)),
+                               brief_probability(evidence.estimate.probability, 3), Sketch(graph, evidence).draw(id)));
+    }
+    panels.push_back(fmt::format("  subgraph cluster_p{} {{\n  graph [label=\"{}\", color=\"{}\"];\n{}  }}\n",
+                                 panels.size(), row, share.value < 0 ? kRed : kBlue, join(parts, "")));
+  }
+  std::ranges::reverse(panels);  // Graphviz stacks them from the bottom.
+  return start_drawing(title + signed_share(explanation.score) + "  in all\\l") + join(panels, "") + "}\n";
+}
+
+}  // namespace probpath
