@@ -119,7 +119,8 @@ def test_each_type_has_its_text(form, values, kind, names):
     [
         ([1.0, None], "is empty"),
         ([1.0, np.nan], "is empty"),
-        ([1.0, 2.0**53], "too large"),
+        ([1.0, 2.0**53], ":2: .*too large"),
+        ([2.0**53, 1.0], ":1: .*too large"),
         ([None, [1]], "Arrow type"),
     ],
 )

@@ -134,10 +134,13 @@ std::optional<std::string_view> cell(const ArrowColumn& column, std::size_t row,
 class ArrowRows final : public Rows {
  public:
   explicit ArrowRows(ArrowTable table)
-      : table_(std::move(table)), uses_(table_.width), texts_(table_.width), cells_(table_.width) {
+      : table_(std::move(table)),
+        uses_(table_.width),
+        flaws_(table_.width),
+        texts_(table_.width),
+        cells_(table_.width) {
     names = table_.names;
     width = table_.width;
-    cells = cells_;
   }
 
   bool next() override {
@@ -147,12 +150,14 @@ class ArrowRows final : public Rows {
       if (!batch) return false;
       batch_ = std::move(*batch);
       row_ = 0;
-      is_plain = std::ranges::all_of(batch_.columns, [](const ArrowColumn& column) {
+      has_no_text_ = std::ranges::all_of(batch_.columns, [](const ArrowColumn& column) {
         return !column.dictionary && std::string_view("uUzZv").find(column.format[0]) == std::string_view::npos;
       });
     }
     ++line;
     for (std::size_t column = 0; column < width; ++column) cells_[column] = read(column);
+    cells = cells_;
+    is_plain = has_no_text_;
     ++row_;
     return true;
   }
@@ -161,29 +166,44 @@ class ArrowRows final : public Rows {
     return table_.rows == 0 ? 0 : static_cast<double>(line) / static_cast<double>(table_.rows);
   }
 
-  void use(std::size_t column, bool as_id) override { uses_[column] = as_id ? Use::id : Use::value; }
+  void use(std::size_t column, bool as_id) override {
+    uses_[column] = as_id ? Use::id : Use::value;
+    check(column);
+  }
 
  private:
   enum class Use : std::uint8_t { none, value, id };
 
+  // A column's first cell with no exact text. It is kept because rows are previewed before their uses are known.
+  struct Flaw {
+    Use least_spoiled;
+    std::uint64_t line;
+    std::string what;
+  };
+
   std::string_view read(std::size_t place) {
     const ArrowColumn& column = batch_.columns[place];
     const std::optional<std::string_view> found = cell(column, row_, texts_[place]);
-    if (!found) {
-      if (uses_[place] == Use::none) return {};
-      fail(place, fmt::format("values of the Arrow type {}", quote(column.format)));
-    }
+    if (flaws_[place]) return found.value_or("");
     const bool is_float = column.format[0] == 'f' || column.format[0] == 'g';
-    if (is_float && uses_[place] == Use::id && found->find("e+") != std::string_view::npos)
-      fail(place, fmt::format("the id {}, which is too large to be exact as a float", *found));
-    return *found;
+    if (!found) {
+      flaws_[place] = {Use::value, line, fmt::format("values of the Arrow type {}", quote(column.format))};
+    } else if (is_float && uses_[place] != Use::value && found->find("e+") != std::string_view::npos) {
+      flaws_[place] = {Use::id, line, fmt::format("the id {}, which is too large to be exact as a float", *found)};
+    } else {
+      return *found;
+    }
+    check(place);
+    return found.value_or("");
   }
 
-  [[noreturn]] void fail(std::size_t place, std::string_view what) const {
+  void check(std::size_t place) const {
+    const std::optional<Flaw>& flaw = flaws_[place];
+    if (!flaw || uses_[place] < flaw->least_spoiled) return;
     throw InputError({.file = table_.name,
-                      .line = line,
+                      .line = flaw->line,
                       .cause = fmt::format("column {} holds {}",
-                                           names.empty() ? std::to_string(place + 1) : quote(names[place]), what),
+                                           names.empty() ? std::to_string(place + 1) : quote(names[place]), flaw->what),
                       .remedy = "make it a column of strings or of plain numbers, with ids as integers"});
   }
 
@@ -191,7 +211,9 @@ class ArrowRows final : public Rows {
   ArrowBatch batch_;
   std::size_t row_ = 0;
   bool has_ended_ = false;
+  bool has_no_text_ = false;
   std::vector<Use> uses_;
+  std::vector<std::optional<Flaw>> flaws_;
   std::vector<CellText> texts_;
   std::vector<std::string_view> cells_;
 };
