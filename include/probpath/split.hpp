@@ -4,6 +4,9 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "probpath/tables.hpp"
 
 namespace probpath {
 
@@ -24,5 +27,8 @@ struct SplitOptions {
 /// header and some of its rows, in order, and as typed but for formulas. No file is replaced until all have been
 /// written. Then the folds of an earlier split into that folder are removed.
 void split_table(const std::string& table, const std::string& folder, const SplitOptions& options = {});
+
+/// The random fold, from 0, in which `split_table` would put each of these links. `options.by` plays no part.
+std::vector<std::uint32_t> assign_folds(const Links& links, const SplitOptions& options = {});
 
 }  // namespace probpath

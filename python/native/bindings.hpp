@@ -1,4 +1,4 @@
-// The extension module probpath._core. It is private: python/probpath gives it its shape, types and checks.
+// The extension module probpath._core. It is private: python/probpath wraps it in a typed API and checks arguments.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,6 +29,7 @@ void bind_graphs(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_classifiers(nb::module_& module);
 void bind_explanations(nb::module_& module);
+void bind_file_jobs(nb::module_& module);
 void bind_relational(nb::module_& module);
 
 // Pairs of one graph's nodes.
@@ -44,7 +46,12 @@ std::vector<T> copy_of(const Column<T>& column) {
   return {column.data(), column.data() + column.size()};
 }
 
-// The array takes over the vector's memory, as numbers of the type T.
+template <class T>
+std::vector<T> copy_of(std::span<const T> values) {
+  return {values.begin(), values.end()};
+}
+
+// The array takes over the vector's memory without a copy, and views it as numbers of the type T.
 template <class T, class Element>
 nb::object to_array(std::vector<Element> elements, std::initializer_list<std::size_t> shape) {
   auto owned = std::make_unique<std::vector<Element>>(std::move(elements));

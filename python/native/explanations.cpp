@@ -3,6 +3,7 @@
 
 #include "job.hpp"
 #include "probpath/explain.hpp"
+#include "probpath/pairs.hpp"
 
 namespace probpath::python {
 namespace {
@@ -23,10 +24,10 @@ nb::tuple to_tuple(const Evidence& evidence, const Graph& graph) {
   return nb::make_tuple(evidence.pattern, estimate.probability, estimate.low, estimate.high, paths);
 }
 
-nb::tuple explain_query(const Graph& graph, const Pattern& pattern, const Pairs& one, const ExplainOptions& options,
-                        const QueryOptions& query_options, const Control& control) {
+nb::tuple explain_query(const Graph& graph, const Pattern& pattern, const PairSelection& one,
+                        const ExplainOptions& options, const QueryOptions& query_options, const Control& control) {
   const QueryExplanation found = run(control, [=](const Execution& execution) {
-    return explain(graph, pattern, one.all.at(0), options, query_options, execution);
+    return explain(graph, pattern, find_pair(graph, one), options, query_options, execution);
   });
   nb::dict losses;
   for (const auto [edge, loss] : found.edges) losses[nb::int_(edge)] = loss;

@@ -2,17 +2,13 @@
 #include <nanobind/stl/variant.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <ranges>
 
-#include "cli/graph_output.hpp"
 #include "graph/graph_builder.hpp"
 #include "graph/graph_data.hpp"
 #include "io/load/read_tables.hpp"
 #include "io/load/table_reader.hpp"
-#include "io/store/packed_graph.hpp"
-#include "io/write/file_endings.hpp"
 #include "job.hpp"
 #include "probpath/error.hpp"
 #include "support/text.hpp"
@@ -43,51 +39,79 @@ std::vector<NodeHandle> add_nodes(GraphBuilder& builder, const auto& numbers, co
   return handles;
 }
 
-// The columns are known to be equally long, and the probabilities to lie in [0, 1].
-Graph of_numbers(const Numbers& sources, const Numbers& targets, const std::variant<std::string, Numbers>& labels,
-                 const Column<double>& given, std::pair<std::uint32_t, std::uint32_t> shape, const ReadOptions& options,
-                 const Control& control) {
-  const auto* one = std::get_if<std::string>(&labels);
-  if (one != nullptr && one->empty()) throw InputError({.cause = "the label is empty"});
-  return run(control,
-             [ends = std::array{copy_of(sources), copy_of(targets)}, probabilities = copy_of(given), shape, options,
-              label_name = one != nullptr ? composed(*one) : "",
-              label_numbers = one != nullptr ? std::vector<std::int64_t>()
-                                             : copy_of(std::get<Numbers>(labels))](const Execution& execution) {
-               GraphBuilder builder;
-               builder.reserve_edges(probabilities.size());
-               add_nodes(builder, std::views::iota(0U, shape.first), options.layout.source_type, execution);
-               add_nodes(builder, std::views::iota(0U, shape.second), options.layout.target_type, execution);
-               const std::vector<NodeHandle> from = add_nodes(builder, ends[0], options.layout.source_type, execution);
-               const std::vector<NodeHandle> to = add_nodes(builder, ends[1], options.layout.target_type, execution);
-               GraphBuilder::LabelHandle label{};
-               if (!label_name.empty()) label = builder.add_label(label_name);
-               for (std::size_t edge = 0; edge < probabilities.size(); ++edge) {
-                 if (label_name.empty()) label = builder.add_label(fmt::format_int(label_numbers[edge]).c_str());
-                 builder.add_edge(from[edge], label, to[edge], probabilities[edge], options.undirected);
-               }
-               return std::move(builder).build(options.duplicates).graph;
-             });
+using Shape = std::pair<std::uint32_t, std::uint32_t>;
+using GraphAndRows = std::pair<Graph, GivenRows>;
+
+// The graph, and each given row's edge and probability. Those are empty unless they were asked for.
+nb::tuple with_rows(GraphAndRows built) {
+  return nb::make_tuple(std::move(built.first), to_array(std::move(built.second.edges)),
+                        to_array(std::move(built.second.probabilities)));
 }
 
-Graph read_tables(const std::vector<Table>& tables, ReadOptions options, const Control& control) {
-  return run(control, [=](const Execution& execution) mutable {
+// Edges between nodes that are named by numbers. They have one label, or a number each.
+struct NumberedEdges {
+  std::vector<std::int64_t> sources;
+  std::vector<std::int64_t> targets;
+  std::vector<double> probabilities;
+  std::string label;
+  std::vector<std::int64_t> label_numbers;
+  Shape shape;  // The sources and the targets below these numbers are nodes, even with no edges.
+
+  void add_to(GraphBuilder& builder, const ReadOptions& options, const Execution& execution) const {
+    builder.reserve_edges(probabilities.size());
+    add_nodes(builder, std::views::iota(0U, shape.first), options.layout.source_type, execution);
+    add_nodes(builder, std::views::iota(0U, shape.second), options.layout.target_type, execution);
+    const std::vector<NodeHandle> from = add_nodes(builder, sources, options.layout.source_type, execution);
+    const std::vector<NodeHandle> to = add_nodes(builder, targets, options.layout.target_type, execution);
+    GraphBuilder::LabelHandle handle{};
+    if (!label.empty()) handle = builder.add_label(label);
+    for (std::size_t edge = 0; edge < probabilities.size(); ++edge) {
+      if (label.empty()) handle = builder.add_label(fmt::format_int(label_numbers[edge]).c_str());
+      builder.add_edge(from[edge], handle, to[edge], probabilities[edge], options.undirected);
+    }
+  }
+};
+
+// Python has checked that the columns are equally long, and that the probabilities lie in [0, 1].
+nb::tuple of_numbers(const Numbers& sources, const Numbers& targets, const std::variant<std::string, Numbers>& labels,
+                     const Column<double>& probabilities, Shape shape, const ReadOptions& options, bool keep_rows,
+                     const Control& control) {
+  NumberedEdges given{copy_of(sources), copy_of(targets), copy_of(probabilities), {}, {}, shape};
+  if (const auto* one = std::get_if<std::string>(&labels)) {
+    if (one->empty()) throw InputError({.cause = "the label is empty"});
+    given.label = composed(*one);
+  } else {
+    given.label_numbers = copy_of(std::get<Numbers>(labels));
+  }
+  return with_rows(run(control, [=, numbered = std::move(given)](const Execution& execution) {
+    GraphBuilder builder;
+    numbered.add_to(builder, options, execution);
+    GivenRows rows;
+    Graph graph = std::move(builder).build(options.duplicates, keep_rows ? &rows : nullptr).graph;
+    return GraphAndRows(std::move(graph), std::move(rows));
+  }));
+}
+
+nb::tuple read_tables(const std::vector<Table>& tables, ReadOptions options, bool keep_rows, const Control& control) {
+  return with_rows(run(control, [=](const Execution& execution) mutable {
     options.memory = execution.memory;
     options.on_note = execution.on_note;
     options.on_progress = execution.on_progress;
     std::vector<TableSpec> specs;
     for (const Table& table : tables) specs.push_back(table.spec(TableKind::graph));
+    GivenRows rows;
     try {
-      return read_graph(std::move(specs), options);
+      Graph graph = read_graph(std::move(specs), options, keep_rows ? &rows : nullptr);
+      return GraphAndRows(std::move(graph), std::move(rows));
     } catch (const EmptyTable&) {
-      // Unlike a file, a frame cannot have been cut short.
+      // An empty file may have been cut short, but an empty frame is meant.
       if (!tables.back().frame) throw;
-      return GraphBuilder().build(options.duplicates).graph;
+      return GraphAndRows(Graph::from_edges({}), {});
     }
-  });
+  }));
 }
 
-// `nodes` have no type, and need have no edges.
+// `nodes` are added too, with no type, whether or not an edge has them.
 Graph join_graphs(const std::vector<Graph>& graphs, const std::vector<std::string>& nodes, const ReadOptions& options,
                   const Control& control) {
   return run(control, [=](const Execution&) {
@@ -99,15 +123,10 @@ Graph join_graphs(const std::vector<Graph>& graphs, const std::vector<std::strin
 }
 
 void save(const Graph& graph, const std::string& path) {
-  OutputFile file(path);
   const std::string name = lower_case(path);
-  if (name.ends_with(".parquet") || name.ends_with(".csv") || name.ends_with(".tsv")) {
-    cli::write_graph(graph, file);
-    return;
-  }
-  check_ending(path, {".pack"}, "a graph", "use .pack, .parquet, .csv or .tsv");
-  write_packed_graph(graph, file);
-  file.commit();
+  const bool is_table = name.ends_with(".parquet") || name.ends_with(".csv") || name.ends_with(".tsv");
+  OutputFile file(path, {.content = is_table ? Content::graph : Content::packed_graph});
+  write_graph(graph, file);
 }
 
 // The names of all nodes, and their types.
@@ -125,7 +144,7 @@ nb::tuple nodes(const Graph& graph) {
   return nb::make_tuple(names, types);
 }
 
-// The numbers of each edge's ends, and for each run of edges its label, whether it is undirected and its length.
+// The node numbers of the sources and of the targets, and for each layer its label, direction and number of edges.
 nb::tuple edges(const Graph& graph) {
   const Topology& topology = *GraphData::of(graph).topology;
   nb::list layers;
@@ -135,12 +154,15 @@ nb::tuple edges(const Graph& graph) {
                         to_array(std::vector(topology.targets.begin(), topology.targets.end())), layers);
 }
 
-std::int64_t find_edge(const Topology& topology, Pair pair, std::string_view label) {
+// -1 if there is none. With `undirected` not given, the edge may be of either kind.
+std::int64_t find_edge(const Topology& topology, Pair pair, std::string_view label,
+                       std::optional<bool> undirected = {}) {
   const auto ends_of = [&](std::uint32_t edge) {
     return std::pair(NodeId{topology.sources[edge]}, NodeId{topology.targets[edge]});
   };
   for (const Layer& layer : topology.layers) {
     if (!is_same_text(topology.labels[layer.label], label)) continue;
+    if (undirected && *undirected != layer.undirected) continue;
     std::pair wanted(pair.source, pair.target);
     if (layer.undirected && wanted.first > wanted.second) std::swap(wanted.first, wanted.second);
     const auto all = std::views::iota(layer.first_edge, layer.first_edge + layer.edge_count);
@@ -161,22 +183,42 @@ nb::object find_edges(const Graph& graph, const Pairs& pairs, const std::vector<
   }));
 }
 
+// `graph`, with the probabilities that its edges have in `other`.
+Graph with_probabilities_of(const Graph& graph, const Graph& other) {
+  std::vector<double> probabilities(graph.edge_count());
+  for (std::size_t index = 0; index < probabilities.size(); ++index) {
+    const Edge edge = graph.edge(index);
+    const Pair ends{other.find(edge.source.name, edge.source.type), other.find(edge.target.name, edge.target.type)};
+    const std::int64_t place = find_edge(*GraphData::of(other).topology, ends, edge.label, edge.undirected);
+    if (place < 0) {
+      throw InputError({.cause = fmt::format("probabilities: that graph lacks the {} edge from {} to {}",
+                                             quote(edge.label), quote(edge.source.name), quote(edge.target.name))});
+    }
+    probabilities[index] = other.probabilities()[static_cast<std::size_t>(place)];
+  }
+  return graph.with_probabilities(std::move(probabilities));
+}
+
 }  // namespace
 
 void bind_graphs(nb::module_& module) {
+  const nb::call_guard<Unlocked> unlocked;
   nb::class_<Graph>(module, "Graph")
       .def_static("of_numbers", of_numbers)
       .def_static("read", read_tables)
       .def_static("join", join_graphs)
-      .def("save", save, nb::call_guard<Unlocked>())
+      .def("save", save, unlocked)
+      .def("describe", describe_graph, unlocked)
+      .def(
+          "with_labels",
+          [](const Graph& graph, const std::vector<std::string>& kept) { return graph.with_labels(kept); }, unlocked)
+      .def("with_probabilities_of", with_probabilities_of, unlocked)
       .def_prop_ro("node_count", &Graph::node_count)
       .def_prop_ro("edge_count", &Graph::edge_count)
-      .def_prop_ro("labels",
-                   [](const Graph& graph) { return std::vector(graph.labels().begin(), graph.labels().end()); })
+      .def_prop_ro("labels", [](const Graph& graph) { return copy_of(graph.labels()); })
       .def("nodes", nodes)
       .def("edges", edges)
       .def("find_edges", find_edges)
-      .def("node_name", [](const Graph& graph, std::uint32_t node) { return graph.node(NodeId{node}).name; })
       .def("probabilities",
            [](const Graph& graph) {
              static constexpr double kNowhere = 0;

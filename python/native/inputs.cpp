@@ -1,8 +1,5 @@
 // Patterns, pairs and links.
-#include <algorithm>
-
-#include "classify/model/link_graph.hpp"
-#include "classify/model/model.hpp"
+#include "io/columns/column_names.hpp"
 #include "io/load/pair_reader.hpp"
 #include "io/load/read_tables.hpp"
 #include "job.hpp"
@@ -13,7 +10,7 @@
 namespace probpath::python {
 namespace {
 
-// Those of the sources and of the targets, where the table's own options give none.
+// The node types of the sources and of the targets. They apply where the table's own options give none.
 using Types = std::pair<std::optional<std::string>, std::optional<std::string>>;
 
 TableSpec typed(const Table& table, TableKind kind, const Types& types) {
@@ -36,10 +33,12 @@ Pairs read_all_pairs(const Graph& graph, const Table& table, bool of_nodes, cons
   });
 }
 
-nb::tuple read_weighted(const Graph& graph, const Table& table, const Types& types, const Control& control) {
+// The pairs, and the weight or the wanted probability of each.
+nb::tuple read_valued(const Graph& graph, const Table& table, bool are_wanted, const Types& types, Shard shard,
+                      const Control& control) {
   ValuedPairs found = run(control, [=](const Execution& execution) {
-    constexpr TableKind kKind = TableKind::weighted_pairs;
-    return read_valued_pairs(typed(table, kKind, types), kKind, graph, reading_within(execution), {});
+    const TableKind kind = are_wanted ? TableKind::wanted_pairs : TableKind::weighted_pairs;
+    return read_valued_pairs(typed(table, kind, types), kind, graph, reading_within(execution), shard);
   });
   return nb::make_tuple(Pairs{std::move(found.pairs)}, to_array(std::move(found.values)));
 }
@@ -52,10 +51,6 @@ Links read_all_links(const Table& table, ReadOptions options, const Control& con
   });
 }
 
-bool are_known(const Pairs& pairs) {
-  return std::ranges::none_of(pairs.all, [](Pair pair) { return std::max(pair.source, pair.target) == kUnknownNode; });
-}
-
 }  // namespace
 
 void bind_inputs(nb::module_& module) {
@@ -63,16 +58,14 @@ void bind_inputs(nb::module_& module) {
       .def(nb::init<std::string_view, std::string>())
       .def_prop_ro("name", &Pattern::name)
       .def_prop_ro("text", &Pattern::text);
-  nb::class_<Pairs>(module, "Pairs")
-      .def("__len__", [](const Pairs& pairs) { return pairs.all.size(); })
-      .def_prop_ro("are_known", are_known);
+  nb::class_<Pairs>(module, "Pairs").def("__len__", [](const Pairs& pairs) { return pairs.all.size(); });
   nb::class_<Links>(module, "Links").def_ro("layout", &Links::layout);
   module.def("read_patterns", read_patterns);
   module.def("read_pairs", read_all_pairs);
-  module.def("read_weighted_pairs", read_weighted);
+  module.def("read_valued_pairs", read_valued);
   module.def("parse_number", [](std::string_view text) { return parse_number(text); });
   module.def("read_links", read_all_links);
-  module.def("classifies_nodes", classifies_nodes);
+  module.def("is_of_nodes", [](const Layout& layout) { return has_class_as_target(layout.columns); });
 }
 
 }  // namespace probpath::python

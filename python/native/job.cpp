@@ -56,8 +56,8 @@ struct Job {
   }
 };
 
-// Those that may still run, cancelled or not. The interpreter lock guards it. It is never destroyed, since that would
-// wait for threads that a forked process does not have.
+// The jobs that may still be running, guarded by the interpreter lock. The list is never destroyed: in a forked process
+// that would wait for threads that do not exist.
 std::vector<Job>& open_jobs() {
   static auto* const jobs = new std::vector<Job>;
   return *jobs;
@@ -69,7 +69,8 @@ void forget_ended_jobs() {
 
 }  // namespace
 
-nb::str to_message(std::string_view text) {
+nb::str to_message(std::string_view message) {
+  const std::string text = spell_settings(message, Spelling::keyword);
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
@@ -82,7 +83,7 @@ Unlocked::~Unlocked() {
   }
 }
 
-void run_job(const Control& control, std::function<void(const Execution&)> work) {
+void run_job(const Control& control, std::function<void(const Execution&)> work, AfterCancel after_cancel) {
   const auto mailbox = std::make_shared<Mailbox>();
   Execution execution = control.execution;
   execution.on_progress = [mailbox](double share) { mailbox->post_progress(share); };
@@ -99,6 +100,9 @@ void run_job(const Control& control, std::function<void(const Execution&)> work)
     }
   } catch (...) {
     mailbox->cancel();
+    while (after_cancel == AfterCancel::wait && !job.ends_soon()) {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();  // A second Ctrl-C ends the waiting.
+    }
     throw;
   }
   forget_ended_jobs();

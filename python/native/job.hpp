@@ -1,6 +1,7 @@
 // Runs the library on a thread of its own, while the caller's thread serves Python: only that one can see Ctrl-C.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,11 +18,15 @@ struct Control {
   nb::object listener;  // Its methods `progress(share)` and `note(text)` are called on the caller's thread.
 };
 
-// Releases the interpreter lock until `work` ends. If Python raises first, the work is cancelled at its next report
-// of progress, but not waited for. So `work` must own all that it reads, and hold no Python object.
-void run_job(const Control& control, std::function<void(const Execution&)> work);
+// What a call does once it has cancelled its work. Work that writes a file holds a lock on it, so the caller waits.
+enum class AfterCancel : std::uint8_t { leave, wait };
 
-// For the interpreter's exit: work must end before the library's statics do, also that of daemon threads.
+// Releases the interpreter lock until `work` ends. If Python raises first, as on Ctrl-C, the work is cancelled at its
+// next report of progress, and may outlive the call. So it must own all that it reads, and hold no Python object.
+void run_job(const Control& control, std::function<void(const Execution&)> work,
+             AfterCancel after_cancel = AfterCancel::leave);
+
+// Cancels all work and waits for it when the interpreter exits, before the library's statics are destroyed.
 void end_all_jobs();
 
 // Releases the interpreter lock while it lives. Unlike nanobind's guard, it may outlive the interpreter.
@@ -44,7 +49,7 @@ auto run(const Control& control, Work work) {
   return std::move(result->value());  // NOLINT(bugprone-unchecked-optional-access): without a result, run_job throws.
 }
 
-// Text from files need not be UTF-8.
-nb::str to_message(std::string_view text);
+// An error or a note, with its settings spelled as keywords. Bytes from a file that are not UTF-8 are replaced.
+nb::str to_message(std::string_view message);
 
 }  // namespace probpath::python

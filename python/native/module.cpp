@@ -35,12 +35,14 @@ NB_MODULE(_core, module) {
   nb::class_<Control>(module, "Control").def(nb::init<Execution, nb::object>());
   bind_options(module);
   module.def("set_parquet_python", set_parquet_python);
+  module.def("to_message", to_message);
   bind_tables(module);
   bind_inputs(module);
   bind_graphs(module);
   bind_queries(module);
   bind_classifiers(module);
   bind_explanations(module);
+  bind_file_jobs(module);
   bind_relational(module);
 }
 

@@ -1,10 +1,12 @@
-// The library's settings as they are, so that their defaults stand in one place.
+// Binds the library's structures of options, so that Python needs no defaults of its own.
 #include "bindings.hpp"
 #include "probpath/classifier.hpp"
 #include "probpath/explain.hpp"
 #include "probpath/gradient.hpp"
+#include "probpath/jobs.hpp"
 #include "probpath/learn.hpp"
 #include "probpath/relational.hpp"
+#include "probpath/split.hpp"
 
 namespace probpath::python {
 namespace {
@@ -15,7 +17,7 @@ using relational::Learner;
 using relational::NetworkOptions;
 
 template <class Options>
-nb::class_<Options> options(nb::module_& module, const char* name) {
+nb::class_<Options> bind_struct(nb::module_& module, const char* name) {
   return nb::class_<Options>(module, name).def(nb::init<>());
 }
 
@@ -65,21 +67,21 @@ void bind_options(nb::module_& module) {
   bind_choices(module);
   nb::class_<Connection>(module, "Connection").def(nb::init<std::string, std::string, std::string>());
   nb::class_<ProbabilityRange>(module, "ProbabilityRange").def(nb::init<double, double>());
-  options<Execution>(module, "Execution")
+  bind_struct<Execution>(module, "Execution")
       .def_rw("device", &Execution::device)
       .def_rw("threads", &Execution::threads)
       .def_rw("memory", &Execution::memory);
-  options<Layout>(module, "Layout")
+  bind_struct<Layout>(module, "Layout")
       .def_rw("columns", &Layout::columns)
       .def_rw("source_type", &Layout::source_type)
       .def_rw("target_type", &Layout::target_type)
       .def_rw("undirected", &Layout::undirected);
-  options<ReadOptions>(module, "ReadOptions")
+  bind_struct<ReadOptions>(module, "ReadOptions")
       .def_rw("layout", &ReadOptions::layout)
       .def_rw("undirected", &ReadOptions::undirected)
       .def_rw("duplicates", &ReadOptions::duplicates)
       .def_rw("max_classes", &ReadOptions::max_classes);
-  options<QueryOptions>(module, "QueryOptions")
+  bind_struct<QueryOptions>(module, "QueryOptions")
       .def_rw("worlds", &QueryOptions::worlds)
       .def_rw("seed", &QueryOptions::seed)
       .def_rw("paths", &QueryOptions::paths)
@@ -87,16 +89,36 @@ void bind_options(nb::module_& module) {
       .def_rw("tolerance", &QueryOptions::tolerance)
       .def_rw("hide_direct", &QueryOptions::hide_direct)
       .def_rw("max_steps", &QueryOptions::max_steps);
-  options<GradientOptions>(module, "GradientOptions")
+  bind_struct<Shard>(module, "Shard").def(nb::init<std::uint64_t, std::uint64_t>());
+  bind_struct<PairSelection>(module, "PairSelection")
+      .def_rw("table", &PairSelection::table)
+      .def_rw("shard", &PairSelection::shard)
+      .def_rw("source", &PairSelection::from)
+      .def_rw("sources", &PairSelection::from_set)
+      .def_rw("needs_all", &PairSelection::all_of_set)
+      .def_rw("target", &PairSelection::to)
+      .def_rw("top", &PairSelection::top)
+      .def_rw("source_type", &PairSelection::from_type)
+      .def_rw("target_type", &PairSelection::to_type);
+  bind_struct<JobOptions>(module, "JobOptions")
+      .def_rw("query", &JobOptions::query)
+      .def_rw("resume", &JobOptions::resume);
+  bind_struct<SplitOptions>(module, "SplitOptions")
+      .def_rw("folds", &SplitOptions::folds)
+      .def_rw("seed", &SplitOptions::seed)
+      .def_rw("directed", &SplitOptions::directed)
+      .def_rw("by", &SplitOptions::by);
+  module.attr("most_folds") = kMostFolds;
+  bind_struct<GradientOptions>(module, "GradientOptions")
       .def_rw("query", &GradientOptions::query)
       .def_rw("estimator", &GradientOptions::estimator)
       .def_rw("labels", &GradientOptions::labels);
-  options<ExplainOptions>(module, "ExplainOptions")
+  bind_struct<ExplainOptions>(module, "ExplainOptions")
       .def_rw("max_paths", &ExplainOptions::paths)
       .def_rw("max_edges", &ExplainOptions::edges)
       .def_rw("max_patterns", &ExplainOptions::patterns)
       .def_rw("class_name", &ExplainOptions::class_name);
-  options<TrainOptions>(module, "TrainOptions")
+  bind_struct<TrainOptions>(module, "TrainOptions")
       .def_rw("bipartite", &TrainOptions::bipartite)
       .def_rw("patterns", &TrainOptions::patterns)
       .def_rw("graph", &TrainOptions::graph)
@@ -112,7 +134,7 @@ void bind_options(nb::module_& module) {
       .def_rw("link_probability", &TrainOptions::link_probability)
       .def_rw("rank", &TrainOptions::rank)
       .def_rw("zero_is_link", &TrainOptions::zero_is_link);
-  options<LearnOptions>(module, "LearnOptions")
+  bind_struct<LearnOptions>(module, "LearnOptions")
       .def_rw("labels", &LearnOptions::labels)
       .def_rw("connections", &LearnOptions::connections)
       .def_rw("start", &LearnOptions::start)
@@ -125,7 +147,7 @@ void bind_options(nb::module_& module) {
       .def_rw("query", &LearnOptions::query)
       .def_rw("checkpoint", &LearnOptions::checkpoint)
       .def_rw("resume", &LearnOptions::resume);
-  options<LinkOptions>(module, "LinkOptions")
+  bind_struct<LinkOptions>(module, "LinkOptions")
       .def_rw("bipartite", &LinkOptions::bipartite)
       .def_rw("graph", &LinkOptions::graph)
       .def_rw("optimize", &LinkOptions::optimize)
@@ -134,7 +156,7 @@ void bind_options(nb::module_& module) {
       .def_rw("target_similarity", &LinkOptions::target_similarity)
       .def_rw("neighbours", &LinkOptions::neighbours)
       .def_rw("validation", &LinkOptions::validation);
-  options<NetworkOptions>(module, "NetworkOptions")
+  bind_struct<NetworkOptions>(module, "NetworkOptions")
       .def_rw("targets", &NetworkOptions::targets)
       .def_rw("neighbours", &NetworkOptions::neighbours)
       .def_rw("model", &NetworkOptions::learner)
@@ -144,7 +166,7 @@ void bind_options(nb::module_& module) {
       .def_rw("max_classes", &NetworkOptions::max_classes)
       .def_rw("worlds", &NetworkOptions::worlds)
       .def_rw("seed", &NetworkOptions::seed);
-  options<GibbsOptions>(module, "GibbsOptions")
+  bind_struct<GibbsOptions>(module, "GibbsOptions")
       .def_rw("burn_in", &GibbsOptions::burn_in)
       .def_rw("sweeps", &GibbsOptions::sweeps)
       .def_rw("chains", &GibbsOptions::chains)

@@ -3,17 +3,57 @@
 #include "gradient/partial_sums.hpp"
 #include "job.hpp"
 #include "probpath/gradient.hpp"
+#include "probpath/jobs.hpp"
 
 namespace probpath::python {
 namespace {
 
-// A row a pair: the probability and the two ends of its interval.
+// A row an estimate: the probability and the two ends of its interval.
+nb::object to_rows(std::vector<Estimate> estimates) {
+  static_assert(sizeof(Estimate) == 3 * sizeof(double));
+  const std::size_t count = estimates.size();
+  return to_array<double>(std::move(estimates), {count, 3});
+}
+
 nb::object query_pairs(const Graph& graph, const Pattern& pattern, const Pairs& pairs, const QueryOptions& options,
                        const Control& control) {
-  static_assert(sizeof(Estimate) == 3 * sizeof(double));
-  return to_array<double>(
-      run(control, [=](const Execution& execution) { return query(graph, pattern, pairs.all, options, execution); }),
-      {pairs.all.size(), 3});
+  return to_rows(
+      run(control, [=](const Execution& execution) { return query(graph, pattern, pairs.all, options, execution); }));
+}
+
+// Refuses a name that is no node, which a PairSelection would take for a list with commas.
+SourceSet find_sources(const Graph& graph, const PairSelection& selection) {
+  SourceSet set{.all = selection.all_of_set};
+  const std::optional<std::string>& type = selection.from_type;
+  for (const std::string& name : selection.from_set)
+    set.nodes.push_back(find_pair(graph, {.from = name, .to = name, .from_type = type, .to_type = type}).source);
+  return set;
+}
+
+// Only the targets of `ends` count.
+nb::object query_set(const Graph& graph, const Pattern& pattern, const PairSelection& sources, const Pairs& ends,
+                     const QueryOptions& options, const Control& control) {
+  return to_rows(run(control, [=](const Execution& execution) {
+    std::vector<NodeId> targets(ends.all.size());
+    std::ranges::transform(ends.all, targets.begin(), &Pair::target);
+    return query(graph, pattern, find_sources(graph, sources), targets, options, execution);
+  }));
+}
+
+// The names of the likeliest targets, and their estimates.
+nb::tuple likeliest_targets(const Graph& graph, const Pattern& pattern, const PairSelection& selection,
+                            const QueryOptions& options, const Control& control) {
+  const std::vector<RankedEstimate> ranked = run(control, [=](const Execution& execution) {
+    find_sources(graph, selection);
+    return top_targets(graph, pattern, selection, options, execution);
+  });
+  nb::list names;
+  std::vector<Estimate> estimates;
+  for (const auto& [pair, estimate] : ranked) {
+    names.append(graph.node(pair.target).name);
+    estimates.push_back(estimate);
+  }
+  return nb::make_tuple(names, to_rows(std::move(estimates)));
 }
 
 nb::object features_of(const Graph& graph, const std::vector<Pattern>& patterns, const Pairs& pairs,
@@ -34,7 +74,7 @@ nb::object gradient_of(const Graph& graph, const Pattern& pattern, const Pairs& 
   }));
 }
 
-// Partial sums travel as arrays of bytes.
+// Partial sums travel between Dask's workers as arrays of bytes.
 nb::object to_bytes(std::vector<PartialSum> sums) {
   const std::size_t size = sums.size() * sizeof(PartialSum);
   return to_array<std::uint8_t>(std::move(sums), {size});
@@ -70,6 +110,8 @@ nb::object derivatives_of(const Column<std::uint8_t>& bytes, const Graph& graph,
 
 void bind_queries(nb::module_& module) {
   module.def("query", query_pairs);
+  module.def("query_set", query_set);
+  module.def("top", likeliest_targets);
   module.def("features", features_of);
   module.def("gradient", gradient_of);
   module.def("partial_sums", partial_sums_of);

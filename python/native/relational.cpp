@@ -23,7 +23,7 @@ Data read_data(const std::vector<Table>& tables, const std::vector<Table>& words
   });
 }
 
-Network train(const Data& data, const relational::NetworkOptions& options, const Control& control) {
+Network train_network(const Data& data, const relational::NetworkOptions& options, const Control& control) {
   return run(control, [=](const Execution& execution) { return Network::train(data, options, execution); });
 }
 
@@ -35,10 +35,10 @@ nb::tuple infer(const Network& network, const Data& data, const std::string& tar
                         to_arrays(std::move(found.predictions), found.classes.size()), found.r_hat);
 }
 
-nb::dict evaluate(const Network& network, const Data& data, const std::optional<Data>& truth, const std::string& target,
-                  const GibbsOptions& options, const Control& control) {
-  return to_dict(run(
-      control, [=](const Execution& execution) { return network.evaluate(data, truth, target, options, execution); }));
+nb::dict evaluate_network(const Network& network, const Data& data, const std::optional<Data>& truth,
+                          const std::string& target, const GibbsOptions& options, const Control& control) {
+  return to_dict(list_metrics(run(
+      control, [=](const Execution& execution) { return network.evaluate(data, truth, target, options, execution); })));
 }
 
 }  // namespace
@@ -47,12 +47,13 @@ void bind_relational(nb::module_& module) {
   const nb::call_guard<Unlocked> unlocked;
   nb::class_<Data>(module, "Data").def_static("read", read_data);
   nb::class_<Network>(module, "Network")
-      .def_static("train", train)
+      .def_static("train", train_network)
       .def_static("load", Network::load, unlocked)
       .def("save", &Network::save, unlocked)
       .def_prop_ro("targets", &Network::targets)
+      .def_prop_ro("columns", &Network::columns)
       .def("infer", infer)
-      .def("evaluate", evaluate)
+      .def("evaluate", evaluate_network)
       .def("graphviz", &Network::graphviz);
 }
 

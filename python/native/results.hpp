@@ -1,30 +1,35 @@
-// Results that classifiers of links and of attributes share.
+// The library's results as Python objects.
 #pragma once
+
+#include <span>
 
 #include "bindings.hpp"
 #include "probpath/classifier.hpp"
 
 namespace probpath::python {
 
-// The place of each row's class, and a row of probabilities for each.
+// The index of each row's class, and a row of probabilities for each.
 inline nb::tuple to_arrays(Predictions predictions, std::size_t class_count) {
   const std::size_t rows = predictions.classes.size();
   return nb::make_tuple(to_array(std::move(predictions.classes)),
                         to_array<double>(std::move(predictions.probabilities), {rows, class_count}));
 }
 
-inline nb::dict to_dict(const Scores& scores) {
+inline nb::dict to_dict(std::span<const Metric> metrics) {
   nb::dict named;
-  if (scores.mae) named["mae"] = *scores.mae;
-  if (scores.macro_mae) named["macro_mae"] = *scores.macro_mae;
-  if (scores.rmse) named["rmse"] = *scores.rmse;
-  named["accuracy"] = scores.accuracy;
-  named["macro_recall"] = scores.macro_recall;
-  named["macro_f1"] = scores.macro_f1;
-  named["log_loss"] = scores.log_loss;
-  named["auc_roc"] = scores.auc_roc;
-  named["auc_pr"] = scores.auc_pr;
+  for (const Metric& metric : metrics) named[nb::cast(metric.name)] = metric.value;
   return named;
+}
+
+// The arguments of `to_columns` in python/probpath/_results.py. No table that Python gets has `last_texts`.
+inline nb::tuple to_table(Results results) {
+  nb::dict texts;
+  for (std::size_t column = 0; column < results.columns.texts.size(); ++column) {
+    nb::list cells;
+    for (std::size_t row = 0; row < results.texts[column].size(); ++row) cells.append(results.texts[column][row]);
+    texts[nb::cast(results.columns.texts[column])] = cells;
+  }
+  return nb::make_tuple(texts, results.columns.numbers, to_array(std::move(results.numbers)), results.columns.counts);
 }
 
 }  // namespace probpath::python

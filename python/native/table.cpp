@@ -24,7 +24,8 @@ Cells copy_numbers(const Column<T>& given) {
   return {numbers->size(), {.format = {kFormat}, .buffers = {nullptr, numbers->data()}}, numbers};
 }
 
-// With an `argument` to blame, only strings and exact whole numbers pass, and classes may be any number or truth value.
+// Appends a cell's text. If `argument` is not empty, the cell must be an id, which is a string or an exact whole
+// number, or a class, which may also be any other number or a truth value. Errors then name that argument.
 void append(std::string& text, nb::handle object, const std::string& argument, bool are_classes, std::size_t row) {
   const auto refuse = [&](std::string_view fault, bool is_of_type = false) {
     if (argument.empty()) return;
@@ -69,6 +70,13 @@ Cells copy_objects(const nb::list& objects, const std::string& argument, bool ar
   return {starts.size() - 1, {.format = "U", .buffers = {nullptr, starts.data(), text.data()}}, held};
 }
 
+// The names that a table would give these nodes.
+std::vector<std::string> spell_ids(const nb::list& ids, const std::string& argument) {
+  std::vector<std::string> names(ids.size());
+  for (std::size_t row = 0; row < names.size(); ++row) append(names[row], ids[row], argument, false, row);
+  return names;
+}
+
 ArrowTable& frame_of(Table& table) {
   if (!table.frame) throw nb::type_error("the table is a file");
   return *table.frame;
@@ -108,6 +116,7 @@ TableSpec Table::spec(TableKind kind) const {
 }
 
 void bind_tables(nb::module_& module) {
+  module.def("spell_ids", spell_ids);
   nb::class_<Cells>(module, "Cells")
       .def_static("of_int64", copy_numbers<std::int64_t, 'l'>)
       .def_static("of_float32", copy_numbers<float, 'f'>)

@@ -1,4 +1,4 @@
-// A file or a frame, for the library's one reader. Nothing here holds a Python object, so a job may own it.
+// A file or a frame, as the library's reader takes it. Nothing here holds a Python object, so a job may own it.
 #pragma once
 
 #include <cstddef>

@@ -3,21 +3,25 @@
 import sys as _sys
 
 from . import _core, relational
-from ._classifier import Classifier, Ranking
+from ._classifier import Classifier, cross_validate
 from ._errors import Error, InputError, InputWarning, LimitError
 from ._explanations import Evidence, MatchingPath, PredictionExplanation, QueryExplanation, Share
+from ._files import assign_folds, split, write_features, write_query
 from ._graph import Graph
 from ._learning import CurvePoint, Learned, learn, learn_graph
-from ._queries import Estimates, explain, features, gradient, query, read_patterns
+from ._queries import explain, features, gradient, query, query_set, read_patterns, top
+from ._results import Columns, Estimates, Evaluation, Ranking
 
 __version__: str = _core.version
 _core.set_parquet_python(_sys.executable or "python3")
 
 __all__ = [
     "Classifier",
+    "Columns",
     "CurvePoint",
     "Error",
     "Estimates",
+    "Evaluation",
     "Evidence",
     "Graph",
     "InputError",
@@ -29,17 +33,24 @@ __all__ = [
     "QueryExplanation",
     "Ranking",
     "Share",
+    "assign_folds",
+    "cross_validate",
     "explain",
     "features",
     "gradient",
     "learn",
     "learn_graph",
     "query",
+    "query_set",
     "read_patterns",
     "relational",
+    "split",
+    "top",
+    "write_features",
+    "write_query",
 ]
 
-# Pickles name a class by its module, and only this one is promised to stay.
+# A pickle names the module of its class. The private modules may be renamed, so classes claim to be from this one.
 for _name in __all__:
     if _name != "relational":
         globals()[_name].__module__ = __name__

@@ -1,27 +1,36 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _inputs
+from . import _columns, _core, _frames, _inputs
 from ._columns import Column, Floats, Id, Table
+from ._display import brief, text_html
 from ._errors import InputError
 from ._explanations import PredictionExplanation, Share, to_evidence
 from ._graph import Graph, native_graph
 from ._inputs import Patterns
+from ._results import Columns, Evaluation, Ranking, of_rows, to_columns
 from ._running import running
-from ._settings import ExplainingPrediction, File, Optimize, Running, Sampling, Training, check_names, count, fill, path
+from ._settings import (
+    ExplainingPrediction,
+    File,
+    Optimize,
+    Running,
+    Sampling,
+    Training,
+    WritingFromModel,
+    check_names,
+    count,
+    fill,
+    fold_count,
+    path,
+    switch,
+    text,
+)
 from ._stored import Stored
-
-
-class Ranking(NamedTuple):
-    """For each source in turn, its best targets."""
-
-    source: NDArray[Any]
-    target: NDArray[Any]
-    score: Floats
 
 
 class Classifier(Stored):
@@ -46,14 +55,7 @@ class Classifier(Stored):
     ) -> Self:
         """As `probpath train`. `graph` holds more edges for the patterns to cross."""
         with running("training", settings, Training) as control:
-            options = fill(_core.TrainOptions(), settings)
-            fill(options.query, settings)
-            if patterns is not None:
-                options.patterns = _inputs.patterns(patterns)
-            if graph is not None:
-                options.graph = native_graph(graph)
-            reading = _inputs.reading_new_links(settings)
-            examples = _inputs.links(links, classes, reading, control, may_lack_classes=options.rank)
+            examples, options = _training(links, classes, patterns, graph, settings, control)
             return cls._wrap(_core.Classifier.train(examples, options, control))
 
     @classmethod
@@ -69,14 +71,24 @@ class Classifier(Stored):
         """Numbers if all are numbers, truth values if they are False and True, and otherwise strings."""
         if self._native.classes == ["False", "True"]:
             return np.array([False, True])
-        if not self._native.is_numeric:
+        numbers = [_core.parse_number(name) for name in self._native.classes]
+        if None in numbers:
             return np.array(self._native.classes, object)
-        values = np.array(self._native.classes, np.float64)
+        values = np.array(numbers, np.float64)
         return values.astype(np.int64) if ((values == values.round()) & (abs(values) < 2**53)).all() else values
 
     @property
     def patterns(self) -> dict[str, str]:
         return {pattern.name: pattern.text for pattern in self._native.patterns}
+
+    @property
+    def weights(self) -> Columns:
+        """A row for each `feature`, with its weight in the log odds of each class. A learned model has no rows."""
+        return to_columns(*self._native.weights())
+
+    def patterns_file(self) -> str:
+        """What `probpath patterns` prints: a file for `read_patterns`, with the weights in comments."""
+        return str(self._native.patterns_file())
 
     @property
     def graph(self) -> Graph:
@@ -91,6 +103,39 @@ class Classifier(Stored):
         """A row a pair, and a column for each of `classes`."""
         return self._predict(pairs, settings)[1]
 
+    def features(self, pairs: Table, **settings: Unpack[Running]) -> Columns:
+        """The regression's features, for another learner. A training link gets those that it had in training."""
+        with running("describing", settings, Running) as control:
+            return to_columns(*self._native.features(self._pairs(pairs, {}, control), control))
+
+    def write_features(self, pairs: File, file: File, **settings: Unpack[WritingFromModel]) -> None:
+        """Streams a file of pairs through `features` into `file`, whose ending chooses the format."""
+        with running("describing", settings, WritingFromModel) as control:
+            selection = _inputs.file_of_pairs(pairs, settings)
+            _core.write_model_features(self._native, selection, path(file, "file"), control)
+
+    def write_predictions(
+        self,
+        pairs: File,
+        file: File,
+        *,
+        k: int | None = None,
+        class_name: Id | float | None = None,
+        **settings: Unpack[WritingFromModel],
+    ) -> None:
+        """Streams a file of pairs into `file`, as `probpath predict` does.
+
+        With `k`, the first file lists sources, and their best targets are written, as `top` chooses them.
+        """
+        if k is None and class_name is not None:
+            raise InputError("`class_name` says what to rank by; give `k` too")
+        if k is not None and self._native.classifies_nodes:
+            raise InputError("this model classifies nodes, so it has no targets to rank; leave out `k`")
+        with running("predicting", settings, WritingFromModel) as control:
+            selection = _inputs.file_of_pairs(pairs, settings)
+            selection.top = 0 if k is None else count(k, "k")
+            _core.write_predictions(self._native, selection, path(file, "file"), self._spell(class_name) or "", control)
+
     def evaluate(
         self,
         links: Table,
@@ -100,20 +145,43 @@ class Classifier(Stored):
         allow_trained: bool = False,
         **settings: Unpack[Running],
     ) -> dict[str, float]:
-        """Scores by name. A model trained to rank does not count the links of the tables `known` as wrong.
+        """Scores by name. Links that the model was trained on are refused, unless `allow_trained`.
 
-        The links that the model was trained on are refused, unless `allow_trained`.
+        For a model trained to rank, `known` holds tables of more true links, which then do not count as wrong.
         """
         if not isinstance(known, list | tuple):
             raise TypeError(f"known must be a list of tables, not {type(known).__name__}")
         if known and not self._native.ranks:
             raise InputError("known is only for a model trained to rank")
+        if not self._native.ranks:
+            return self.evaluate_in_full(links, classes, allow_trained=allow_trained, **settings).scores
         with running("scoring", settings, Running) as control:
             scored = self._links(links, classes, control)
-            if not self._native.ranks:
-                return dict(self._native.evaluate(scored, allow_trained, control))
             others = [self._links(table, None, control, "known") for table in known]
-            return dict(self._native.evaluate_ranking(scored, others, allow_trained, control))
+            scores = self._native.evaluate_ranking(scored, others, switch(allow_trained, "allow_trained"), control)
+        return {name.replace("@", "_at_"): score for name, score in scores.items()}
+
+    def evaluate_in_full(
+        self,
+        links: Table,
+        classes: Column = None,
+        *,
+        report: File | None = None,
+        name: str = "model",
+        allow_trained: bool = False,
+        **settings: Unpack[Running],
+    ) -> Evaluation:
+        """The scores of `evaluate`, with those of a baseline, a table by class and the confusion table.
+
+        `report` is an HTML file to write, which calls the model by this `name`.
+        """
+        if self._native.ranks:
+            raise InputError("a model trained with `rank=True` is scored by its ranks alone; use `evaluate()`")
+        with running("scoring", settings, Running) as control:
+            asked = switch(allow_trained, "allow_trained"), "" if report is None else path(report, "report")
+            scored = self._links(links, classes, control)
+            scores, baseline, by_class, confusion = self._native.evaluate(scored, *asked, text(name, "name"), control)
+        return Evaluation(scores, baseline, to_columns(*by_class), to_columns(*confusion))
 
     def top(
         self, sources: Table, k: int = 10, class_name: Id | float | None = None, **settings: Unpack[Running]
@@ -124,14 +192,13 @@ class Classifier(Stored):
         ):
             raise InputError(f"sources must be a file or a list of nodes; for one node, give [{sources!r}]")
         with running("ranking", settings, Running) as control:
-            nodes = _inputs.nodes(self._native.graph, sources, control, self._native.layout, "sources")
-            found = self._native.top(nodes, count(k, "k"), self._spell(class_name) or "", control)
-        return Ranking(np.array(found[0], object), np.array(found[1], object), found[2])
+            nodes = _inputs.nodes(self._native.graph, sources, control, {}, self._native.layout, "sources")
+            return Ranking(*self._native.top(nodes, count(k, "k"), self._spell(class_name) or "", control))
 
     def with_settings(self, optimize: Optimize | None = None, **settings: Unpack[Sampling]) -> Self:
         """The same model, choosing classes for another score, or sampling in another way."""
         check_names(settings, Sampling)
-        native = self._native.with_query(fill(self._native.query(), settings))
+        native = self._native.with_query_options(fill(self._native.query_options(), settings))
         if optimize is not None:
             native = native.optimizing(fill(_core.TrainOptions(), {"optimize": optimize}).optimize)
         return self._wrap(native)
@@ -149,30 +216,33 @@ class Classifier(Stored):
         **settings: Unpack[ExplainingPrediction],
     ) -> PredictionExplanation:
         """Each pattern's share in the score of a class, by default the one predicted. Print it for a report."""
-        layout = self._native.layout
-        if (target is None) != _core.classifies_nodes(layout):
+        if (target is None) != self._native.classifies_nodes:
             raise TypeError("target is needed for a model of links, and must be left out for one of nodes")
         with running("explaining", settings, ExplainingPrediction) as control:
             options = fill(_core.ExplainOptions(), settings)
             if class_name is not None:
                 options.class_name = self._spell(class_name)
-            pair = _inputs.one_pair(self._native.graph, source, target, control, {}, layout)
-            text, drawing, name, score, terms = _core.explain_prediction(self._native, pair, options, control)
+            ends = zip(_inputs.ENDS, [source] if target is None else [source, target], strict=False)
+            table = _frames.of_columns([(end, _columns.names([node], end)) for end, node in ends], "pair")
+            pair = self._pairs(table, settings, control)
+            report, drawing, name, score, terms = _core.explain_prediction(self._native, pair, options, control)
         shares = [Share(kind, term, value, list(map(to_evidence, evidence))) for kind, term, value, evidence in terms]
-        return PredictionExplanation(text, drawing, name, score, shares)
+        return PredictionExplanation(report, drawing, name, score, shares)
 
     def __repr__(self) -> str:
-        return f"<probpath.Classifier of {len(self.patterns)} patterns and the classes {self.classes.tolist()}>"
+        return f"<probpath.Classifier of {len(self.patterns)} patterns and the classes {brief(self.classes.tolist())}>"
+
+    def _repr_html_(self) -> str:
+        return text_html("\n".join([repr(self), *self.patterns_file().splitlines()[:40]]))
 
     def _predict(self, pairs: Table, settings: Running) -> tuple[NDArray[np.uint32], Floats]:
-        graph, layout = self._native.graph, self._native.layout
         with running("predicting", settings, Running) as control:
-            if _core.classifies_nodes(layout):
-                ends = _inputs.nodes(graph, pairs, control, layout, "pairs")
-            else:
-                ends = _inputs.pairs(graph, pairs, control, {}, layout)
-            places, probabilities = self._native.predict(ends, control)
+            places, probabilities = self._native.predict(self._pairs(pairs, {}, control), control)
         return places, probabilities
+
+    def _pairs(self, table: Table, settings: Mapping[str, object], control: Any) -> Any:
+        read = _inputs.nodes if self._native.classifies_nodes else _inputs.pairs
+        return read(self._native.graph, table, control, settings, self._native.layout, "pairs")
 
     def _links(self, table: Table, classes: Column, control: Any, argument: str = "links") -> Any:
         reading = _inputs.reading_like(self._native.layout)
@@ -189,3 +259,35 @@ class Classifier(Stored):
     @staticmethod
     def _open(path: str) -> Any:
         return _core.Classifier.load(path)
+
+
+def cross_validate(
+    links: Table,
+    classes: Column = None,
+    *,
+    folds: int = 5,
+    patterns: Patterns | None = None,
+    graph: Graph | None = None,
+    **settings: Unpack[Training],
+) -> Columns:
+    """A row for each `fold`, with the scores of a model trained on the others. The folds are those of `split`."""
+    if settings.get("rank"):
+        raise InputError("cross_validate scores classes, not ranks; hold out links with `split()`, and evaluate them")
+    with running("cross-validating", settings, Training) as control:
+        examples, options = _training(links, classes, patterns, graph, settings, control)
+        scores = _core.cross_validate(examples, fold_count(folds), options, control)
+    return of_rows([{"fold": fold, **row} for fold, row in enumerate(scores, 1)])
+
+
+def _training(
+    links: Table, classes: Column, patterns: Patterns | None, graph: Graph | None, settings: Training, control: Any
+) -> tuple[Any, Any]:
+    """The links and the options, as the library takes them."""
+    options = fill(_core.TrainOptions(), settings)
+    fill(options.query, settings)
+    if patterns is not None:
+        options.patterns = _inputs.patterns(patterns)
+    if graph is not None:
+        options.graph = native_graph(graph)
+    reading = _inputs.reading_new_links(settings)
+    return _inputs.links(links, classes, reading, control, may_lack_classes=options.rank), options

@@ -46,7 +46,7 @@ def as_column(values: object, argument: str) -> NDArray[Any]:
 
 
 def cells(values: Column, argument: str) -> Any:
-    """A frame's column, whatever it holds."""
+    """A column of a frame. It may hold anything: the reader judges it if it is used."""
     if isinstance(values, _core.Cells):
         return values
     array = as_column(values, argument)
@@ -60,7 +60,7 @@ def cells(values: Column, argument: str) -> Any:
 
 
 def names(values: Column, argument: str, *, are_classes: bool = False) -> Any:
-    """The same for what can only be ids or classes, none of them missing."""
+    """A column of ids or of classes. A missing value is refused."""
     array = as_column(values, argument)
     if is_integer(array):
         return cells(array, argument)
@@ -79,7 +79,7 @@ def is_integer(array: NDArray[Any]) -> bool:
 
 
 def labels(values: str | Column, argument: str, rows: int) -> NDArray[Any]:
-    """One for all rows, or one for each."""
+    """One label for all rows, or a column of them."""
     column = as_column([values] if isinstance(values, str) else values, argument)
     if len(column) != rows and not isinstance(values, str):
         raise InputError(f"{argument} has {len(column)} rows, not {rows}")
@@ -87,7 +87,7 @@ def labels(values: str | Column, argument: str, rows: int) -> NDArray[Any]:
 
 
 def numbers(values: Column, argument: str, rows: int) -> Floats:
-    """Finite ones."""
+    """A column of so many finite numbers."""
     array = as_column(values, argument)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"{argument} must hold numbers, not {array.dtype}")
@@ -104,7 +104,7 @@ def numbers(values: Column, argument: str, rows: int) -> Floats:
 
 
 def probabilities(values: float | Column, argument: str, rows: int) -> Floats:
-    """One for all rows, or one for each."""
+    """A column of so many probabilities. A single number stands for all."""
     is_one = isinstance(values, int | float | np.number)
     floats = numbers([values] if is_one else values, argument, 1 if is_one else rows)
     _refuse((floats < 0) | (floats > 1), floats, argument, "is outside [0, 1]")

@@ -34,7 +34,7 @@ def warning_to(listener: Callable[[str], None]) -> Iterator[None]:
 
 
 def warn(message: str) -> None:
-    """Tells `on_warning` if that is set, and otherwise blames the first caller outside the package."""
+    """Calls `on_warning` if that is set. Otherwise it warns at the line of the first caller outside the package."""
     if (listener := on_warning.get()) is not None:
         return listener(message)
     level, frame = 1, inspect.currentframe()

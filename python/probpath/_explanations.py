@@ -1,6 +1,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ._display import text_html
+
 
 @dataclass(frozen=True)
 class MatchingPath:
@@ -38,11 +40,18 @@ class _Explanation:
     def __str__(self) -> str:
         return self.text
 
+    def _repr_html_(self) -> str:
+        return text_html(self.text)
+
 
 @dataclass(frozen=True)
 class QueryExplanation(_Explanation):
     evidence: Evidence
     losses: dict[int, float]  # By edge: how much lower the probability would be without it, the greatest first.
+
+    def __repr__(self) -> str:
+        found = self.evidence
+        return f"<probpath.QueryExplanation of {found.pattern!r}: {found.probability:.6g}; print it for the paths>"
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,9 @@ class PredictionExplanation(_Explanation):
     class_name: str
     score: float  # The sum of the shares.
     shares: list[Share]
+
+    def __repr__(self) -> str:
+        return f"<probpath.PredictionExplanation of the class {self.class_name!r}; print it for the shares>"
 
 
 def to_evidence(fields: Any) -> Evidence:

@@ -1,4 +1,4 @@
-"""Hands files, frames and rows to the library's one reader, which alone says what their columns mean."""
+"""Passes files, frames and rows to the library's reader, which decides what their columns mean."""
 
 from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
@@ -9,12 +9,13 @@ import numpy as np
 from . import _columns, _core
 from ._columns import Table
 from ._errors import InputError
+from ._results import Records
 from ._settings import path
 
 
 def is_frame(table: Table) -> bool:
     is_arrow = hasattr(table, "__arrow_c_stream__") and (hasattr(table, "schema") or hasattr(table, "columns"))
-    return is_arrow or isinstance(table, Mapping) or (hasattr(table, "columns") and hasattr(table, "iloc"))
+    return is_arrow or isinstance(table, Mapping | Records) or (hasattr(table, "columns") and hasattr(table, "iloc"))
 
 
 def has_options(table: Table) -> bool:
@@ -30,12 +31,13 @@ def of_columns(columns: Iterable[tuple[object, Any]], argument: str, options: st
 
 
 def of_frame(frame: Table, argument: str, options: str = "") -> Any:
+    frame = frame._asdict() if isinstance(frame, Records) else frame
     if isinstance(frame, Mapping):
         return of_columns(frame.items(), argument, options)
     rows = len(frame) if isinstance(frame, Sized) else 0
     if not hasattr(frame, "iloc"):
         return _core.Table.of_stream(argument, rows, options, frame.__arrow_c_stream__())
-    # pandas needs pyarrow for a stream, and that takes no column of mixed objects.
+    # A stream from pandas needs pyarrow, and fails on a column of mixed objects. The columns are then copied.
     with suppress(AttributeError, ImportError, NotImplementedError, OverflowError, TypeError, ValueError):
         bare = frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1).reset_index(drop=True)
         table = _core.Table.of_stream(argument, rows, options, bare.__arrow_c_stream__())
@@ -45,7 +47,11 @@ def of_frame(frame: Table, argument: str, options: str = "") -> Any:
 
 
 def native(table: Table, argument: str, *layouts: tuple[str, ...]) -> Any:
-    """Columns with no names have the roles of the first of `layouts` that fits. With none, rows are no table."""
+    """Any table as the library takes it.
+
+    Columns with no names get the roles of the first of `layouts` that is as wide. Without `layouts`, only files and
+    frames are accepted.
+    """
     if isinstance(table, _core.Table):
         return table
     table, options = table if has_options(table) else (table, "")
@@ -63,7 +69,9 @@ def native(table: Table, argument: str, *layouts: tuple[str, ...]) -> Any:
     if array.ndim != 2 or array.shape[1] not in by_width:
         raise InputError(f"{argument} must have rows of ({', '.join(layouts[0])}), but its shape is {array.shape}")
     named = zip(by_width[array.shape[1]], array.T, strict=True)
-    cells = [(role, _columns.names(column, argument, are_classes=role == "class")) for role, column in named]
+    cells = [
+        (role, _columns.names(column, argument, are_classes=role in ("class", "probability"))) for role, column in named
+    ]
     return of_columns(cells, argument, options)
 
 

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+from dataclasses import astuple, replace
 from typing import Any, Self, Unpack, cast
 
 import numpy as np
@@ -5,28 +7,37 @@ from numpy.typing import NDArray
 
 from . import _columns, _core, _frames, _inputs
 from ._columns import Column, Floats, Table
+from ._display import brief, text_html
 from ._errors import InputError
+from ._results import Columns
+from ._rows import GivenRows
 from ._running import running
-from ._settings import Duplicates, File, Running, Typing, check_names, fill, path, text
+from ._settings import Duplicates, File, Running, Typing, check_names, fill, path, switch, text, texts
 from ._stored import Stored
 
 
-class Building(Running, Typing, total=False):
+class Keeping(Running, total=False):
+    keep_rows: bool
+
+
+class Reading(Keeping, total=False):
     undirected: bool
     duplicates: Duplicates
 
 
-class Reading(Running, total=False):
-    undirected: bool
-    duplicates: Duplicates
+class Building(Reading, Typing, total=False):
+    pass
 
 
 class Graph(Stored):
     """Nodes joined by labelled edges, each of which exists with its own probability.
 
     A node is named by a string or a whole number; 7 and "7" are the same. However the edges are given, they are ordered
-    by label, directed before undirected, source and target, with names compared as text.
+    by label, directed before undirected, source and target, with names compared as text. A graph that is built with
+    `keep_rows=True` also knows the order of the rows that it was given; see `rows`.
     """
+
+    _rows: GivenRows | None = None
 
     def __init__(self, *tables: Table, **settings: Unpack[Reading]) -> None:
         """Reads files or frames of edges, each with any table options, or a file written by `save`."""
@@ -34,7 +45,7 @@ class Graph(Stored):
             raise TypeError("Graph needs one or more tables; see also from_arrays, from_pandas and from_scipy")
         with running("reading", settings, Reading) as control:
             given = [_frames.native(table, "tables") for table in tables]
-            self._native = _core.Graph.read(given, fill(_core.ReadOptions(), settings), control)
+            vars(self).update(vars(self._build(_core.Graph.read, [given], settings, control)))
 
     @classmethod
     def from_arrays(
@@ -111,8 +122,15 @@ class Graph(Stored):
                 "matrix has repeated entries; give duplicates='independent' if each is a chance of its own, or call "
                 "its sum_duplicates() if they add up"
             )
-        if settings.get("undirected") and is_one_kind:
-            entries = _without_mirror_images(entries)
+        # A symmetric matrix lists each undirected edge twice, and the two entries are one chance.
+        if settings.get("undirected") and is_one_kind and (entries != entries.T).nnz == 0:
+            if not settings.get("keep_rows"):
+                upper = entries.row <= entries.col
+                entries = type(entries)((entries.data[upper], (entries.row[upper], entries.col[upper])), entries.shape)
+            elif entries.tocsr().nnz < entries.nnz:
+                raise InputError("`keep_rows` cannot follow repeated entries of a symmetric matrix; give one triangle")
+            else:
+                settings["duplicates"] = "error"
         chances = _columns.probabilities(entries.data, "matrix", entries.nnz)
         return cls._of_numbers(entries.row, entries.col, chances, text(label, "label"), matrix.shape, settings)
 
@@ -125,13 +143,14 @@ class Graph(Stored):
         label: str | None = "label",
         duplicates: Duplicates | None = None,
         options: str = "",
-        **settings: Unpack[Running],
+        **settings: Unpack[Keeping],
     ) -> Self:
-        """The edges' attributes are read as a file's columns, unless `probability` and `label` name some, or are None.
+        """An edge for each of a NetworkX graph's. Their attributes are read like the columns of a file.
 
-        By default, each of a multigraph's parallel edges is a chance of its own.
+        `probability` and `label` name the attributes that hold those, or are None for none. By default, each of a
+        multigraph's parallel edges is a chance of its own.
         """
-        check_names(settings, Running)
+        check_names(settings, Keeping)
         if not hasattr(graph, "is_directed"):
             raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
         nodes = np.fromiter(graph, object, len(graph))
@@ -159,22 +178,38 @@ class Graph(Stored):
             error.add_note(f"Its columns are {table.names}. probability= names one; with None, every edge is certain.")
             raise
         lone = [str(int(node) if isinstance(node, float) else node) for node, degree in graph.degree if degree == 0]
-        return built._joined([], lone, duplicates) if lone else built
+        return built._derived(built._joined([], lone, duplicates)._native) if lone else built
 
     @classmethod
     def _read(cls, table: Any, settings: Building) -> Self:
         with running("building", settings, Building) as control:
-            return cls._wrap(_core.Graph.read([table], _reading(settings), control))
+            return cls._build(_core.Graph.read, [[table]], settings, control)
 
     @classmethod
     def _of_numbers(
         cls, sources: Column, targets: Column, chances: Floats, labels: Any, shape: tuple[int, int], settings: Building
     ) -> Self:
-        """Whole numbers leave the reader nothing to decide. Each end also has the nodes below its part of `shape`."""
+        """Skips the reader, which is faster. The numbers below `shape` are nodes too, even with no edges."""
         with running("building", settings, Building) as control:
             ends = (np.ascontiguousarray(end, np.int64) for end in (sources, targets))
             label = text(labels, "labels") if isinstance(labels, str) else np.ascontiguousarray(labels, np.int64)
-            return cls._wrap(_core.Graph.of_numbers(*ends, label, chances, shape, _reading(settings), control))
+            return cls._build(_core.Graph.of_numbers, [*ends, label, chances, shape], settings, control)
+
+    @classmethod
+    def _build(cls, builder: Any, arguments: list[Any], settings: Reading, control: Any) -> Self:
+        options, keeps_rows = fill(_core.ReadOptions(), settings), switch(settings.get("keep_rows", False), "keep_rows")
+        fill(options.layout, _inputs.types(settings))
+        native, edges, chances = builder(*arguments, options, keeps_rows, control)
+        graph = cls._wrap(native)
+        if keeps_rows:
+            graph._rows = GivenRows(edges.astype(np.int64), chances, options.duplicates.name)
+        return graph
+
+    def _derived(self, native: Any) -> Self:
+        """Wraps a graph with the same edges, to which the same rows apply."""
+        graph = self._wrap(native)
+        graph._rows = self._rows
+        return graph
 
     def _joined(self, others: list[Any], nodes: list[str], duplicates: Duplicates) -> Self:
         with running("joining", {}, Running) as control:
@@ -211,31 +246,75 @@ class Graph(Stored):
     def probabilities(self, values: float | Column) -> None:
         self._native = self.with_probabilities(values)._native
 
-    def with_probabilities(self, probabilities: float | Column) -> Self:
-        """A graph that shares this one's nodes and edges."""
+    def with_probabilities(self, probabilities: "float | Column | Graph") -> Self:
+        """A graph that shares this one's nodes and edges. Given a graph, it takes their probabilities from that."""
+        if isinstance(probabilities, Graph):
+            return self._derived(self._native.with_probabilities_of(probabilities._native))
         checked = _columns.probabilities(probabilities, "probabilities", self.edge_count)
-        return self._wrap(self._native.with_probabilities(checked))
+        return self._derived(self._native.with_probabilities(checked))
 
-    def nodes(self) -> dict[str, NDArray[Any]]:
+    def with_labels(self, labels: str | Sequence[str]) -> Self:
+        """A graph of only the edges with these labels, and their ends."""
+        return self._wrap(self._native.with_labels(texts(labels, "labels")))
+
+    def rows(self) -> Columns:
+        """For each row that the graph was built from, its `edge`, as a place in `edges()`, and its `probability`.
+
+        If the graph's probabilities have changed, the rows get ones that merge into those. It needs `keep_rows=True`.
+        """
+        rows = self._current_rows()
+        return Columns(edge=rows.edges.copy(), probability=rows.probabilities)
+
+    def with_row_probabilities(self, probabilities: float | Column) -> Self:
+        """The graph that the same rows would give with these probabilities."""
+        rows = self._given_rows()
+        rows = replace(
+            rows, probabilities=_columns.probabilities(probabilities, "probabilities", len(rows.edges)).copy()
+        )
+        graph = self.with_probabilities(rows.merged())
+        graph._rows = rows
+        return graph
+
+    def row_gradient(self, gradient: Column) -> Floats:
+        """Turns derivatives by the edges' probabilities into derivatives by the rows', with the chain rule.
+
+        Rows that are one edge with one probability, such as `a b` and `b a` of an undirected graph, share it equally.
+        """
+        rows = self._current_rows()
+        return _columns.numbers(gradient, "gradient", self.edge_count)[rows.edges] * rows.slopes()
+
+    def _given_rows(self) -> GivenRows:
+        if self._rows is None:
+            raise InputError("the graph has not kept its rows; build it with `keep_rows=True`")
+        return self._rows
+
+    def _current_rows(self) -> GivenRows:
+        rows = self._given_rows()
+        return replace(rows, probabilities=rows.matching(self.probabilities))
+
+    def describe(self) -> str:
+        """What `probpath info` prints: the counts of nodes and edges, and each label's probabilities and degree."""
+        return str(self._native.describe())
+
+    def nodes(self) -> Columns:
         """The columns `node` and `type`."""
-        return {
-            name: np.array(values, object) for name, values in zip(("node", "type"), self._native.nodes(), strict=True)
-        }
+        names, types = self._native.nodes()
+        return Columns(node=np.array(names, object), type=np.array(types, object))
 
-    def edges(self) -> dict[str, NDArray[Any]]:
-        """Columns in the order of the edges, ready for `pandas.DataFrame`."""
+    def edges(self) -> Columns:
+        """A row for each edge, in their order."""
         sources, targets, layers = self._native.edges()
         names, types = self.nodes().values()
         lengths = np.array([length for *_, length in layers], np.int64)
-        return {
-            "source": names[sources],
-            "label": np.array([label for label, *_ in layers], object).repeat(lengths),
-            "target": names[targets],
-            "probability": self.probabilities.copy(),
-            "undirected": np.array([undirected for _, undirected, _ in layers], bool).repeat(lengths),
-            "source_type": types[sources],
-            "target_type": types[targets],
-        }
+        return Columns(
+            source=names[sources],
+            label=np.array([label for label, *_ in layers], object).repeat(lengths),
+            target=names[targets],
+            probability=self.probabilities.copy(),
+            undirected=np.array([undirected for _, undirected, _ in layers], bool).repeat(lengths),
+            source_type=types[sources],
+            target_type=types[targets],
+        )
 
     def find_edges(self, pairs: Table, labels: str | Column = "edge", **settings: Unpack[Typing]) -> NDArray[np.int64]:
         """The place of each pair's edge in the order of the edges. It is an error if there is none."""
@@ -248,25 +327,24 @@ class Graph(Stored):
         return places
 
     def __repr__(self) -> str:
-        return f"<probpath.Graph of {self.node_count:,} nodes and {self.edge_count:,} edges labelled {self.labels}>"
+        size = f"{self.node_count:,} nodes and {self.edge_count:,} edges"
+        return f"<probpath.Graph of {size} labelled {brief(self.labels)}>"
+
+    def _repr_html_(self) -> str:
+        return text_html("\n".join(self.describe().expandtabs(18).splitlines()[:40]))
+
+    def __getstate__(self) -> Any:
+        packed = super().__getstate__()
+        return packed if self._rows is None else (packed, *astuple(self._rows))
+
+    def __setstate__(self, state: Any) -> None:
+        packed, *rows = (state,) if isinstance(state, bytes) else state
+        super().__setstate__(packed)
+        self._rows = GivenRows(*rows) if rows else None
 
     @staticmethod
     def _open(path: str) -> Any:
         return Graph(path)._native
-
-
-def _reading(settings: Building) -> Any:
-    options = fill(_core.ReadOptions(), settings)
-    fill(options.layout, _inputs.types(settings))
-    return options
-
-
-def _without_mirror_images(entries: Any) -> Any:
-    """A symmetric matrix lists each undirected edge twice."""
-    if (entries != entries.T).nnz != 0:
-        return entries
-    upper = entries.row <= entries.col
-    return type(entries)((entries.data[upper], (entries.row[upper], entries.col[upper])), shape=entries.shape)
 
 
 def native_graph(graph: object, argument: str = "graph") -> Any:

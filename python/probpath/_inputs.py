@@ -1,15 +1,14 @@
 """Patterns, pairs and links as the library takes them, from a file or from memory."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _columns, _core, _frames
 from ._columns import Column, Table
-from ._errors import InputError, warning_to
-from ._settings import fill, text, texts
+from ._errors import InputError
+from ._settings import count, fill, path, text, texts
 
 Patterns: TypeAlias = Mapping[str, str] | Sequence[str]
 ENDS = ("source", "target")
@@ -48,7 +47,7 @@ def _both_types(settings: Mapping[str, object]) -> tuple[str | None, str | None]
 def pairs(
     graph: Any, table: Table, control: Any, settings: Mapping[str, object], layout: Any = None, argument: str = "pairs"
 ) -> Any:
-    """`layout` is that of a model."""
+    """`layout` says how a model read its training links."""
     if isinstance(table, _core.Pairs):
         return table
     given = _pair_table(table, argument)
@@ -56,25 +55,71 @@ def pairs(
 
 
 def weighted_pairs(graph: Any, table: Table, weights: Column, control: Any, settings: Mapping[str, object]) -> Any:
-    """The pairs, and the weights that are given or else those of a column named `weight`, or else ones."""
+    """The pairs and their weights: those given, or else those of a column named `weight`, or else ones."""
+    if "shard" in settings:
+        if weights is not None:
+            raise InputError("`shard` divides a file of pairs, so their weights must be a column of it")
+        table = file_table(table, "pairs")
     if weights is None:
-        return _core.read_weighted_pairs(graph, _pair_table(table, "pairs"), _both_types(settings), control)
+        given = _pair_table(table, "pairs")
+        return _core.read_valued_pairs(graph, given, False, _both_types(settings), _shard(settings), control)
     ends = pairs(graph, table, control, settings)
     return ends, _columns.numbers(weights, "weights", len(ends))
 
 
-def one_pair(
-    graph: Any, source: object, target: object, control: Any, settings: Mapping[str, object], layout: Any = None
+def wanted_pairs(
+    graph: Any, table: Table, wanted: Column, control: Any, settings: Mapping[str, object], arguments: tuple[str, str]
 ) -> Any:
-    """With no target, the source stands for both. Only a model, whose `layout` is given, answers for unknown nodes."""
-    ends = zip(ENDS, [source] if target is None else [source, target], strict=False)
-    table = _frames.of_columns([(end, _columns.names([name], end)) for end, name in ends], "pair")
-    # The refusal stands in for the reader's warning.
-    with warning_to(lambda _: None) if layout is None else nullcontext():
-        pair = _core.read_pairs(graph, table, target is None, _both_types(settings), layout or _core.Layout(), control)
-    if layout is None and not pair.are_known:
-        raise InputError(f"the graph lacks the node {source!r} or {target!r}; its nodes() lists those that it has")
-    return pair
+    """The pairs and the probabilities that they should have: those given, or else a column of the table."""
+    if wanted is None:
+        given = _frames.native(table, arguments[0], (*ENDS, "probability"))
+        found = _core.read_valued_pairs(graph, given, True, _both_types(settings), _core.Shard(), control)
+        return _core.WantedPairs(*found)
+    ends = pairs(graph, table, control, settings, argument=arguments[0])
+    return _core.WantedPairs(ends, _columns.probabilities(wanted, arguments[1], len(ends)))
+
+
+def node_name(value: object, argument: str) -> str:
+    return str(_core.spell_ids([value], argument)[0])
+
+
+def selection(settings: Mapping[str, object], **members: object) -> Any:
+    """The library's PairSelection, with the node types that the settings give."""
+    chosen = _core.PairSelection()
+    for name, value in {**types(settings), **members}.items():
+        setattr(chosen, name, value)
+    return chosen
+
+
+def source_set(sources: Column, need: object, settings: Mapping[str, object], argument: str) -> Any:
+    if not isinstance(need, str) or need not in ("any", "all"):
+        raise InputError(f"need must be 'any' or 'all' for a set of sources, not {need!r}")
+    several = list(sources) if isinstance(sources, set | frozenset) else sources
+    names = _core.spell_ids(_columns.as_column(several, argument).tolist(), argument)
+    if not names:
+        raise InputError(f"{argument} is empty")
+    return selection(settings, sources=sorted(names) if several is not sources else names, needs_all=need == "all")
+
+
+def file_table(table: Table, argument: str) -> str:
+    """A file's name with its table options after commas."""
+    name, options = table if isinstance(table, tuple) and len(table) == 2 else (table, "")
+    return f"{path(name, argument)},{text(options, 'table options')}".removesuffix(",")
+
+
+def file_of_pairs(table: Table, settings: Mapping[str, object]) -> Any:
+    ends = zip(("from", "to"), _both_types(settings), strict=True)
+    options = "".join(f",{end}={name}" for end, name in ends if name is not None)
+    return selection({}, table=file_table(table, "pairs") + options, shard=_shard(settings))
+
+
+def _shard(settings: Mapping[str, object]) -> Any:
+    shard = settings.get("shard", (1, 1))
+    if not isinstance(shard, tuple | list) or len(shard) != 2:
+        raise TypeError(f"shard must be two numbers, such as (1, 4), not {shard!r}")
+    if not 1 <= shard[0] <= shard[1]:
+        raise InputError(f"shard must be (i, n) with i from 1 to n, not {shard!r}")
+    return _core.Shard(count(shard[0], "shard") - 1, count(shard[1], "shard"))
 
 
 def _node_table(table: Table, argument: str, *layouts: tuple[str, ...]) -> Any:
@@ -86,8 +131,10 @@ def _node_table(table: Table, argument: str, *layouts: tuple[str, ...]) -> Any:
     return found
 
 
-def nodes(graph: Any, table: Table, control: Any, layout: Any, argument: str) -> Any:
-    return _core.read_pairs(graph, _node_table(table, argument, ("node",)), True, (None, None), layout, control)
+def nodes(graph: Any, table: Table, control: Any, settings: Mapping[str, object], layout: Any, argument: str) -> Any:
+    """Each node, paired with itself."""
+    given = _node_table(table, argument, ("node",))
+    return _core.read_pairs(graph, given, True, _both_types(settings), layout, control)
 
 
 def reading_new_links(settings: Mapping[str, object]) -> Any:
@@ -117,7 +164,7 @@ def links(
     """The classes are given apart, or are a column of the table."""
     if _columns.is_file(table) and classes is not None:
         raise InputError(f"classes cannot be given when {argument} is a file")
-    of_nodes = _core.classifies_nodes(options.layout)
+    of_nodes = _core.is_of_nodes(options.layout)
     ends = ("node",) if of_nodes else ENDS
     layouts = [ends] if classes is not None else [(*ends, "class"), ends] if may_lack_classes else [(*ends, "class")]
     given = (_node_table if of_nodes else _frames.native)(table, argument, *layouts)
@@ -126,7 +173,7 @@ def links(
     given.choose(len(given.names), "class")
     given.add("class", _columns.names(classes, "classes", are_classes=True), "classes")
     found = _core.read_links(given, options, control)
-    # Later tables may well hold their classes in a column that this one's had to give way in.
+    # This table's layout ends in the column that was added to it. Later tables have no such column.
     found.layout.columns = "source:class" if of_nodes else "source:target:class"
     return found
 

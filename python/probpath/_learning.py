@@ -5,8 +5,10 @@ from typing import Any, Generic, NamedTuple, TypeVar, Unpack
 from . import _columns, _core, _inputs
 from ._classifier import Classifier
 from ._columns import Column, Table
+from ._display import table_html, text_html
 from ._errors import InputError
 from ._graph import Graph, native_graph
+from ._results import of_rows
 from ._running import running
 from ._settings import Learning, LearningGraph, fill, text, texts
 
@@ -24,8 +26,17 @@ class CurvePoint(NamedTuple):
 
 @dataclass(frozen=True)
 class Learned(Generic[Result]):
+    """What was learned, and the losses and scores along the way. `pandas.DataFrame(learned.curves)` tabulates those."""
+
     result: Result
     curves: list[CurvePoint]
+
+    def __repr__(self) -> str:
+        return f"<probpath.Learned: {self.result!r} and {len(self.curves):,} points of curves>"
+
+    def _repr_html_(self) -> str:
+        latest = {point.metric: point._asdict() for point in self.curves}
+        return text_html(repr(self.result)) + table_html(of_rows(list(latest.values())))
 
 
 def learn(
@@ -64,28 +75,30 @@ def learn_graph(
     graph: Graph,
     pattern: str,
     pairs: Table,
-    wanted: float | Column,
+    wanted: float | Column = None,
     *,
     init: Start = None,
     connect: Connections = None,
-    validation: tuple[Table, Column] | None = None,
+    validation: Table = None,
     **settings: Unpack[LearningGraph],
 ) -> Learned[Graph]:
-    """Fits edge probabilities so that the pattern joins each pair with its wanted probability."""
+    """Fits edge probabilities so that the pattern joins each pair with its wanted probability.
+
+    With no `wanted`, those are a column of `pairs`. `validation` is such a table, or a tuple of pairs and their own.
+    """
     native = native_graph(graph)
-    if validation is not None and (not isinstance(validation, tuple) or len(validation) != 2):
-        raise TypeError("validation must be a tuple of pairs and their wanted probabilities")
     with running("learning", settings, LearningGraph) as control:
-
-        def examples(table: Table, values: Column, table_name: str, values_name: str) -> Any:
-            ends = _inputs.pairs(native, table, control, settings, argument=table_name)
-            return _core.WantedPairs(ends, _columns.probabilities(values, values_name, len(ends)))
-
-        training = examples(pairs, wanted, "pairs", "wanted")
-        held_out = _core.WantedPairs() if validation is None else examples(*validation, "validation", "validation")
+        training = _inputs.wanted_pairs(native, pairs, wanted, control, settings, ("pairs", "wanted"))
+        held_out = _core.WantedPairs()
+        if validation is not None:
+            is_two = isinstance(validation, tuple) and len(validation) == 2 and not isinstance(validation[1], str)
+            table, values = validation if is_two else (validation, None)
+            held_out = _inputs.wanted_pairs(native, table, values, control, settings, ("validation", "validation"))
         options = _options(settings, init, connect)
         result, curves = _core.learn_graph(native, _inputs.pattern(pattern), training, held_out, options, control)
-    return Learned(Graph._wrap(result), [CurvePoint(*point) for point in curves])
+    # Edges that `connect` adds have no rows.
+    learned = graph._derived(result) if result.edge_count == graph.edge_count else Graph._wrap(result)
+    return Learned(learned, [CurvePoint(*point) for point in curves])
 
 
 def _is_table_and_column(value: object) -> bool:

@@ -1,6 +1,7 @@
 """What the user sees while the library works: notes, warnings and a progress bar."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -29,8 +30,10 @@ class _Listener:
         self._bar: Any = None
 
     def note(self, message: str) -> None:
-        if message.startswith("warning: "):
-            warn(message.removeprefix("warning: "))
+        if warning := re.fullmatch(r"(fold \d+: )?warning: (.*)", message, re.DOTALL):
+            warn((warning[1] or "") + warning[2])
+        elif message.startswith("plan:\n"):
+            print(message.removeprefix("plan:\n").rstrip(), file=sys.stderr)
         else:
             _log.info("%s", message)
 
@@ -53,7 +56,7 @@ class _Listener:
 
 @contextmanager
 def running(activity: str, settings: Mapping[str, object], kind: type) -> Iterator[Any]:
-    """Checks that all settings are of this kind, and gives what the library's long calls take last."""
+    """Checks the settings' names against `kind`. Yields the control that each long native call takes last."""
     check_names(settings, kind)
     listener = _Listener(activity, settings.get("progress"))
     try:

@@ -2,12 +2,14 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from . import _core
 from ._errors import InputError
 
 File = str | os.PathLike[str]
@@ -19,7 +21,7 @@ Similarity = Literal["auto", "pearson", "histogram", "agreement", "jaccard"]
 class Running(TypedDict, total=False):
     device: str
     threads: int
-    memory: int
+    memory: int | str
     progress: bool | None
 
 
@@ -44,11 +46,34 @@ class Querying(Asking, total=False):
     tolerance: float
 
 
+class Sharding(TypedDict, total=False):
+    shard: tuple[int, int]
+
+
+class Writing(Querying, Sharding, total=False):
+    resume: bool
+    plan: bool
+
+
+class WritingFromModel(Running, Typing, Sharding, total=False):
+    pass
+
+
+class Folding(Running, total=False):
+    folds: int
+    seed: int
+    directed: bool
+
+
+class Splitting(Folding, total=False):
+    by: str
+
+
 class Pivoting(Asking, total=False):
     labels: Sequence[str]
 
 
-class Differentiating(Pivoting, total=False):
+class Differentiating(Pivoting, Sharding, total=False):
     estimator: Literal["pivotal", "difference"]
 
 
@@ -57,7 +82,7 @@ class Explaining(Querying, total=False):
     max_edges: int
 
 
-class ExplainingPrediction(Running, total=False):
+class ExplainingPrediction(Running, Typing, total=False):
     max_paths: int
     max_patterns: int
 
@@ -109,7 +134,7 @@ def check_names(settings: Mapping[str, object], kind: type) -> None:
 
 
 def fill(options: Any, settings: Mapping[str, object]) -> Any:
-    """Copies those settings that one of the library's structures has."""
+    """Copies into one of the library's structures those settings that it has a member for."""
     for name, value in settings.items():
         if hasattr(options, name):
             setattr(options, name, _convert(name, value, options))
@@ -120,6 +145,8 @@ def _convert(name: str, value: object, options: Any) -> object:
     usual = getattr(options, name)
     if isinstance(value, np.generic):
         value = value.item()
+    if name == "memory" and isinstance(value, str):
+        value = _bytes(value)
     if isinstance(usual, Enum):
         choices = type(usual).__members__
         if not isinstance(value, str) or value not in choices:
@@ -142,6 +169,19 @@ def _convert(name: str, value: object, options: Any) -> object:
     if not math.isfinite(value):
         raise InputError(f"{name} cannot be {value}")
     return value
+
+
+def _bytes(size: str) -> int:
+    found = re.fullmatch(r"(\d{1,18}(?:\.\d+)?)([kmgt]?)(?:i?b)?", size.lower())
+    if found is None or float(found[1]) == 0:
+        raise InputError(f"memory must be a number of bytes, or a size such as '640M' or '8G', not {size!r}")
+    return math.ceil(float(found[1]) * math.pow(1024, " kmgt".index(found[2] or " ")))
+
+
+def switch(value: object, argument: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{argument} must be a bool, not {value!r}")
+    return bool(value)
 
 
 def text(value: object, argument: str) -> str:
@@ -175,3 +215,9 @@ def count(value: object, argument: str) -> int:
     if not 0 < value < 2**63:
         raise InputError(f"{argument} cannot be {value}")
     return int(value)
+
+
+def fold_count(value: object) -> int:
+    if not 2 <= (folds := count(value, "folds")) <= _core.most_folds:
+        raise InputError(f"folds must be from 2 to {_core.most_folds}, not {folds}")
+    return folds

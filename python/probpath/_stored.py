@@ -21,12 +21,14 @@ class Stored:
         return self
 
     def __copy__(self) -> Self:
-        return self._wrap(self._native)
+        twin = self._wrap(self._native)
+        vars(twin).update(vars(self))
+        return twin
 
     def __deepcopy__(self, _memo: object) -> Self:
-        return self._wrap(self._native)
+        return self.__copy__()
 
-    def __getstate__(self) -> bytes:
+    def __getstate__(self) -> Any:
         with TemporaryDirectory() as folder:
             file = Path(folder, "pickle")
             self._native.save(str(file))

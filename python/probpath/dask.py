@@ -61,7 +61,7 @@ class _Shared(Generic[_Value]):
         self.close()
 
     def _rehearse(self, work: Callable[..., Any], frame: dd.DataFrame, arguments: Sequence[Any]) -> Any:
-        """With no rows and on the client, which may have no GPU. Faults then show before the cluster is asked."""
+        """Runs the work on no rows, on the client's CPU, so that a wrong argument fails before any task is sent."""
         return work(self._value, frame._meta, *arguments[:-1], {**arguments[-1], "device": "cpu"})
 
     def _map(self, work: Callable[..., pd.DataFrame], pairs: Table, *arguments: object) -> dd.DataFrame:
@@ -105,7 +105,7 @@ class SharedGraph(_Shared[Graph]):
 
 
 class SharedClassifier(_Shared[Classifier]):
-    """The same for a model."""
+    """A model that each worker holds, in the same way."""
 
     def __init__(self, client: Client, classifier: Classifier) -> None:
         super().__init__(client, classifier, Classifier, "classifier")

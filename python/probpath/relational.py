@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from . import _columns, _core, _frames
 from ._columns import Floats, Table
+from ._display import brief
 from ._graph import Graph, native_graph
+from ._results import Columns, named
 from ._running import running
 from ._settings import File, Running, check_names, fill, path, text, texts
 from ._stored import Stored
@@ -69,7 +71,7 @@ class Data:
         return {**self.__dict__, "_native": None}
 
     def _read(self, expected_columns: list[str]) -> Any:
-        """Not before it is needed, since the names that a model expects help to tell a header from a row."""
+        """Reads the tables on first use. By then a model can name its columns, which helps to find their headers."""
         if self._native is not None:
             return self._native
         with running("reading", self._settings, Running) as control:
@@ -80,7 +82,7 @@ class Data:
 
 
 def _snapshot(table: Table, argument: str) -> tuple[str, Table, str]:
-    """A file's name alone, or a frame's name for messages, a copy of it and its table options."""
+    """The table's name, a copy of it if it is a frame, and its table options."""
     if _columns.is_file(table):
         return path(table, argument), None, ""
     frame, options = table if _frames.has_options(table) else (table, "")
@@ -91,15 +93,18 @@ def _snapshot(table: Table, argument: str) -> tuple[str, Table, str]:
 
 
 def _native(name: str, frame: Table, options: str) -> Any:
-    if isinstance(frame, bytes):  # The first pickles hold a frame as CSV.
+    if isinstance(frame, bytes):  # Pickles of release 0.1.0 hold a frame as CSV.
         header, *rows = csv.reader(io.StringIO(frame.decode(), newline=""))
         frame = dict(zip(header, zip(*rows, strict=True), strict=True))
     return _core.Table.of_file(name) if frame is None else _frames.of_frame(frame, name, options)
 
 
-@dataclass(frozen=True)
-class Inference:
-    """One attribute in the rows that lack it, in the order of the tables. Ids and classes are strings."""
+@dataclass(frozen=True, repr=False)
+class Inference(Columns):
+    """One attribute in the rows that lack it, in the order of the tables. Ids and classes are strings.
+
+    Its columns are the command's: `node`, or `source` and `target`, then `class` and each class's probability.
+    """
 
     ids: NDArray[Any]  # Each row's node, or the source of its link.
     targets: NDArray[Any] | None  # Only for links.
@@ -107,6 +112,18 @@ class Inference:
     classes: NDArray[Any]
     probabilities: Floats  # A column for each of the classes.
     r_hat: float  # 1 if the chains agree; above 1.1 they have not mixed.
+
+    def __post_init__(self) -> None:
+        ends = [("node", self.ids)] if self.targets is None else [("source", self.ids), ("target", self.targets)]
+        self.update(named([*ends, ("class", self.predicted), *zip(self.classes, self.probabilities.T, strict=True)]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(vars(self).values())
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """For pickles of release 0.1.0."""
+        vars(self).update(fields)
+        self.__post_init__()
 
 
 class Network(Stored):
@@ -136,7 +153,11 @@ class Network(Stored):
     def predict(self, data: Data, target: str = "", **settings: Unpack[_Inferring]) -> Inference:
         """Infers the unknown cells of one target, by default the first."""
         with running("inferring", settings, _Inferring) as control:
-            asked = _read(data, "data", self.targets), text(target, "target"), fill(_core.GibbsOptions(), settings)
+            asked = (
+                _read(data, "data", self._native.columns),
+                text(target, "target"),
+                fill(_core.GibbsOptions(), settings),
+            )
             ids, targets, names, (places, probabilities), r_hat = self._native.infer(*asked, control)
         classes = np.array(names, object)
         ends = None if targets is None else np.array(targets, object)
@@ -147,7 +168,8 @@ class Network(Stored):
     ) -> dict[str, float]:
         """Scores `predict` against `truth`. With none, it hides the target's whole column and scores that."""
         with running("scoring", settings, _Inferring) as control:
-            both = _read(data, "data", self.targets), None if truth is None else _read(truth, "truth", self.targets)
+            columns = self._native.columns
+            both = _read(data, "data", columns), None if truth is None else _read(truth, "truth", columns)
             return dict(
                 self._native.evaluate(*both, text(target, "target"), fill(_core.GibbsOptions(), settings), control)
             )
@@ -155,6 +177,9 @@ class Network(Stored):
     def graphviz(self) -> str:
         """What each target depends on, in the DOT language."""
         return str(self._native.graphviz())
+
+    def __repr__(self) -> str:
+        return f"<probpath.relational.Network of the targets {brief(self.targets)}>"
 
     @staticmethod
     def _open(path: str) -> Any:

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from . import _columns, _core, _frames, _inputs
 from ._classifier import Classifier
@@ -26,11 +27,23 @@ class _OfPairs(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _pairs(self, X: Table, *, fitting: bool) -> Table:
-        """Also records the names of the columns, or checks them against those recorded."""
+        """X as the library takes it. Fitting records the names of its columns, and later calls check them."""
         if not fitting:
             check_is_fitted(self)
-        pairs = _frames.native(X, "X", _inputs.ENDS)
+        if hasattr(X, "tocoo"):
+            raise TypeError("X must hold pairs of nodes, and sparse input is not supported")
+        if not (_frames.is_frame(X) or _frames.has_options(X) or _columns.is_file(X)):
+            X = _columns.as_array(X, "X")
+            if X.dtype.kind == "c":
+                raise InputError("Complex data not supported: X must hold pairs of nodes")
+            if X.ndim == 1 and len(X):
+                raise InputError("Reshape your data: X must have rows of (source, target)")
+            if X.ndim == 2 and X.shape[1] == 0:
+                raise InputError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 2 is required.")
         validate_data(self, X, skip_check_array=True, reset=fitting)
+        pairs = _frames.native(X, "X", _inputs.ENDS)
+        if fitting and getattr(X, "shape", [1])[0] == 0:
+            raise InputError("X has no rows to fit")
         return pairs
 
     def _settings(self, *left_out: str) -> Any:
@@ -57,7 +70,7 @@ class PathFeatures(TransformerMixin, _OfPairs):  # type: ignore[misc]
         max_steps: int = 20_000_000,
         device: str = "auto",
         threads: int = 0,
-        memory: int = 0,
+        memory: int | str = 0,
     ) -> None:
         self.graph = graph
         self.patterns = patterns
@@ -86,15 +99,24 @@ class PathFeatures(TransformerMixin, _OfPairs):  # type: ignore[misc]
     def transform(self, X: Table) -> NDArray[np.float32]:
         return features(self.graph, self.patterns, self._pairs(X, fitting=False), **self._settings("graph", "patterns"))
 
-    def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+    def get_feature_names_out(self, input_features: Column = None) -> NDArray[Any]:
+        """The patterns' names. `input_features` must be the columns that were fitted, if it is given."""
         check_is_fitted(self)
+        if input_features is not None:
+            given = list(input_features)
+            if given != list(getattr(self, "feature_names_in_", given)):
+                raise InputError(f"input_features is not equal to feature_names_in_, {self.feature_names_in_.tolist()}")
+            if len(given) != (width := getattr(self, "n_features_in_", len(given))):
+                raise InputError(
+                    f"input_features should have length equal to {width}, the columns of X, not {len(given)}"
+                )
         return np.array(self.names_, object)
 
 
 class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
     """`probpath.Classifier` as an estimator, with that as `model_`. Each fit builds a graph of its own links."""
 
-    undirected = False  # For a pickle that lacks it.
+    undirected = False  # Pickles of release 0.1.0 lack it.
 
     def __init__(
         self,
@@ -120,7 +142,7 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
         max_steps: int = 20_000_000,
         device: str = "auto",
         threads: int = 0,
-        memory: int = 0,
+        memory: int | str = 0,
     ) -> None:
         self.bipartite = bipartite
         self.undirected = undirected
@@ -147,9 +169,10 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
 
     def fit(self, X: Table, y: Column) -> Self:
         pairs = self._pairs(X, fitting=True)
-        if (given := len(_columns.names(y, "y", are_classes=True))) != pairs.rows:
-            raise InputError(f"y has {given} rows, not {pairs.rows}")
-        classes = np.unique(np.asarray(y))
+        y = _classes(y)
+        if len(y) != pairs.rows:
+            raise InputError(f"y has {len(y)} rows, not {pairs.rows}")
+        classes = np.unique(y)
         model = Classifier.train(pairs, y, **self._settings())
         if len(classes) != len(model.classes):
             raise InputError(f"y spells one class in two ways: {classes.tolist()}")
@@ -179,9 +202,24 @@ class LinkClassifier(ClassifierMixin, _OfPairs):  # type: ignore[misc]
         return self.model_._predict(pairs, {"device": self.device, "threads": self.threads, "memory": self.memory})
 
     def _adopt(self, model: Classifier, classes: NDArray[Any]) -> Self:
-        # The model sorts "10" after "9", and NumPy before.
-        spell = (lambda one: _core.parse_number(str(one))) if model._native.is_numeric else str
+        # The model sorts "10" after "9", and NumPy before, so `columns_` maps one order to the other.
+        spell = (lambda one: _core.parse_number(str(one))) if model.classes.dtype.kind in "if" else str
         own = [spell(one) for one in model.classes]
         self.model_, self.classes_ = model, classes
         self.columns_ = np.array([own.index(spell(one)) for one in classes])
         return self
+
+
+def _classes(y: Column) -> NDArray[Any]:
+    if y is None:
+        raise InputError("LinkClassifier requires y to be passed, but the target y is None")
+    # The names are checked first, since NumPy would turn a missing one among strings into "nan".
+    _columns.names(_columns.as_array(y, "y").ravel(), "y", are_classes=True)
+    column: NDArray[Any] = column_or_1d(y, warn=True)
+    numbers = column if column.dtype != object else np.array(column.tolist())
+    if numbers.dtype.kind == "f" and type_of_target(numbers) == "continuous":
+        raise InputError(
+            "Unknown label type: y is continuous. If its values are classes, such as half stars, give y.astype(str); "
+            "to sort amounts into classes, use probpath.Classifier.train with `bins`"
+        )
+    return column

@@ -10,19 +10,25 @@ from ._columns import Table
 from ._graph import Graph, native_graph
 from ._queries import gradient, query
 from ._running import running
-from ._settings import Pivoting
+from ._settings import Pivoting, switch
 
 __all__ = ["path_probabilities"]
 
 
 def path_probabilities(
-    graph: Graph, pattern: str, pairs: Table, probabilities: torch.Tensor, **settings: Unpack[Pivoting]
+    graph: Graph,
+    pattern: str,
+    pairs: Table,
+    probabilities: torch.Tensor,
+    *,
+    by_row: bool = False,
+    **settings: Unpack[Pivoting],
 ) -> torch.Tensor:
     """For each pair, the probability of a matching path when the graph's edges have these probabilities.
 
-    They are in the order of `graph.edges()`. The result has their type and device. Values and gradients are unbiased
-    estimates from the worlds of one seed, so give each step of a training another `seed`. With `labels`, other
-    edges get a gradient of 0, which is faster.
+    They are in the order of `graph.edges()`, or with `by_row` in that of `graph.rows()`. The result has their type and
+    device. Values and gradients are unbiased estimates from the worlds of one seed, so give each step of a training
+    another `seed`. With `labels`, other edges get a gradient of 0, which is faster.
     """
     native = native_graph(graph)
     if not isinstance(probabilities, torch.Tensor) or not probabilities.is_floating_point():
@@ -31,7 +37,9 @@ def path_probabilities(
         pairs = pairs.detach().cpu().numpy()
     with running("finding", settings, Pivoting) as control:
         ends = _inputs.pairs(native, pairs, control, settings)
-    result: torch.Tensor = _PathProbabilities.apply(probabilities, graph, pattern, ends, settings)
+    result: torch.Tensor = _PathProbabilities.apply(
+        probabilities, graph, pattern, ends, switch(by_row, "by_row"), settings
+    )
     return result
 
 
@@ -42,10 +50,17 @@ def _to_numpy(tensor: torch.Tensor) -> Any:
 class _PathProbabilities(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(
-        ctx: Any, probabilities: torch.Tensor, graph: Graph, pattern: str, pairs: Table, settings: Pivoting
+        ctx: Any,
+        probabilities: torch.Tensor,
+        graph: Graph,
+        pattern: str,
+        pairs: Table,
+        by_row: bool,
+        settings: Pivoting,
     ) -> Any:
-        ctx.question = graph.with_probabilities(_to_numpy(probabilities)), pattern, pairs
-        ctx.settings = settings
+        changed = graph.with_row_probabilities if by_row else graph.with_probabilities
+        ctx.question = changed(_to_numpy(probabilities)), pattern, pairs
+        ctx.by_row, ctx.settings = by_row, settings
         asking: Any = {name: value for name, value in settings.items() if name != "labels"}
         return probabilities.new_tensor(query(*ctx.question, **asking).probability)
 
@@ -54,4 +69,6 @@ class _PathProbabilities(torch.autograd.Function):  # type: ignore[misc]
     def backward(ctx: Any, weights: torch.Tensor) -> Any:
         graph, pattern, pairs = ctx.question
         derivatives = gradient(graph, pattern, pairs, _to_numpy(weights), **ctx.settings)
-        return weights.new_tensor(derivatives), None, None, None, None
+        if ctx.by_row:
+            derivatives = graph.row_gradient(derivatives)
+        return weights.new_tensor(derivatives), None, None, None, None, None

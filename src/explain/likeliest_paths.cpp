@@ -39,7 +39,7 @@ class Search {
     space.check_room(trails.size() * kTrailBytes + found_bytes_);
     steps_ += steps;
     if (steps_ > options_.max_steps) refuse();
-    if (trails.size() > UINT32_MAX / 2) throw LimitError("the search holds over two billion paths; lower `top`");
+    if (trails.size() > UINT32_MAX / 2) throw LimitError("the search holds over two billion paths; lower `max_paths`");
   }
 
   void list(TrailId last) {
@@ -66,7 +66,7 @@ class Search {
     };
     throw LimitError(fmt::format(
         "the search for the {} from {} to {} by {} took more than {} steps, and had found {}; ask for no more with "
-        "`top={}`, or raise `max_steps`",
+        "`max_paths={}`, or raise `max_steps`",
         counted(wanted(), options_.paths == Paths::simple ? "likeliest path" : "likeliest walk"),
         name(request_.pair.source), name(request_.pair.target), pattern_.name(), options_.max_steps, found.size(),
         found.size()));

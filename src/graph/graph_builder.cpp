@@ -53,6 +53,17 @@ void sort_rows(LargeVector<EdgeRow>& rows, std::size_t label_count, std::uint32_
   });
 }
 
+GivenRows in_given_order(std::span<const EdgeRow> sorted) {
+  GivenRows given{std::vector<std::uint32_t>(sorted.size()), std::vector<double>(sorted.size())};
+  std::uint32_t edge = 0;
+  for (std::size_t at = 0; at < sorted.size(); ++at) {
+    if (at != 0 && !same_edge(sorted[at], sorted[at - 1])) ++edge;
+    given.edges[sorted[at].number] = edge;
+    given.probabilities[sorted[at].number] = sorted[at].probability;
+  }
+  return given;
+}
+
 std::vector<Layer> layers_of(std::span<const EdgeRow> rows) {
   std::vector<Layer> layers;
   for (auto begin = rows.begin(); begin != rows.end();) {
@@ -186,7 +197,7 @@ std::size_t GraphBuilder::peak_bytes(std::size_t more_edges) const {
   return state_->nodes.peak_bytes() + 2 * (state_->rows.size() + more_edges) * sizeof(EdgeRow);
 }
 
-GraphBuilder::Built GraphBuilder::build(Duplicates duplicates) && {
+GraphBuilder::Built GraphBuilder::build(Duplicates duplicates, GivenRows* given_rows) && {
   const std::unique_ptr<State> state = std::move(state_);
   NodeInterner::Finished nodes = NodeInterner(std::move(state->nodes)).finish();
   NameSet::Sorted labels = state->labels.sorted();
@@ -197,6 +208,7 @@ GraphBuilder::Built GraphBuilder::build(Duplicates duplicates) && {
   LargeVector<EdgeRow>& rows = state->rows;
   renumber(rows, nodes.ids, labels.ranks);
   sort_rows(rows, topology->labels.size(), topology->nodes.size());
+  if (given_rows != nullptr) *given_rows = in_given_order(rows);
   const std::size_t given = rows.size();
   rows.resize(merge_repeats(rows, duplicates, state->origins, *topology));
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "probpath/graph.hpp"
 
@@ -13,6 +14,12 @@ namespace probpath {
 
 // Throws the LimitError for a graph of too many edges.
 [[noreturn]] void refuse_edge_count();
+
+// For each row that a graph was built from, in the order given: its edge, and its probability before repeats merged.
+struct GivenRows {
+  std::vector<std::uint32_t> edges;
+  std::vector<double> probabilities;
+};
 
 // Collects nodes and edges in any order and makes a Graph of them. The numbers that it hands out are its own: the
 // finished graph numbers nodes and labels by name.
@@ -53,7 +60,8 @@ class GraphBuilder {
   // The most memory that it will have held once built, with this many more edges.
   std::size_t peak_bytes(std::size_t more_edges) const;
 
-  Built build(Duplicates duplicates) &&;
+  // Fills in `given_rows`, unless that is null.
+  Built build(Duplicates duplicates, GivenRows* given_rows = nullptr) &&;
 
  private:
   struct State;

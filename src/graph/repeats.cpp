@@ -17,10 +17,6 @@ struct Conflict {
   EdgeRow second;
 };
 
-bool same_edge(const EdgeRow& left, const EdgeRow& right) {
-  return left.target == right.target && left.source == right.source && left.kind == right.kind;
-}
-
 // 1 - prod(1 - p), in a form that keeps tiny probabilities, and in an order that does not depend on the rows'.
 double any_of_independent(std::span<EdgeRow> repeats) {
   std::sort(repeats.begin(), repeats.end(),

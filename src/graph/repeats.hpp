@@ -20,6 +20,10 @@ struct EdgeRow {
   double probability;
 };
 
+inline bool same_edge(const EdgeRow& left, const EdgeRow& right) {
+  return left.target == right.target && left.source == right.source && left.kind == right.kind;
+}
+
 // Remembers each row's file and line, in next to no memory while lines follow one another.
 class RowOrigins {
  public:

@@ -23,7 +23,7 @@ void check_pattern_suits(const Pattern& pattern, const Layout& layout, bool bipa
   if (!classifies_nodes(layout) && !pattern.has_class()) {
     throw InputError({.cause = "the pattern has no $class, so it gives all classes the same probability",
                       .remedy = "write one such as '$class sim_target'; for nodes with classes add the table option "
-                                "columns=source:class, and for pairs with probabilities add `wanted`"});
+                                "columns=source:class, and for pairs with probabilities use `wanted`"});
   }
   if (classifies_nodes(layout) && bipartite) {
     throw InputError({.cause = "`bipartite` speaks of links, and the examples are nodes", .remedy = "leave it out"});

@@ -10,25 +10,38 @@
 namespace probpath {
 namespace {
 
-// Between blanks. Other text in backquotes may be a user's, and stays as it is.
-constexpr std::string_view kSwitches = " allow_trained bipartite directed rank resume undirected wanted zero_is_link ";
+// The names of all settings, between blanks. Other text in backquotes may be a user's, and stays as it is.
+constexpr std::string_view kSwitches = " allow_trained bipartite directed rank resume undirected zero_is_link ";
 constexpr std::string_view kValued =
-    " bins by class_name connect cost device duplicates folds from from_type graph init label learn link_probability"
-    " max_classes max_steps memory method neighbours new_links optimize output pairs paths patterns rate report shard"
-    " similarity sweeps to to_type tolerance top truth validation words worlds ";
+    " bins by class_column class_name connect cost device duplicates folder folds from from_type graph init label learn"
+    " link_probability max_classes max_paths max_steps memory method neighbours new_links optimize output pairs paths"
+    " patterns rate report shard similarity sweeps to to_type tolerance top truth validation wanted words worlds ";
 
+// A setting that the command or Python calls something else.
 struct Exception {
   std::string_view setting;
-  std::string_view flag;     // Empty: the setting's name, with dashes.
-  std::string_view keyword;  // Empty: the setting's name.
+  std::string_view flag;        // Empty: the setting's name, with dashes.
+  std::string_view keyword;     // Empty: the setting's name.
+  std::string_view with_value;  // How Python takes the value {0}. Empty: as a number or a string after the keyword.
 };
 constexpr auto kExceptions = std::to_array<Exception>({
+    {"class_column", "--class", "targets"},
     {"class_name", "--class", ""},
+    {"folder", "-o", ""},
     {"from", "", "source"},
     {"from_type", "", "source_type"},
+    {"graph", "", "", "graph=Graph('{0}')"},
+    {"init", "", "", "init=(low, high)"},
+    {"label", "", "labels"},
+    {"learn", "", "labels"},
+    {"max_paths", "--top", ""},
+    {"new_links", "", "with_links()"},
     {"output", "-o", "file"},
+    {"similarity", "", "source_similarity", "source_similarity='{0}', target_similarity='{0}'"},
     {"to", "", "target"},
     {"to_type", "", "target_type"},
+    {"top", "", "k"},
+    {"wanted", "", "learn_graph()"},
 });
 
 bool is_among(std::string_view names, std::string_view name) {
@@ -46,6 +59,7 @@ std::string spell(std::string_view name, std::string_view value, Spelling spelli
   }
   const std::string_view keyword = own.keyword.empty() ? name : own.keyword;
   if (value.empty()) return fmt::format("`{}{}`", keyword, is_among(kSwitches, name) ? "=True" : "");
+  if (!own.with_value.empty()) return fmt::format("`{}`", fmt::format(fmt::runtime(own.with_value), value));
   return is_number(value) ? fmt::format("`{}={}`", keyword, value) : fmt::format("`{}='{}'`", keyword, value);
 }
 

@@ -157,7 +157,7 @@ TEST(LikeliestPaths, KeepToTheirBudgets) {
   EXPECT_THAT([] { dead_end().paths("a{2}|a{12}", 100, 101, 2, {.max_steps = 100}); },
               ThrowsMessage<LimitError>(AllOf(HasSubstr("from '100' to '101'"), HasSubstr("`max_steps"))));
   EXPECT_THAT([] { dead_end().paths("a+", 100, 101, 2, {.max_steps = 300}); },
-              ThrowsMessage<LimitError>(HasSubstr("`top=1")));
+              ThrowsMessage<LimitError>(HasSubstr("`max_paths=1")));
   EXPECT_THAT([] { dead_end().paths("a+", 100, 101, 100000, {.paths = Paths::walk}, 1 << 20); },
               ThrowsMessage<LimitError>(HasSubstr("`memory")));
 }

@@ -53,7 +53,19 @@ CASES = [
     (InputError, "weights has 2 rows, not 1", lambda g: gradient(g, "knows", PAIR, [1, 2])),
     (InputError, "weights: nan in row 0", lambda g: gradient(g, "knows", PAIR, [None])),
     (TypeError, "weights must hold numbers", lambda g: gradient(g, "knows", PAIR, ["heavy"])),
-    (InputError, "the graph lacks .*zed", lambda g: explain(g, "knows", "ann", "zed")),
+    (InputError, "`target`: the graph has no node 'zed'", lambda g: explain(g, "knows", "ann", "zed")),
+    (InputError, "`source`: .* did you mean 'ann'", lambda g: probpath.top(g, "knows", "anne")),
+    (InputError, "no node 'ann,bob'", lambda g: probpath.top(g, "knows", ["ann,bob"], need="any")),
+    (InputError, "need must be 'any' or 'all'", lambda g: probpath.top(g, "knows", ["ann", "bob"])),
+    (InputError, "sources is empty", lambda g: probpath.query_set(g, "knows", [], ["bob"], need="all")),
+    (InputError, "shard must be", lambda g: probpath.write_query(g, "knows", "pairs.tsv", "a.tsv", shard=(0, 2))),
+    (TypeError, "pairs must be a file", lambda g: probpath.write_query(g, "knows", PAIR, "a.tsv")),
+    (InputError, "folds must be from 2", lambda g: probpath.cross_validate(LINKS, folds=1)),
+    (InputError, "`by` leaves nothing", lambda g: probpath.split("graph.tsv", "folds", by="label", folds=2)),
+    (InputError, "`report` a name", lambda g: Classifier.train(LINKS).evaluate_in_full(LINKS, report="a.txt")),
+    (InputError, "`keep_rows=True`", lambda g: g.rows()),
+    (InputError, "memory must be a number of bytes", lambda g: query(g, "knows", PAIR, memory="lots")),
+    (InputError, "`duplicates='independent'`", lambda g: Graph.from_arrays([1, 1], [2, 2], [0.5, 0.25])),
     (InputError, "cannot be written as .xlsx", lambda g: g.save("graph.xlsx")),
     (InputError, "source: None", lambda g: explain(g, "knows", None, "bob")),
     (InputError, "probabilities has 1 rows, not 11", lambda g: g.with_probabilities([0.5])),
@@ -83,11 +95,7 @@ CASES = [
     (InputError, "classes has 2 rows, not 1", lambda g: Classifier.train(PAIR, [1, 2])),
     (InputError, "links: it has 2 classes", lambda g: Classifier.train(LINKS, max_classes=1)),
     (InputError, "cost", lambda g: Classifier.train(LINKS, cost=-1)),
-    (
-        InputError,
-        "link-probability",
-        lambda g: Classifier.train(LINKS, link_probability=2),
-    ),
+    (InputError, "`link_probability`", lambda g: Classifier.train(LINKS, link_probability=2)),
     (InputError, "graph.tsv", lambda g: Classifier.load("graph.tsv")),
     (InputError, "k cannot be 0", lambda g: Classifier.train(LINKS).top(["a"], 0)),
     (InputError, "class_name must be one of", lambda g: Classifier.train(LINKS).top(["a"], class_name=3)),
@@ -110,5 +118,6 @@ CASES = [
 
 @pytest.mark.parametrize(("kind", "message", "call"), CASES, ids=[case[1] for case in CASES])
 def test_the_exception_names_the_argument(graph, kind, message, call):
-    with pytest.raises(kind, match=message):
+    with pytest.raises(kind, match=message) as caught:
         call(graph)
+    assert " --" not in str(caught.value)

@@ -3,11 +3,12 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
 
 import probpath
 from probpath.sklearn import LinkClassifier, PathFeatures
@@ -55,7 +56,8 @@ def test_a_link_classifier_is_cross_validated_and_tuned(ratings):
 
 
 @pytest.mark.parametrize(
-    "spelling", [{2: "2", 10: "10"}, {2: False, 10: True}, {2: "no", 10: "ja"}, {2: 0.1, 10: 3.5}, {2: "2%", 10: "010"}]
+    "spelling",
+    [{2: "2", 10: "10"}, {2: False, 10: True}, {2: "no", 10: "ja"}, {2: "0.5", 10: "3.5"}, {2: "2%", 10: "010"}],
 )
 def test_classes_come_back_as_they_were_given(ratings, spelling):
     y = ratings["class"].map(spelling).to_numpy()
@@ -85,3 +87,52 @@ def test_faults_are_named_as_scikit_learn_names_them(ratings):
     frame = ratings[PAIR].set_axis(["user", "film"], axis=1)
     with pytest.raises(ValueError, match="feature names"):
         LinkClassifier(bipartite=True).fit(frame, ratings["class"]).predict(frame[["film", "user"]])
+
+
+ESTIMATORS = [LinkClassifier(), PathFeatures(probpath.Graph.from_arrays([0, 1, 2], [1, 2, 3], 0.5), ["edge", "edge+"])]
+NOT_FOR_PAIRS = {"check_estimators_nan_inf": "its X has three columns, whatever the tags say"}
+
+
+@pytest.fixture
+def checks_make_pairs(monkeypatch):
+    """The checks fit their random X to an estimator's tags. No tag says "two columns of ids", so this adds that."""
+    usual = estimator_checks._enforce_estimator_tags_X
+
+    def as_pairs(estimator, X, X_test=None, **more):
+        def cut(rows):
+            return rows if rows is None or rows.ndim != 2 else rows[:, [0, -1]]
+
+        return usual(estimator, cut(X), cut(X_test), **more)
+
+    monkeypatch.setattr(estimator_checks, "_enforce_estimator_tags_X", as_pairs)
+
+
+@pytest.mark.filterwarnings("ignore::probpath.InputWarning")
+@estimator_checks.parametrize_with_checks(ESTIMATORS, expected_failed_checks=lambda _: NOT_FOR_PAIRS)
+def test_the_checks_of_scikit_learn(checks_make_pairs, estimator, check):
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::probpath.InputWarning")
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_get_feature_names_out_error",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_set_output_transform_polars",
+    ],
+)
+def test_the_checks_of_feature_names(checks_make_pairs, check):
+    getattr(estimator_checks, check)("PathFeatures", clone(ESTIMATORS[1]))
+
+
+def test_y_may_be_a_column_but_not_continuous(ratings):
+    X, y = ratings[PAIR], ratings["class"]
+    with pytest.warns(DataConversionWarning):
+        fitted = LinkClassifier(bipartite=True).fit(X, ratings[["class"]])
+    np.testing.assert_array_equal(fitted.predict_proba(X), clone(fitted).fit(X, y).predict_proba(X))
+    with pytest.raises(ValueError, match="y is continuous"):
+        fitted.fit(X, y / 4)

@@ -47,3 +47,10 @@ def test_the_example_network_learns_the_hidden_probabilities(capsys):
     runpy.run_path("python/train_network.py")
     first, *_, last = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
     assert last < first / 4
+
+
+def test_a_tensor_may_follow_the_rows():
+    graph = Graph.from_arrays([1, 0], [2, 1], keep_rows=True)
+    chances = torch.tensor([0.25, 1.0], requires_grad=True)
+    path_probabilities(graph, "edge edge", [(0, 2)], chances, by_row=True).backward()
+    assert chances.grad.tolist() == [1, 0.25]

@@ -96,8 +96,7 @@ Graph open_packed(const TableSpec& spec, const ReadOptions& options) {
   return graph;
 }
 
-Graph finish_graph(GraphBuilder&& builder, const ReadOptions& options, bool exact_names, const std::string& file) {
-  GraphBuilder::Built built = std::move(builder).build(options.duplicates);
+Graph finish_graph(GraphBuilder::Built built, const ReadOptions& options, bool exact_names, const std::string& file) {
   if (built.merged_edges != 0) {
     note(options, fmt::format("merged {}, leaving {}", counted(built.merged_edges, "repeated edge"),
                               counted(built.graph.edge_count(), "edge")));
@@ -118,9 +117,9 @@ ReadOptions reading_within(const Execution& execution, Layout layout, std::size_
           .on_note = execution.on_note};
 }
 
-Graph read_graph(std::vector<TableSpec> tables, const ReadOptions& options) {
+Graph read_graph(std::vector<TableSpec> tables, const ReadOptions& options, GivenRows* given_rows) {
   const auto is_packed = [](const TableSpec& spec) { return !spec.frame && is_stored_file(spec.path); };
-  if (tables.size() == 1 && is_packed(tables[0])) return open_packed(tables[0], options);
+  if (tables.size() == 1 && is_packed(tables[0]) && given_rows == nullptr) return open_packed(tables[0], options);
   const std::string file = tables.size() == 1 ? tables[0].path : "";
   GraphBuilder builder;
   std::size_t empty_tables = 0;
@@ -139,7 +138,7 @@ Graph read_graph(std::vector<TableSpec> tables, const ReadOptions& options) {
       note(options, fmt::format("warning: {}", error.what()));
     }
   }
-  return finish_graph(std::move(builder), options, exact_names, file);
+  return finish_graph(std::move(builder).build(options.duplicates, given_rows), options, exact_names, file);
 }
 
 Graph read_graph(std::span<const std::string> tables, const ReadOptions& options) {

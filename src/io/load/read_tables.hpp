@@ -8,7 +8,10 @@
 
 namespace probpath {
 
-Graph read_graph(std::vector<TableSpec> tables, const ReadOptions& options);
+struct GivenRows;
+
+// Fills in `given_rows`, unless that is null.
+Graph read_graph(std::vector<TableSpec> tables, const ReadOptions& options, GivenRows* given_rows = nullptr);
 Links read_links(TableSpec table, const ReadOptions& options);
 
 }  // namespace probpath

@@ -50,7 +50,7 @@ std::vector<fs::path> stale_folds(const fs::path& folder, const std::deque<Outpu
     throw InputError({.file = folder,
                       .cause = fmt::format("it holds {}, which would pass for a fold of this split",
                                            quote(path.filename().string())),
-                      .remedy = "remove such files, or give `output` another folder"});
+                      .remedy = "remove such files, or give `folder` another folder"});
   }
   return stale;
 }
@@ -62,7 +62,7 @@ void replace_folds(const fs::path& folder, std::deque<OutputFile>& files, const 
   const auto spare_input = [&](const fs::path& path) {
     if (input == "-" || !fs::equivalent(path, input, error)) return;
     throw InputError(
-        {.file = path, .cause = "the output would replace an input", .remedy = "give `output` another name"});
+        {.file = path, .cause = "the output would replace an input", .remedy = "give `folder` another name"});
   };
   for (const OutputFile& file : files) spare_input(file.path());
   const std::vector<fs::path> stale = stale_folds(folder, files);

@@ -10,6 +10,7 @@
 
 #include "graph/identity.hpp"
 #include "probpath/error.hpp"
+#include "probpath/split.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
@@ -51,6 +52,14 @@ std::vector<std::uint32_t> random_folds(std::span<const std::uint64_t> keys, std
     for (const Ticket& ticket : group) fold_of[ticket.second] = fold;
   }
   return fold_of;
+}
+
+std::vector<std::uint32_t> assign_folds(const Links& links, const SplitOptions& options) {
+  std::vector<std::uint64_t> keys;
+  keys.reserve(links.rows.size());
+  for (const Link& link : links.rows)
+    keys.push_back(pair_key(links.names.at(link.source), links.names.at(link.target), options.directed));
+  return random_folds(keys, options.folds, options.seed);
 }
 
 }  // namespace probpath

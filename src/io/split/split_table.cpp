@@ -315,7 +315,7 @@ void split_table(const std::string& table, const std::string& folder, const Spli
   if (error) {
     throw InputError({.file = folder,
                       .cause = "cannot make the folder: " + error.message(),
-                      .remedy = "give `output` a folder that you may write to"});
+                      .remedy = "give `folder` a folder that you may write to"});
   }
   try {
     write_folds(reader, given, folded, folder, options);

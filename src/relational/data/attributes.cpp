@@ -248,7 +248,7 @@ Schema make_schema(const Contents& contents, const NetworkOptions& options, std:
   if (schema.targets.empty()) {
     throw InputError({.file = contents.tables[0].file,
                       .cause = "no column has a few values that could be learned",
-                      .remedy = "name one with `class_name`"});
+                      .remedy = "name one with `class_column`"});
   }
   return schema;
 }

@@ -191,7 +191,7 @@ void check_options(const NetworkOptions& options) {
     if (!holds) throw InputError({.cause = cause, .remedy = remedy});
   };
   require(options.bins != 1 && options.attribute_bins >= 2, "there must be two or more bins", "give a higher number");
-  require(options.bins == 0 || !options.targets.empty(), "`bins` is for the class", "name that with `class_name`");
+  require(options.bins == 0 || !options.targets.empty(), "`bins` is for the class", "name that with `class_column`");
   require(options.worlds != 0, "there must be at least one world", "give a higher number");
 }
 
