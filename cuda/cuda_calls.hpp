@@ -26,6 +26,6 @@ struct Scratch {
 cudaError_t cub_exclusive_sum(Scratch& scratch, Span<std::uint64_t> values, cudaStream_t stream);
 cudaError_t cub_select(Scratch& scratch, Span<const std::uint8_t> flags, Span<std::uint32_t> positions,
                        Span<std::uint32_t> count, cudaStream_t stream);
-cudaError_t cub_sort(Scratch& scratch, SortBuffers& keys, SortBuffers& cargo, int bits, cudaStream_t stream);
+cudaError_t cub_sort(Scratch& scratch, SortBuffers& keys, SortBuffers& payload, int bits, cudaStream_t stream);
 
 }  // namespace probpath::gpu

@@ -78,8 +78,8 @@ class CudaDevice final : public Device {
   void select(Span<const std::uint8_t> flags, Span<std::uint32_t> positions, Span<std::uint32_t> count) override {
     with_scratch("selecting", [&](Scratch& scratch) { return cub_select(scratch, flags, positions, count, stream()); });
   }
-  void sort(SortBuffers& keys, SortBuffers& cargo, int bits) override {
-    with_scratch("sorting", [&](Scratch& scratch) { return cub_sort(scratch, keys, cargo, bits, stream()); });
+  void sort(SortBuffers& keys, SortBuffers& payload, int bits) override {
+    with_scratch("sorting", [&](Scratch& scratch) { return cub_sort(scratch, keys, payload, bits, stream()); });
   }
 
  private:

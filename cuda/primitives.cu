@@ -20,17 +20,17 @@ cudaError_t cub_select(Scratch& scratch, Span<const std::uint8_t> flags, Span<st
                                     flags.data, positions.data, count.data, static_cast<int>(flags.size), stream);
 }
 
-cudaError_t cub_sort(Scratch& scratch, SortBuffers& keys, SortBuffers& cargo, int bits, cudaStream_t stream) {
+cudaError_t cub_sort(Scratch& scratch, SortBuffers& keys, SortBuffers& payload, int bits, cudaStream_t stream) {
   cub::DoubleBuffer<std::uint64_t> key_buffers(keys.current.data, keys.spare.data);
-  cub::DoubleBuffer<std::uint64_t> cargo_buffers(cargo.current.data, cargo.spare.data);
+  cub::DoubleBuffer<std::uint64_t> payload_buffers(payload.current.data, payload.spare.data);
   const auto count = static_cast<int>(keys.current.size);
   const cudaError_t status =
-      cargo.current.empty()
+      payload.current.empty()
           ? cub::DeviceRadixSort::SortKeys(scratch.memory, scratch.bytes, key_buffers, count, 0, bits, stream)
-          : cub::DeviceRadixSort::SortPairs(scratch.memory, scratch.bytes, key_buffers, cargo_buffers, count, 0, bits,
+          : cub::DeviceRadixSort::SortPairs(scratch.memory, scratch.bytes, key_buffers, payload_buffers, count, 0, bits,
                                             stream);
   if (key_buffers.Current() != keys.current.data) std::swap(keys.current, keys.spare);
-  if (cargo_buffers.Current() != cargo.current.data) std::swap(cargo.current, cargo.spare);
+  if (payload_buffers.Current() != payload.current.data) std::swap(payload.current, payload.spare);
   return status;
 }
 

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "kernels/span.hpp"
 #include "probpath/error.hpp"
@@ -66,8 +67,8 @@ class Device {
   virtual void exclusive_sum(Span<std::uint64_t> values) = 0;
   // Writes the positions of the flags that are set, and how many they are.
   virtual void select(Span<const std::uint8_t> flags, Span<std::uint32_t> positions, Span<std::uint32_t> count) = 0;
-  // Stable, on the low `bits` bits of the keys. The cargo may be empty.
-  virtual void sort(SortBuffers& keys, SortBuffers& cargo, int bits) = 0;
+  // Stable, on the low `bits` bits of the keys. The payload may be empty.
+  virtual void sort(SortBuffers& keys, SortBuffers& payload, int bits) = 0;
 
  protected:
   void set_budget(std::size_t bytes) { budget_ = bytes; }
@@ -119,6 +120,11 @@ class Buffer {
 
   void download(std::size_t first, std::span<T> values) const {
     if (!values.empty()) memory_.get_deleter().device->download(values.data(), data() + first, values.size_bytes());
+  }
+  std::vector<T> to_host() const {
+    std::vector<T> values(size());
+    download(0, values);
+    return values;
   }
   T read(std::size_t index) const {
     T value{};

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "driver/closure/closures.hpp"
-#include "driver/sweep/call.hpp"
+#include "driver/call.hpp"
 
 namespace probpath::gpu {
 namespace {
@@ -18,25 +17,17 @@ class DeviceBackend final : public Backend {
 
   std::string name() const override { return gpu_.device().name(); }
 
-  void count(const Plan& plan, const Batch& batch, const Worlds& worlds, std::span<std::uint32_t> counts) override {
-    run(plan, [&](const Context& context) { count_worlds(context, batch, worlds, counts); });
+  void answer(const Plan& plan, const Batch& batch, const Worlds& worlds, Answers answers) override {
+    run(plan, [&](const Context& context) { answer_plan(context, batch, worlds, answers); });
   }
-  void count(const Closure& closure, const Batch& batch, const Worlds& worlds,
-             std::span<std::uint32_t> counts) override {
+
+  void answer(const Closure& closure, const Batch& batch, const Worlds& worlds, Answers answers) override {
     run(closure.product.plan,
-        [&](const Context& context) { search_closure(context, closure, batch, worlds, counts, {}); });
+        [&](const Context& context) { answer_closure(context, closure, batch, worlds, answers); });
   }
 
   void spread(const Spread& spread, const Worlds& worlds, const Reductions& reductions) override {
     run(spread.product.plan, [&](const Context& context) { run_spread(context, spread, worlds, reductions); });
-  }
-
-  void list_worlds(const Plan& plan, const Batch& batch, const Worlds& block, std::span<Mask> masks) override {
-    run(plan, [&](const Context& context) { list_pair_worlds(context, batch, block.block(0), masks); });
-  }
-  void list_worlds(const Closure& closure, const Batch& batch, const Worlds& block, std::span<Mask> masks) override {
-    run(closure.product.plan,
-        [&](const Context& context) { search_closure(context, closure, batch, block, {}, masks); });
   }
 
  private:

@@ -1,4 +1,4 @@
-// The Backend for GPUs, on any Device.
+// The Backend for GPUs, on any Device. No GPU has been timed, so every size and cost in cuda/ is an untuned estimate.
 #pragma once
 
 #include <cstddef>
@@ -58,7 +58,7 @@ std::unique_ptr<Backend> make_device_backend(const Graph& graph, Gpu gpu, Tuning
 // Of the tuning, only `mask_table` and `on_route` matter.
 std::unique_ptr<CircuitBackend> make_device_circuits(const CircuitGraph& graph, Gpu gpu, Tuning tuning = {});
 
-// Deals each batch's pairs out among the backends, which work side by side as far as `with_threads` allows.
+// Divides each batch's pairs among the backends, which work side by side as far as `with_threads` allows.
 std::unique_ptr<Backend> make_team_backend(std::vector<std::unique_ptr<Backend>> members);
 
 }  // namespace probpath::gpu

@@ -39,8 +39,7 @@ class DeviceCircuits final : public CircuitBackend {
 
  private:
   CircuitCounts fit(const CircuitCall& call) {
-    const BlockRange blocks{call.worlds.block(0).key, call.worlds.first_block, call.worlds.count,
-                            call.worlds.stratified};
+    const BlockRange blocks = blocks_of(call.worlds);
     for (Shape shape{.jobs = call.jobs.size(), .blocks = blocks.count(), .table = table_pays(call)};;) {
       try {
         return attempt(call, blocks, shape);
@@ -121,7 +120,8 @@ class DeviceCircuits final : public CircuitBackend {
 
   CircuitCounts attempt(const CircuitCall& call, const BlockRange& all_blocks, const Shape& shape) {
     upload_coins();
-    const std::size_t sums = call.tally == CoinTally::nothing ? 0 : graph_.wanted_coins() * sums_per_coin(call.tally);
+    const std::size_t sums =
+        call.statistic == CoinStatistic::nothing ? 0 : graph_.wanted_coins() * sums_per_coin(call.statistic);
     const Results results{Buffer<std::uint64_t>::filled(device_, call.jobs.size()),
                           Buffer<std::uint64_t>::filled(device_, sums), Buffer<std::uint8_t>::filled(device_, sums)};
     tuning_.report(shape.table ? Route::mask_table : Route::masks_on_demand);
@@ -152,7 +152,7 @@ class DeviceCircuits final : public CircuitBackend {
     std::size_t rows = 0;
     for (const CircuitJob& job : call.jobs.subspan(first, most)) {
       const Circuit& circuit = job.circuit;
-      const std::size_t own_rows = circuit.rows(call.tally, !coins.table.empty());
+      const std::size_t own_rows = circuit.rows(call.statistic, !coins.table.empty());
       if (!jobs.empty() && rows + own_rows * coins.blocks.count() > room) break;
       const Pack& pack = resident(*job.pack, job.pack->kept ? kept_ : passing);
       jobs.push_back({circuit, pack.runs.span().slice(circuit.first_run, circuit.runs),
@@ -164,7 +164,7 @@ class DeviceCircuits final : public CircuitBackend {
     const Buffer<DeviceJob> listed = Buffer<DeviceJob>::copy_of(device_, jobs);
     const Buffer<Mask> scratch(device_, rows);
     launch(device_, jobs.size() * coins.blocks.count(),
-           SearchCircuits{listed.span(), coins, graph_.wanted_coins(), call.tally, scratch.span(),
+           SearchCircuits{listed.span(), coins, graph_.wanted_coins(), call.statistic, scratch.span(),
                           results.hits.span().slice(first, jobs.size()), results.sums.span(), results.touched.span()});
     return jobs.size();
   }
@@ -179,18 +179,13 @@ class DeviceCircuits final : public CircuitBackend {
   }
 
   CircuitCounts download(const Results& results) const {
-    const auto copy = []<class T>(const Buffer<T>& buffer) {
-      std::vector<T> values(buffer.size());
-      buffer.download(0, values);
-      return values;
-    };
     CircuitCounts counts;
-    for (const std::uint64_t hits : copy(results.hits)) counts.hits.push_back(static_cast<std::uint32_t>(hits));
+    for (const std::uint64_t hits : results.hits.to_host()) counts.hits.push_back(static_cast<std::uint32_t>(hits));
     const Buffer<std::uint32_t> slots = flagged_positions(device_, results.touched);
     const Buffer<std::uint64_t> taken(device_, slots.size());
     launch(device_, slots.size(), TakeSums{slots.span(), results.sums.span(), taken.span()});
-    const std::vector<std::uint64_t> sums = copy(taken);
-    for (const std::uint32_t slot : copy(slots)) {
+    const std::vector<std::uint64_t> sums = taken.to_host();
+    for (const std::uint32_t slot : slots.to_host()) {
       counts.sums.push_back({slot, static_cast<std::int64_t>(sums[counts.sums.size()])});
     }
     return counts;

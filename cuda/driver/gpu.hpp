@@ -13,6 +13,10 @@
 
 namespace probpath::gpu {
 
+inline BlockRange blocks_of(const Worlds& worlds) {
+  return {worlds.block(0).key, worlds.first_block, worlds.count, worlds.stratified};
+}
+
 struct EdgeRange {
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
@@ -66,7 +70,7 @@ class Gpu {
   Device& device() const { return *shared_->device; }
   Residents& residents() const { return shared_->residents; }
 
-  // All use of the two above, but for the device's name, is inside `work`.
+  // Runs `work` with the device locked. Outside it, only the device's name may be read.
   void use(const std::function<void()>& work) const;
   // Runs `release`, and frees what no later job can use or should have to keep for long.
   void leave(const std::function<void()>& release) const noexcept;

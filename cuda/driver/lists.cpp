@@ -5,14 +5,14 @@
 
 namespace probpath::gpu {
 
-void sort(Device& device, Buffer<std::uint64_t>& keys, Buffer<std::uint64_t>& cargo, std::uint32_t bits) {
+void sort(Device& device, Buffer<std::uint64_t>& keys, Buffer<std::uint64_t>& payload, std::uint32_t bits) {
   Buffer<std::uint64_t> spare_keys(device, keys.size());
-  Buffer<std::uint64_t> spare_cargo(device, cargo.size());
+  Buffer<std::uint64_t> spare_payload(device, payload.size());
   SortBuffers key_buffers{keys.span(), spare_keys.span()};
-  SortBuffers cargo_buffers{cargo.span(), spare_cargo.span()};
-  device.sort(key_buffers, cargo_buffers, static_cast<int>(std::max(bits, 1U)));
+  SortBuffers payload_buffers{payload.span(), spare_payload.span()};
+  device.sort(key_buffers, payload_buffers, static_cast<int>(std::max(bits, 1U)));
   if (key_buffers.current.data != keys.data()) std::swap(keys, spare_keys);
-  if (cargo_buffers.current.data != cargo.data()) std::swap(cargo, spare_cargo);
+  if (payload_buffers.current.data != payload.data()) std::swap(payload, spare_payload);
 }
 
 std::uint32_t checked_length(const Device& device, std::size_t items) {
@@ -44,10 +44,10 @@ RunCounts count_runs(Device& device, const Buffer<std::uint64_t>& keys) {
   return {groups, runs, std::move(runs_before)};
 }
 
-Runs sort_into_runs(Device& device, Buffer<std::uint64_t> keys, Buffer<std::uint64_t> cargo, std::uint32_t bits) {
-  sort(device, keys, cargo, bits);
+Runs sort_into_runs(Device& device, Buffer<std::uint64_t> keys, Buffer<std::uint64_t> payload, std::uint32_t bits) {
+  sort(device, keys, payload, bits);
   const RunCounts counts = count_runs(device, keys);
-  Runs runs{.cargo = std::move(cargo)};
+  Runs runs{.payload = std::move(payload)};
   runs.keys = {device, counts.runs};
   runs.starts = {device, counts.runs};
   launch(device, counts.groups, ListRuns{keys.span(), counts.runs_before.span(), runs.keys.span(), runs.starts.span()});

@@ -35,8 +35,8 @@ std::uint64_t sizes_to_starts(Device& device, const Buffer<std::uint64_t>& sizes
 // Waits for the device.
 Buffer<std::uint32_t> flagged_positions(Device& device, const Buffer<std::uint8_t>& flags);
 
-// The keys have `bits` bits. `cargo` is empty, or has a value for each key.
-void sort(Device& device, Buffer<std::uint64_t>& keys, Buffer<std::uint64_t>& cargo, std::uint32_t bits);
+// The keys have `bits` bits. `payload` is empty, or has a value for each key.
+void sort(Device& device, Buffer<std::uint64_t>& keys, Buffer<std::uint64_t>& payload, std::uint32_t bits);
 
 // How the runs of a sorted list lie in its groups (see kernels/runs.hpp).
 struct RunCounts {
@@ -51,13 +51,13 @@ RunCounts count_runs(Device& device, const Buffer<std::uint64_t>& keys);
 // Equal keys, brought together.
 struct Runs {
   Buffer<std::uint64_t> keys;    // One for each run, ascending.
-  Buffer<std::uint32_t> starts;  // Into `cargo`.
-  Buffer<std::uint64_t> cargo;
+  Buffer<std::uint32_t> starts;  // Into `payload`.
+  Buffer<std::uint64_t> payload;
 };
 
-Runs sort_into_runs(Device& device, Buffer<std::uint64_t> keys, Buffer<std::uint64_t> cargo, std::uint32_t bits);
+Runs sort_into_runs(Device& device, Buffer<std::uint64_t> keys, Buffer<std::uint64_t> payload, std::uint32_t bits);
 
-// Several times the warps that a large GPU holds at once, so that no share of a launch's lists need be smaller.
+// Several times the warps that a large GPU holds at once. Cutting lists into more pieces would gain nothing.
 inline constexpr std::size_t kAmpleWarps = std::size_t{1} << 15;
 
 // Where each list starts if they are laid end to end, and where the last ends.

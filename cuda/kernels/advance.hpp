@@ -46,7 +46,7 @@ struct CountArcs {
 };
 
 // Item: one of the arcs that leave a frontier, so a hub's arcs are spread over as many threads.
-// Writes the key that it reaches and, as cargo for the sort, its tail's slot (kNone if it is barred) and its edge.
+// Writes the key that it reaches and, as payload for the sort, its tail's slot (kNone if it is barred) and its edge.
 struct Expand {
   static constexpr Scope kScope = Scope::thread;
   TasksView tasks;
@@ -55,7 +55,7 @@ struct Expand {
   Span<const std::uint64_t> arc_starts;
   std::uint64_t first_arc;
   Span<std::uint64_t> keys;
-  Span<std::uint64_t> cargo;  // Empty when only keys are wanted.
+  Span<std::uint64_t> payload;  // Empty when only keys are wanted.
 
   PROBPATH_DEVICE void operator()(std::uint32_t item) const {
     const std::uint32_t entry = owner_of(arc_starts, first_arc + item);
@@ -64,10 +64,10 @@ struct Expand {
     const std::uint32_t arc = arcs.offsets[tail] + static_cast<std::uint32_t>(first_arc + item - arc_starts[entry]);
     const std::uint32_t head = arcs.heads[arc];
     keys[item] = tasks.key(task, head);
-    if (cargo.empty()) return;
+    if (payload.empty()) return;
     const std::uint32_t edge = arcs.edge(arc);
     const bool open = tasks.may_enter(task, head) && tasks.pairs.may_cross(tasks.own_pair(task), tail, head, edge);
-    cargo[item] = std::uint64_t{open ? input.slot(entry) : kNone} << 32 | edge;
+    payload[item] = std::uint64_t{open ? input.slot(entry) : kNone} << 32 | edge;
   }
 };
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/ledger.hpp"
+#include "kernels/accumulator.hpp"
 #include "kernels/meet.hpp"
 
 namespace probpath::gpu {
@@ -57,14 +57,14 @@ struct EndJoin {
 // A term, as parts of the tables of AnswerTerms.
 struct TermEntry {
   Range joins;
-  Range doubts;
-  Range doubts_if_hidden;
+  Range rechecks;
+  Range rechecks_if_hidden;
   Range columns;
   std::uint32_t first_met_row = kNone;  // If it has joins between two frontiers: CrossBridges' row for task 0.
 };
 
 // A Job. Item: a term and a question, by term. Keeps the worlds in which the term succeeds in registers, from its joins
-// to the ledger. Its list is as long as that of its longest join, and a part of it is that part of each join's.
+// to the accumulator. Its list is as long as that of its longest join, and a part of it is that part of each join's.
 struct AnswerTerms {
   static constexpr std::uint32_t kWidth = 1;
   TasksView tasks;
@@ -72,10 +72,10 @@ struct AnswerTerms {
   Span<const SweptQuestion> questions;
   Span<const TermEntry> terms;
   Span<const EndJoin> joins;
-  Span<const FrontierView> doubts;
+  Span<const FrontierView> rechecks;
   Span<const Column> columns;
   Span<const Mask> met_rows;
-  LedgerView ledger;
+  AccumulatorView accumulator;
   bool short_lists;  // None is to be cut, so none need be measured.
 
   PROBPATH_DEVICE const TermEntry& term_of(std::uint32_t item) const {
@@ -117,22 +117,22 @@ struct AnswerTerms {
     WarpMask success = tile.masks[0];
     if (term.first_met_row != kNone) success |= WarpMask::load(met_rows[term.first_met_row + question.task]);
     if (!success.any()) return;
-    const bool doubted =
-        passes_far_end(tasks.pairs.hides_any(question.pair) ? term.doubts_if_hidden : term.doubts, question, success);
+    const bool flagged = passes_far_end(tasks.pairs.hides_any(question.pair) ? term.rechecks_if_hidden : term.rechecks,
+                                        question, success);
     const Range own = term.columns;
     for (std::uint32_t column = own.begin; column < own.end; ++column) {
-      if (doubted) {
-        ledger.doubt(columns[column], question.pair);
+      if (flagged) {
+        accumulator.flag_for_recheck(columns[column], question.pair);
       } else {
-        ledger.enter(columns[column], question.block, question.pair, success);
+        accumulator.enter(columns[column], question.block, question.pair, success);
       }
     }
   }
 
   // Whether one of these frontiers holds the pair's far end, in a world in which the term succeeds.
   PROBPATH_DEVICE bool passes_far_end(Range some, SweptQuestion question, const WarpMask& success) const {
-    for (std::uint32_t doubt = some.begin; doubt < some.end; ++doubt) {
-      const FrontierView& frontier = doubts[doubt];
+    for (std::uint32_t nth = some.begin; nth < some.end; ++nth) {
+      const FrontierView& frontier = rechecks[nth];
       const std::uint32_t slot = frontier.find(tasks, question.task, tasks.pairs.end(question.pair, !tasks.backward));
       if (slot != kNone && (WarpMask::load(frontier.rows[slot]) & success).any()) return true;
     }

@@ -46,7 +46,7 @@ struct SearchCircuits {
   Span<const DeviceJob> jobs;
   CoinsView coins;
   std::uint32_t wanted_coins;
-  CoinTally tally;
+  CoinStatistic statistic;
   Span<Mask> rows;
   Span<std::uint64_t> hits;  // By job.
   Span<std::uint64_t> sums;
@@ -57,7 +57,7 @@ struct SearchCircuits {
     std::uint32_t block;
     Span<Mask> rows;
     std::uint32_t wanted_coins;
-    CoinTally tally;
+    CoinStatistic statistic;
     bool tabled;
 
     PROBPATH_DEVICE WarpMask mask(std::uint32_t coin) const {
@@ -80,7 +80,7 @@ struct SearchCircuits {
     const std::uint32_t block = item % coins.blocks.count();
     const DeviceJob job = jobs[number];
     const Span<Mask> own{&rows[job.first_row + block * job.row_count], job.row_count};
-    const Port port{job, *this, block, own, wanted_coins, tally, !coins.table.empty()};
+    const Port port{job, *this, block, own, wanted_coins, statistic, !coins.table.empty()};
     const std::uint32_t found =
         circuits::CircuitSearch<Port>(port).run(WarpMask::first(coins.blocks.block(block).worlds));
     once([&] { add_atomically(hits[number], found); });

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/ledger.hpp"
+#include "kernels/accumulator.hpp"
 
 namespace probpath::gpu {
 
@@ -32,7 +32,7 @@ struct WalkWords {
   Span<const ArcsView> relations;
   Span<const ShortWord> words;
   Span<const DirectOutput> outputs;
-  LedgerView ledger;
+  AccumulatorView accumulator;
 
   // A node next to one end of a pair, and the edge to it. Where a word has no such hop, the end itself.
   struct Neighbour {
@@ -42,17 +42,17 @@ struct WalkWords {
   };
 
   PROBPATH_DEVICE void operator()(std::uint32_t item) const {
-    const std::uint32_t question = item / ledger.outputs;
-    const std::uint32_t block = question / ledger.pairs;
-    const std::uint32_t pair = question % ledger.pairs;
+    const std::uint32_t question = item / accumulator.outputs;
+    const std::uint32_t block = question / accumulator.pairs;
+    const std::uint32_t pair = question % accumulator.pairs;
     if (!pairs.has_terms(pair)) return;
-    const DirectOutput& output = outputs[item % ledger.outputs];
+    const DirectOutput& output = outputs[item % accumulator.outputs];
     WarpMask found = WarpMask::none();
     for (std::uint32_t word = output.words.begin; word < output.words.end; ++word) {
       found |= walk(from_quieter_end(words[word], pair), block, pair);
     }
     if (found.any())
-      ledger.enter(output.column, block, pair, found & WarpMask::first(coins.blocks.block(block).worlds));
+      accumulator.enter(output.column, block, pair, found & WarpMask::first(coins.blocks.block(block).worlds));
   }
 
   PROBPATH_DEVICE std::uint32_t fan(std::uint32_t relation, std::uint32_t node) const {

@@ -4,14 +4,13 @@
 
 #include <variant>
 
+#include "kernels/accumulator.hpp"
 #include "kernels/advance.hpp"
 #include "kernels/answer.hpp"
 #include "kernels/circuits.hpp"
 #include "kernels/closure.hpp"
 #include "kernels/crossing.hpp"
 #include "kernels/direct.hpp"
-#include "kernels/entries.hpp"
-#include "kernels/ledger.hpp"
 #include "kernels/meet.hpp"
 #include "kernels/merge.hpp"
 #include "kernels/reduce.hpp"
@@ -29,7 +28,7 @@ using KernelWith =
                  FinishItems<Jobs>...>;
 
 struct Kernel {
-  KernelWith<PullTiles, ReachGoals, AnswerTerms, FoldSheets> body;
+  KernelWith<PullTiles, ReachGoals, AnswerTerms, FoldBuffers> body;
 };
 
 }  // namespace probpath::gpu

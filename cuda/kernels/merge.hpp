@@ -1,4 +1,5 @@
-// Kernels that OR one frontier, the *addition*, into another. A warp takes a *group* of 32 added entries.
+// Kernels that filter and index frontiers, and that OR one, the *addition*, into another. In merging, a warp takes a
+// *group* of 32 added entries.
 #pragma once
 
 #include <cstdint>
@@ -8,27 +9,66 @@
 
 namespace probpath::gpu {
 
+// Item: a chosen entry. Fetches its key, and replaces its number with its slot.
+struct PickEntries {
+  static constexpr Scope kScope = Scope::thread;
+  FrontierView from;
+  Span<std::uint32_t> chosen;
+  Span<std::uint64_t> keys;
+
+  PROBPATH_DEVICE void operator()(std::uint32_t item) const {
+    keys[item] = from.keys[chosen[item]];
+    chosen[item] = from.slot(chosen[item]);
+  }
+};
+
+// Item: a chosen cell.
+struct KeyCells {
+  static constexpr Scope kScope = Scope::thread;
+  TasksView tasks;
+  Span<const std::uint32_t> cells;
+  Span<std::uint64_t> keys;
+
+  PROBPATH_DEVICE void operator()(std::uint32_t item) const {
+    keys[item] = tasks.key(cells[item] / tasks.nodes, cells[item] % tasks.nodes);
+  }
+};
+
+// Item: an entry, and also a task or the one past the last. Either list may be empty.
+struct IndexEntries {
+  static constexpr Scope kScope = Scope::thread;
+  TasksView tasks;
+  FrontierView frontier;
+  Span<std::uint32_t> task_starts;
+  Span<std::uint32_t> index;
+
+  PROBPATH_DEVICE void operator()(std::uint32_t item) const {
+    if (item < task_starts.size) task_starts[item] = lower_bound(frontier.keys, tasks.key(item, 0));
+    if (!index.empty() && item < frontier.keys.size) index[tasks.cell_of(frontier.keys[item])] = frontier.slot(item);
+  }
+};
+
 // Two counts in one integer, so that one scan and one wait serve both.
-struct MergeTally {
+struct MergeCounts {
   std::uint64_t both;
 
-  static PROBPATH_DEVICE MergeTally of(bool is_new, bool gains) {
+  static PROBPATH_DEVICE MergeCounts of(bool is_new, bool gains) {
     return {(is_new ? 1U : 0U) | (gains ? 1ULL << 32 : 0U)};
   }
   PROBPATH_HD std::uint32_t new_entries() const { return static_cast<std::uint32_t>(both); }
   PROBPATH_HD std::uint32_t gains() const { return static_cast<std::uint32_t>(both >> 32); }
 };
 
-// Item: a group. Finds each entry among the old ones. If it is there, ORs its row in; and tallies whether it brings a
-// world, and a key too. An entry with an empty row brings neither.
+// Item: a group. Looks each entry up among the old ones, and ORs its row in if it is there. Counts the entries that add
+// a world, and those of them whose key is new.
 struct AbsorbEntries {
   static constexpr Scope kScope = Scope::warp;
   FrontierView old;
   FrontierView added;  // Without rows, every new key counts.
   Span<Mask> old_rows;
-  Span<Mask> gain_rows;       // If not empty, the added rows themselves, to be left with the worlds that were news.
+  Span<Mask> gain_rows;       // If not empty, the added rows themselves, which keep only the new worlds.
   Span<std::uint32_t> ranks;  // How many old keys lie below each added one.
-  Span<std::uint64_t> tallies;
+  Span<std::uint64_t> counts;
 
   PROBPATH_DEVICE void operator()(std::uint32_t group) const {
     const std::uint32_t count = lesser(kLanes, static_cast<std::uint32_t>(added.keys.size) - group * kLanes);
@@ -45,7 +85,7 @@ struct AbsorbEntries {
     each_lane([&](Lane lane) {
       if (lane.number >= count) return;
       const bool gains = (gaining >> lane.number & 1U) != 0;
-      tallies[group * kLanes + lane.number] = MergeTally::of(gains && old_slots[lane] == kNone, gains).both;
+      counts[group * kLanes + lane.number] = MergeCounts::of(gains && old_slots[lane] == kNone, gains).both;
     });
   }
 
@@ -83,11 +123,11 @@ struct MergeView {
   FrontierView old;
   FrontierView added;
   Span<const std::uint32_t> ranks;
-  Span<const std::uint64_t> tallies;  // Of the added entries before each one, and of all.
-  std::uint32_t first_free_slot;      // kNone if the old frontier's slots are its cells.
+  Span<const std::uint64_t> counts;  // Of the added entries before each one, and of all.
+  std::uint32_t first_free_slot;     // kNone if the old frontier's slots are its cells.
 
-  PROBPATH_DEVICE MergeTally before(std::uint32_t entry) const { return {tallies[entry]}; }
-  PROBPATH_DEVICE MergeTally own(std::uint32_t entry) const { return {tallies[entry + 1] - tallies[entry]}; }
+  PROBPATH_DEVICE MergeCounts before(std::uint32_t entry) const { return {counts[entry]}; }
+  PROBPATH_DEVICE MergeCounts own(std::uint32_t entry) const { return {counts[entry + 1] - counts[entry]}; }
   PROBPATH_DEVICE std::uint32_t new_slot(std::uint32_t entry) const {
     if (first_free_slot == kNone) return tasks.cell_of(added.keys[entry]);
     return first_free_slot + before(entry).new_entries();

@@ -71,7 +71,7 @@ struct GatherRuns {
   bool certain;
   Span<const Mask> input_rows;
   Span<const std::uint64_t> keys;
-  Span<const std::uint64_t> cargo;  // See Expand.
+  Span<const std::uint64_t> payload;  // See Expand.
   Span<const std::uint64_t> runs_before;
   Span<Mask> rows;
   Span<std::uint8_t> live;
@@ -104,8 +104,8 @@ struct GatherRuns {
     Lanes<std::uint32_t> blocks;
     each_lane([&](Lane lane) {
       const std::uint32_t place = group * kLanes + lesser(lane.number, count - 1);
-      arrivals.slots[0][lane] = lane.number < count ? static_cast<std::uint32_t>(cargo[place] >> 32) : kNone;
-      arrivals.edges[lane] = static_cast<std::uint32_t>(cargo[place]);
+      arrivals.slots[0][lane] = lane.number < count ? static_cast<std::uint32_t>(payload[place] >> 32) : kNone;
+      arrivals.edges[lane] = static_cast<std::uint32_t>(payload[place]);
       blocks[lane] = tasks.blocks == 1 ? 0 : tasks.block(tasks.task_of(keys[place]));
     });
     const std::uint32_t heads = run_heads(keys, group);

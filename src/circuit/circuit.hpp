@@ -39,14 +39,16 @@ struct CoinUse {
 };
 
 // What a search of a circuit adds up for each wanted coin. The worlds that succeed are always counted.
-enum class CoinTally : std::uint8_t {
+enum class CoinStatistic : std::uint8_t {
   nothing,
   would_succeed,  // The worlds that fail, and would succeed with the coin.
   pivotal,        // Those, and the worlds that succeed and would fail without it.
   successes,      // Two sums: the worlds that succeed with the coin, and those that succeed without it.
 };
 
-PROBPATH_HD constexpr std::uint32_t sums_per_coin(CoinTally tally) { return tally == CoinTally::successes ? 2 : 1; }
+PROBPATH_HD constexpr std::uint32_t sums_per_coin(CoinStatistic statistic) {
+  return statistic == CoinStatistic::successes ? 2 : 1;
+}
 
 // Where a circuit lies in its CircuitPack, and how it must be searched.
 struct Circuit {
@@ -63,16 +65,16 @@ struct Circuit {
   bool unsafe = false;     // A walk is no proof: its nodes must differ.
 
   // Whether some coins must be flipped, and the circuit searched again.
-  PROBPATH_HD bool flips(CoinTally tally) const {
-    return tally == CoinTally::pivotal || (tally == CoinTally::would_succeed && (recrosses || unsafe));
+  PROBPATH_HD bool flips(CoinStatistic statistic) const {
+    return statistic == CoinStatistic::pivotal || (statistic == CoinStatistic::would_succeed && (recrosses || unsafe));
   }
   // Whether each arc gets a copy of its mask: to flip it, or else to draw it only once.
-  PROBPATH_HD bool copies_masks(CoinTally tally, bool tabled) const {
-    return unsafe || flips(tally) || (!tabled && (cyclic || tally != CoinTally::nothing));
+  PROBPATH_HD bool copies_masks(CoinStatistic statistic, bool tabled) const {
+    return unsafe || flips(statistic) || (!tabled && (cyclic || statistic != CoinStatistic::nothing));
   }
   // The masks of scratch memory that a search needs.
-  PROBPATH_HD std::size_t rows(CoinTally tally, bool tabled) const {
-    return 2 * std::size_t{vertices} + (copies_masks(tally, tabled) ? arcs : 0) + (flips(tally) ? arcs : 0);
+  PROBPATH_HD std::size_t rows(CoinStatistic statistic, bool tabled) const {
+    return 2 * std::size_t{vertices} + (copies_masks(statistic, tabled) ? arcs : 0) + (flips(statistic) ? arcs : 0);
   }
 };
 

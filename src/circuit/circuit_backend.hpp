@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "circuit/circuit.hpp"
 #include "circuit/circuit_graph.hpp"
-#include "circuit/circuit_pack.hpp"
 #include "sampling/coin.hpp"
 
 namespace probpath {
@@ -18,6 +18,27 @@ namespace probpath {
 // So no sum passes 2^62.
 inline constexpr int kWeightBits = 32;
 inline constexpr std::size_t kMostSearches = std::size_t{1} << 20;
+
+// The parts of many circuits, end to end.
+struct CircuitPack {
+  LargeVector<CircuitRun> runs;
+  LargeVector<CircuitArc> arcs;
+  LargeVector<CoinUse> uses;
+  LargeVector<std::uint32_t> nodes;  // Each vertex's node, for unsafe circuits only.
+  bool kept = false;                 // It outlives the backends, and never changes, so they may keep copies.
+  std::uint32_t number = 0;          // Decides which device a kept pack goes to.
+
+  std::size_t bytes() const {
+    return runs.size() * sizeof(CircuitRun) + arcs.size() * sizeof(CircuitArc) + uses.size() * sizeof(CoinUse) +
+           nodes.size() * sizeof(std::uint32_t);
+  }
+  void clear() {
+    runs.clear();
+    arcs.clear();
+    uses.clear();
+    nodes.clear();
+  }
+};
 
 struct CircuitJob {
   const CircuitPack* pack = nullptr;
@@ -28,12 +49,12 @@ struct CircuitJob {
 
 struct CircuitCall {
   std::span<const CircuitJob> jobs;
-  CoinTally tally = CoinTally::nothing;
+  CoinStatistic statistic = CoinStatistic::nothing;
   Worlds worlds;
   std::size_t memory = 0;  // Host memory that the backend may hold, what it kept from earlier calls included.
 };
 
-// The weighted tally of one coin, at coin * sums_per_coin.
+// The weighted statistic of one coin, at coin * sums_per_coin.
 struct CoinSum {
   std::uint32_t slot;
   std::int64_t sum;

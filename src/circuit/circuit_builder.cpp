@@ -18,7 +18,7 @@ Circuit CircuitBuilder::build(const SteppedPattern& pattern, Pair pair, CircuitP
                   .first_arc = static_cast<std::uint32_t>(pack.arcs.size()),
                   .first_use = static_cast<std::uint32_t>(pack.uses.size()),
                   .first_node = static_cast<std::uint32_t>(pack.nodes.size()),
-                  .cyclic = pattern.loops,
+                  .cyclic = pattern.compiled.loops,
                   .unsafe = !pattern.compiled.safe};
   if (pair.source == kUnknownNode || pair.target == kUnknownNode) return circuit;
   const bool loop = pair.source == pair.target;
@@ -53,12 +53,12 @@ void CircuitBuilder::start(const SteppedPattern& pattern, Pair pair) {
   ends_ = {end_of(pair, kForward), end_of(pair, kBackward)};
   vertices_.assign({{.node = ends_[kForward], .number = kSourceVertex, .needed = true}, {.node = ends_[kBackward]}});
   links_.clear();
-  members_.resize(std::max<std::size_t>(members_.size(), pattern.last_state() + 1));
+  members_.resize(std::max<std::size_t>(members_.size(), pattern.states));
   for (std::vector<std::uint32_t>& members : members_) members.clear();
-  members_[0] = {kSourceVertex};
-  members_[pattern.last_state()] = {kSinkVertex};
-  sides_.assign(pattern.last_state() + 1, kBackward);
-  sides_[0] = kForward;
+  members_[kForward] = {kSourceVertex};
+  members_[kBackward] = {kSinkVertex};
+  sides_.assign(pattern.states, kBackward);
+  sides_[kForward] = kForward;
   for (std::vector<std::uint32_t>& grown : grown_) grown.clear();
   expanded_.assign(pattern.steps.size(), 0);
   std::size_t indexes = 1;
@@ -79,8 +79,8 @@ void CircuitBuilder::check_memory(std::size_t more_links) const {
   if (bytes > budget_) {
     std::size_t all_arcs = 0;  // A loop is likely to reach them all.
     for (const Step& step : pattern_->steps) {
-      const bool inner = step.leaves[kForward] != 0 && step.leaves[kBackward] != pattern_->last_state();
-      if (pattern_->loops && inner) all_arcs += step.arcs[kForward]->heads.size();
+      const bool inner = step.leaves[kForward] != kForward && step.leaves[kBackward] != kBackward;
+      if (pattern_->compiled.loops && inner) all_arcs += step.arcs[kForward]->heads.size();
     }
     throw MemoryShortfall(std::max(bytes, all_arcs * kLinkBytes), budget_);
   }
@@ -221,7 +221,7 @@ std::uint32_t CircuitBuilder::number_vertices(CircuitPack& pack) {
       always = tail == kSourceVertex && links_[at].coin == graph_.always_coin();
     }
     // In a loop, its only tails may come later.
-    if (!reached && !(pattern_->loops && std::ranges::binary_search(grown_[kForward], id))) continue;
+    if (!reached && !(pattern_->compiled.loops && std::ranges::binary_search(grown_[kForward], id))) continue;
     if (unsafe) pack.nodes.push_back(vertex.node);
     vertex.number = !unsafe && always ? kSourceVertex : !unsafe && vertex.exits_always ? kSinkVertex : count++;
   }

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "circuit/circuit_graph.hpp"
-#include "circuit/circuit_pack.hpp"
+#include "circuit/circuit_backend.hpp"
 
 namespace probpath {
 

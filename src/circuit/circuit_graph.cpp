@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "pattern/safety.hpp"
 #include "probpath/error.hpp"
@@ -25,47 +24,45 @@ void check_wanted(std::span<const std::string> labels, const Topology& topology)
 
 }  // namespace
 
-CircuitGraph::CircuitGraph(Graph graph, std::span<const Pattern> patterns, const CircuitRules& rules,
-                           std::size_t budget)
+CircuitGraph::CircuitGraph(Graph graph, std::span<const Pattern> patterns, const PathRules& rules,
+                           std::span<const std::string> wanted_labels, std::size_t budget)
     : graph_(std::move(graph)), simple_(rules.simple) {
   const Topology& topology = *data().topology;
-  check_wanted(rules.wanted_labels, topology);
+  check_wanted(wanted_labels, topology);
   std::vector<bool> crossed(topology.layers.size());
-  std::set<Symbol> symbols;
+  std::vector<const Automaton*> automata;
+  patterns_.reserve(patterns.size());
   std::size_t edges = 0;
   for (const Pattern& pattern : patterns) {
     patterns_.push_back({.compiled = compile_pattern(pattern, topology, simple_)});
-    for (const Symbol symbol : symbols_of(patterns_.back().compiled.whole)) {
-      symbols.insert({symbol, topology.inverse(symbol)});
+    for (const Symbol symbol : symbols_of(*automata.emplace_back(&patterns_.back().compiled.whole))) {
       edges += crossed[symbol.layer] ? 0 : topology.layers[symbol.layer].edge_count;
       crossed[symbol.layer] = true;
     }
   }
-  std::size_t needed = data().bytes() + edges * kCoinBytes;
-  for (const Symbol& symbol : symbols) needed += topology.adjacency_bytes({&symbol, 1});
+  const std::size_t needed =
+      data().bytes() + edges * kCoinBytes + missing_adjacency_bytes(topology, automata, Symbols::apart);
   if (needed >= budget) throw MemoryShortfall(2 * needed + kRoomForCircuits, budget);
   identities_.reserve(edges + 1);
   thresholds_.reserve(edges + 1);
-  const std::vector<Step> by_layer = number_coins(crossed, rules);
-  for (SteppedPattern& pattern : patterns_) add_steps(pattern, by_layer);
+  const std::vector<Step> by_layer = number_coins(crossed, wanted_labels);
+  for (SteppedPattern& pattern : patterns_) add_steps(pattern, by_layer, rules);
 }
 
 // Returns what the steps of each layer have in common.
-std::vector<Step> CircuitGraph::number_coins(const std::vector<bool>& crossed, const CircuitRules& rules) {
+std::vector<Step> CircuitGraph::number_coins(const std::vector<bool>& crossed,
+                                             std::span<const std::string> wanted_labels) {
   const Topology& topology = *data().topology;
   std::vector<Step> by_layer(crossed.size());
   for (const bool wanted : {true, false}) {
     for (std::uint32_t number = 0; number < crossed.size(); ++number) {
       const Layer& layer = topology.layers[number];
-      const auto among = [&](std::span<const std::string> labels) {
-        return std::ranges::count(labels, topology.labels[layer.label]) != 0;
-      };
-      if (!crossed[number] || wanted != (rules.wanted_labels.empty() || among(rules.wanted_labels))) continue;
-      const bool hidden = rules.hide_direct || among(rules.hidden_labels);
+      const bool is_wanted =
+          wanted_labels.empty() || std::ranges::count(wanted_labels, topology.labels[layer.label]) != 0;
+      if (!crossed[number] || wanted != is_wanted) continue;
       const auto first_coin = static_cast<std::uint32_t>(thresholds_.size());
       by_layer[number] = {.coin_shift = first_coin - layer.first_edge,
-                          .always = !wanted && data().uncertain_edges[number] == 0,
-                          .hides = {hidden, hidden && layer.undirected}};
+                          .always = !wanted && data().uncertain_edges[number] == 0};
       if (by_layer[number].always) continue;
       for (std::uint32_t edge = layer.first_edge; edge < layer.first_edge + layer.edge_count; ++edge) {
         identities_.push_back(data().coin(edge).identity);
@@ -82,31 +79,26 @@ std::vector<Step> CircuitGraph::number_coins(const std::vector<bool>& crossed, c
   return by_layer;
 }
 
-void CircuitGraph::add_steps(SteppedPattern& pattern, std::span<const Step> by_layer) const {
-  const Topology& topology = *data().topology;
+void CircuitGraph::add_steps(SteppedPattern& pattern, std::span<const Step> by_layer, const PathRules& rules) const {
   const Automaton& automaton = pattern.compiled.whole;
-  const auto is_inner = [&](StateId state) { return state != 0 && !automaton.states[state].transitions.empty(); };
-  for (const Side side : kSides) pattern.arrivals[side].resize(automaton.size() + 1);
-  const auto add = [&](StateId from, Symbol symbol, StateId to) {
-    for (const Side side : kSides)
-      pattern.arrivals[side][side == kForward ? to : from].push_back(static_cast<std::uint32_t>(pattern.steps.size()));
+  const Product product(data(), automaton, simple_, Symbols::apart);
+  pattern.states = product.states;
+  for (const Side side : kSides) pattern.arrivals[side].resize(product.states);
+  for (std::uint32_t number = 0; number < product.moves[kForward].size(); ++number) {
+    const Symbol symbol = product.symbol(product.moves[kForward][number].relation);
     Step& step = pattern.steps.emplace_back(by_layer[symbol.layer]);
-    const Symbol inverse = topology.inverse(symbol);
-    step.leaves = {from, to};
-    step.arcs = {topology.adjacency({&symbol, 1}), topology.adjacency({&inverse, 1})};
-    if (symbol.backward) std::swap(step.hides[0], step.hides[1]);
-  };
-  for (StateId from = 0; from < automaton.size(); ++from) {
-    for (const auto& [to, symbols] : automaton.states[from].transitions) {
-      for (const Symbol symbol : symbols) {
-        if (automaton.states[to].accepting) add(from, symbol, pattern.last_state());
-        if (is_inner(to)) add(from, symbol, to);
-      }
+    step.hides = rules.hidden_arcs(*data().topology, symbol);
+    for (const Side side : kSides) {
+      const Move& move = product.moves[side][number];
+      step.leaves[side] = move.from;
+      step.arcs[side] = &product.arcs(move);
+      pattern.arrivals[side][move.to].push_back(number);
     }
   }
-  pattern.groups = StateGroups(automaton).groups;
-  std::erase_if(pattern.groups, [&](const StateGroups::Group& group) { return !is_inner(group.states[0]); });
-  pattern.loops = std::ranges::any_of(pattern.groups, &StateGroups::Group::loops);
+  for (StateGroups order(automaton); StateGroups::Group & group : order.groups) {
+    for (StateId& state : group.states) state = product.state_of[state];
+    if (group.states[0] >= Product::kFirstInner) pattern.groups.push_back(std::move(group));
+  }
   pattern.loops_can_be_cut = any_walk_will_do(automaton);
 }
 

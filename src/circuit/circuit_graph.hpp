@@ -11,41 +11,33 @@
 
 #include "plan/compiled_pattern.hpp"
 #include "plan/plan_builder.hpp"
+#include "plan/product.hpp"
 #include "support/memory.hpp"
 
 namespace probpath {
 
-// One symbol of one transition. Arrays are by the Side that travels: from the source, or back from the target.
+// A move of the product, with its coins. Arrays are by the Side that travels: from the source, or back from the target.
 struct Step {
   std::array<StateId, 2> leaves;
-  std::array<std::shared_ptr<const Adjacency>, 2> arcs;
+  std::array<const Adjacency*, 2> arcs;
   std::uint32_t coin_shift = 0;  // From an edge to its coin, modulo 2^32.
   bool always = false;           // Its edges are certain and not wanted, so they have no coins of their own.
   std::array<bool, 2> hides{};   // Its arc from the pair's source to the target; its arc from the target to the source.
 };
 
-// A pattern's steps. Every step that may end a path is there once more, into a last state that stands for the target.
+// A pattern's steps, between the states of its Product.
 struct SteppedPattern {
   CompiledPattern compiled;
   std::vector<Step> steps;
-  std::vector<StateGroups::Group> groups;  // Of the states between the first and the last, in order.
+  std::vector<StateGroups::Group> groups;                           // Of the inner states, in order.
   std::array<std::vector<std::vector<std::uint32_t>>, 2> arrivals;  // By Side and state: the steps that reach it.
 
-  bool loops = false;
-  bool loops_can_be_cut = false;  // Out of any walk between different nodes.
-
-  StateId last_state() const { return compiled.whole.size(); }
+  bool loops_can_be_cut = false;  // Any walk between different nodes still matches without its cycles.
+  std::uint32_t states = 0;
 };
 
 // Added to the memory that a refusal asks for: enough for the program and for circuits that are not huge.
 inline constexpr std::size_t kRoomForCircuits = std::size_t{64} << 20;
-
-struct CircuitRules {
-  bool simple = true;
-  bool hide_direct = false;
-  std::span<const std::string> hidden_labels;
-  std::span<const std::string> wanted_labels;  // Empty: all.
-};
 
 class CircuitGraph {
  public:
@@ -56,8 +48,9 @@ class CircuitGraph {
     std::uint32_t size;
   };
 
-  // Throws InputError, or LimitError, as when it would pass `budget` bytes.
-  CircuitGraph(Graph graph, std::span<const Pattern> patterns, const CircuitRules& rules, std::size_t budget);
+  // No `wanted_labels` means all labels. Throws InputError or LimitError, and MemoryShortfall past `budget` bytes.
+  CircuitGraph(Graph graph, std::span<const Pattern> patterns, const PathRules& rules,
+               std::span<const std::string> wanted_labels, std::size_t budget);
 
   const Graph& graph() const { return graph_; }
   const GraphData& data() const { return GraphData::of(graph_); }
@@ -80,8 +73,8 @@ class CircuitGraph {
   std::uint64_t version() const { return version_; }
 
  private:
-  std::vector<Step> number_coins(const std::vector<bool>& crossed, const CircuitRules& rules);
-  void add_steps(SteppedPattern& pattern, std::span<const Step> by_layer) const;
+  std::vector<Step> number_coins(const std::vector<bool>& crossed, std::span<const std::string> wanted_labels);
+  void add_steps(SteppedPattern& pattern, std::span<const Step> by_layer, const PathRules& rules) const;
 
   Graph graph_;
   bool simple_;

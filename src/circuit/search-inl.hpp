@@ -5,20 +5,19 @@
 // PROBPATH_VISIT for lambdas. Every branch depends on the circuit or on `any`, so a warp never diverges.
 //
 // A coin is *pivotal* in a world if the world succeeds with it and fails without it.
-//  - In a world that fails, a coin is pivotal if one of its arcs joins what the source reaches to what reaches the
-//  sink.
-//  - In a world that succeeds, only the coins of one walk can be, whichever walk that is. Each such candidate is
-//  flipped
-//    and the circuit searched again. One search tests a different candidate in each world, so there are only as many
-//    searches as the walk has arcs. So are the coins settled that a walk may need twice, and those of unsafe circuits.
+//  - In a world that fails, a coin is pivotal if it has an arc from what the source reaches to what reaches the sink.
+//  - In a world that succeeds, only the coins of one walk can be pivotal, and any walk will do. Each such candidate is
+//    flipped, and the circuit is searched again. One search tests a different candidate in each world, so there are
+//    only as many searches as the walk has arcs.
+// Flipping also settles the coins that a walk may need twice, and those of unsafe circuits.
 
-// A Port has the `circuit`, its `runs`, `arcs` and `uses`, scratch `rows`, `wanted_coins`, `tally` and `tabled`; and
-// mask(coin), prefetch(arc), and add(slot, worlds).
+// A Port has the `circuit`, its `runs`, `arcs` and `uses`, scratch `rows`, `wanted_coins`, `statistic` and `tabled`;
+// and mask(coin), prefetch(arc), and add(slot, worlds).
 template <class Port>
 class CircuitSearch {
  public:
   PROBPATH_SEARCH explicit CircuitSearch(const Port& port)
-      : port_(port), copies_(port.circuit.copies_masks(port.tally, port.tabled)) {
+      : port_(port), copies_(port.circuit.copies_masks(port.statistic, port.tabled)) {
     if (!copies_) return;
     for (std::uint32_t arc = 0; arc < port_.circuit.arcs; ++arc) {
       port_.prefetch(arc);
@@ -28,7 +27,7 @@ class CircuitSearch {
 
   // For a circuit that is not unsafe. Returns the number of worlds that succeed.
   PROBPATH_SEARCH std::uint32_t run(const Bits& worlds) const {
-    const bool traces = port_.tally == CoinTally::pivotal;
+    const bool traces = port_.statistic == CoinStatistic::pivotal;
     const Bits found = traces ? reach<true>(worlds, true) : reach<false>(worlds, true);
     add_up(worlds, found, [&](const Bits& flipped) PROBPATH_VISIT { return reach<false>(flipped, true); });
     return count(found);
@@ -68,17 +67,17 @@ class CircuitSearch {
     return found;
   }
 
-  // Adds to the port's sums. For a pivotal tally, the marks lead back from the sink along a path in each world that was
-  // found. `search_again` returns which of some worlds succeed with the arcs' masks as they then are.
+  // Adds to the port's sums. For a pivotal statistic, the marks lead back from the sink along a path in each world that
+  // was found. `search_again` returns which of some worlds succeed with the arcs' masks as they then are.
   template <class Search>
   PROBPATH_SEARCH void add_up(const Bits& worlds, const Bits& found, const Search& search_again) const {
-    if (port_.tally == CoinTally::nothing) return;
-    if (port_.tally == CoinTally::successes) return add_successes(found);
+    if (port_.statistic == CoinStatistic::nothing) return;
+    if (port_.statistic == CoinStatistic::successes) return add_successes(found);
     const Bits failed = worlds - found;
-    const bool traces = port_.tally == CoinTally::pivotal;
+    const bool traces = port_.statistic == CoinStatistic::pivotal;
     if (!traces && !any(failed)) return;
     reach_back(failed, traces ? found : filled(0));
-    if (!port_.circuit.flips(port_.tally)) return add_joins();
+    if (!port_.circuit.flips(port_.statistic)) return add_joins();
     nominate(failed, found);
     while (flip_candidates(found, search_again)) {
     }
@@ -172,7 +171,7 @@ class CircuitSearch {
 
   // Adds the joins that are proof, and marks the candidates.
   PROBPATH_SEARCH void nominate(const Bits& failed, const Bits& found) const {
-    const bool traces = port_.tally == CoinTally::pivotal;
+    const bool traces = port_.statistic == CoinStatistic::pivotal;
     each_wanted_coin([&](const Uses& uses) PROBPATH_VISIT {
       Bits tails = filled(0);
       Bits heads = filled(0);

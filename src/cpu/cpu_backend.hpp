@@ -11,7 +11,7 @@
 
 namespace probpath {
 
-// The kind of table for sweeps that many pairs share; see dense_pass.hpp. Only tests force one.
+// The kind of table for sweeps that many pairs share; see dense_pass.cpp. Only tests force one.
 enum class Tables : std::uint8_t { cheaper, sparse, dense };
 
 // Runs on the threads that `with_threads` allows at each call. `vector_target` is one of `vector_targets()`, or empty

@@ -1,4 +1,6 @@
 // Shares a call's circuits among threads. Each has scratch rows and sums of its own, which are added up at the end.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -52,7 +54,7 @@ class CpuCircuits final : public CircuitBackend {
       if (tabled) draw_table(call.worlds.block(first));
       search(call, first, tabled ? 1 : blocks, counts.hits);
     }
-    if (call.tally != CoinTally::nothing) counts.sums = take_sums();
+    if (call.statistic != CoinStatistic::nothing) counts.sums = take_sums();
     if (refused_) throw OutOfSteps(*refused_);
     return counts;
   }
@@ -78,14 +80,15 @@ class CpuCircuits final : public CircuitBackend {
     std::size_t rows = 0;
     std::size_t arcs = 0;
     for (const CircuitJob& job : call.jobs) {
-      rows = std::max(rows, job.circuit.rows(call.tally, false));
+      rows = std::max(rows, job.circuit.rows(call.statistic, false));
       arcs += job.circuit.arcs;
     }
-    const std::size_t flags = std::max(
-        call.tally == CoinTally::nothing ? 0 : graph_.wanted_coins() * sums_per_coin(call.tally) / kSumsPerFlag + 1,
-        workers_.empty() ? 0 : workers_[0].touched.size());
+    const std::size_t flags = std::max(call.statistic == CoinStatistic::nothing
+                                           ? 0
+                                           : graph_.wanted_coins() * sums_per_coin(call.statistic) / kSumsPerFlag + 1,
+                                       workers_.empty() ? 0 : workers_[0].touched.size());
     const std::size_t worker_bytes = rows * sizeof(Mask) + flags * kSumsPerFlag * sizeof(std::int64_t) + 1;
-    most_sums_ = std::min(flags * kSumsPerFlag, arcs * sums_per_coin(call.tally));
+    most_sums_ = std::min(flags * kSumsPerFlag, arcs * sums_per_coin(call.statistic));
     const std::size_t result_bytes = most_sums_ * sizeof(CoinSum);
     if (worker_bytes + result_bytes > call.memory) throw MemoryShortfall(worker_bytes + result_bytes, call.memory);
     const std::size_t memory = call.memory - result_bytes;
@@ -126,7 +129,7 @@ class CpuCircuits final : public CircuitBackend {
         prefetch_jobs(call.jobs.subspan(item / blocks + 1), table);
         try {
           std::atomic_ref(hits[item / blocks]) +=
-              kernels_.search_circuit({graph_, job, call.tally, block, max_steps_, table, worker.rows.data(),
+              kernels_.search_circuit({graph_, job, call.statistic, block, max_steps_, table, worker.rows.data(),
                                        worker.sums.data(), worker.touched.data()});
         } catch (const OutOfSteps&) {
           const std::scoped_lock lock(mutex_);

@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/mask_store.hpp"
 
 #include <cmath>
@@ -39,7 +40,7 @@ std::size_t MaskStore::choose(const Plan& plan, std::size_t budget) {
   return table_.size() * sizeof(Mask);
 }
 
-Context MaskStore::context(const Plan& plan, const Block& block, Ledger& ledger) {
+Context MaskStore::context(const Plan& plan, const Block& block, MemoryBudget& budget) {
   constexpr std::size_t kEdgesPerTask = 2048;
   const Topology& topology = *graph_.topology;
   const Arcs common{.table = table_.data(),
@@ -57,7 +58,7 @@ Context MaskStore::context(const Plan& plan, const Block& block, Ledger& ledger)
     }
     drawn_ = block;
   }
-  Context context{plan, kernels_, graph_.node_count(), {}, ledger};
+  Context context{plan, kernels_, graph_.node_count(), {}, budget};
   for (const Relation& relation : plan.relations) {
     Arcs& arcs = context.arcs.emplace_back(common);
     arcs.offsets = relation.arcs->offsets.data();

@@ -16,9 +16,9 @@ struct Context {
   const Kernels& kernels;
   std::uint32_t node_count;
   std::vector<Arcs> arcs;  // By RelationId.
-  Ledger& ledger;
+  MemoryBudget& budget;
 
-  RowTable new_table() const { return {node_count, ledger}; }
+  RowTable new_table() const { return {node_count, budget}; }
   std::vector<RowTable> new_tables(std::size_t count) const;
 };
 
@@ -27,11 +27,13 @@ class MaskStore {
  public:
   MaskStore(const GraphData& graph, const Kernels& kernels) : graph_(graph), kernels_(kernels) {}
 
+  std::uint32_t node_count() const { return graph_.node_count(); }
+  void release() { choose({}, 0); }
   // Decides on a table for the plan's relations, of at most `budget` bytes. Returns its size.
   std::size_t choose(const Plan& plan, std::size_t budget);
 
   // For the plan last chosen for. Draws the table, unless it already holds this block.
-  Context context(const Plan& plan, const Block& block, Ledger& ledger);
+  Context context(const Plan& plan, const Block& block, MemoryBudget& budget);
 
  private:
   const GraphData& graph_;

@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/row_table.hpp"
 
 #include <algorithm>
@@ -26,8 +27,8 @@ std::size_t RowTable::bytes_for(double rows, std::uint32_t node_count) {
   return bytes_of(count, slots_for(count, node_count));
 }
 
-RowTable::RowTable(std::uint32_t node_count, Ledger& ledger)
-    : node_count_(node_count), share_(ledger), nodes_(1), rows_(1) {
+RowTable::RowTable(std::uint32_t node_count, MemoryBudget& budget)
+    : node_count_(node_count), share_(budget), nodes_(1), rows_(1) {
   rows_[0] = Mask::none();
   shape_index(0);
 }

@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "cpu/ledger.hpp"
 #include "sampling/mask.hpp"
-#include "support/memory.hpp"
+#include "support/memory_budget.hpp"
 
 namespace probpath::cpu {
 
@@ -17,7 +16,7 @@ class RowTable {
  public:
   static std::size_t bytes_for(double rows, std::uint32_t node_count);
 
-  RowTable(std::uint32_t node_count, Ledger& ledger);
+  RowTable(std::uint32_t node_count, MemoryBudget& budget);
 
   std::uint32_t size() const { return size_; }
   bool direct() const { return shift_ == 0; }
@@ -62,7 +61,7 @@ class RowTable {
   std::uint32_t limit_ = 0;  // The size at which the rows or the index must grow.
   std::uint32_t paid_rows_ = 0;
   std::uint32_t shift_ = 0;  // From a hash to a slot; 0 when the index is by node.
-  Ledger::Share share_;
+  MemoryBudget::Share share_;
   LargeVector<std::uint32_t> index_;
   LargeVector<std::uint32_t> nodes_;
   LargeVector<Mask> rows_;

@@ -1,6 +1,8 @@
 // A depth-first search that carries a mask: a path is extended only in the worlds that hold all its edges, have no
 // path yet, and have a walk from its end to the target. The steps that it takes depend only on the graph, the pair,
 // the pattern and the block, because neighbours come in the order of their names.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/simple_paths.hpp"
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 #include <memory>
 #include <ranges>
 
+#include "plan/plan_builder.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
 
@@ -18,14 +21,14 @@ class SimplePathSearch::Worker {
   Worker(const SimplePathSearch& search, const Context& context)
       : search_(search),
         context_(context),
-        reached_(context.new_tables(search.moves_.size())),
-        now_(context.new_tables(search.moves_.size())),
-        next_(context.new_tables(search.moves_.size())),
-        distances_(search.moves_.size()),
+        reached_(context.new_tables(search.product_.states)),
+        now_(context.new_tables(search.product_.states)),
+        next_(context.new_tables(search.product_.states)),
+        distances_(search.product_.states),
         on_path_(context.node_count) {}
 
   // False if the steps ran out.
-  bool narrow(Pair pair, std::span<const std::uint32_t> hidden, Mask& worlds) {
+  bool keep_simple(Pair pair, std::span<const std::uint32_t> hidden, Mask& worlds) {
     target_ = end_of(pair, kBackward);
     rules_ = Rules::between(true, end_of(pair, kForward), target_, hidden);
     open_ = worlds;
@@ -33,7 +36,7 @@ class SimplePathSearch::Worker {
     sweep_back();
     // Short paths first: they are the likeliest, and a search without a limit can lose itself far from the target.
     constexpr std::uint32_t kSlowGrowthUntil = 8;
-    for (std::uint32_t limit = search_.longest_[0] == kUnbounded ? 2 : kUnbounded;;) {
+    for (std::uint32_t limit = search_.longest_[kForward] == kUnbounded ? 2 : kUnbounded;;) {
       const std::uint32_t needed = descend(end_of(pair, kForward), limit);
       if (steps_ > search_.max_steps_) return false;
       if (needed == kUnbounded || !open_.any()) break;
@@ -54,26 +57,22 @@ class SimplePathSearch::Worker {
 
   template <class Visit>
   void for_each_move_back(const std::vector<RowTable>& from, const Visit& visit) const {
-    for (StateId state = 1; state < search_.moves_.size(); ++state) {
-      for (const Move& move : search_.moves_[state]) {
-        const Arcs& arcs = context_.arcs[reversed(move.relation)];
-        if (move.ends) visit(arcs, from[0], state);  // No move enters state 0, so its table can hold the target.
-        if (move.goes_on) visit(arcs, from[move.to], state);
-      }
+    for (const Move& move : search_.product_.moves[kBackward]) {
+      if (move.to != kForward) visit(context_.arcs[move.relation], from[move.from], move.to);
     }
   }
 
   // Finds the worlds with a walk to the target, from every node and state within `radius_` edges of it. A bounded
   // pattern stops half way if going on would cost more than the search that it saves.
   void sweep_back() {
-    const std::uint32_t length = search_.longest_[0];
+    const std::uint32_t length = search_.longest_[kForward];
     const std::size_t cheap_arcs = std::size_t{1} << (3 * std::min(length, 7U));
     for (StateId state = 0; state < reached_.size(); ++state) {
       reached_[state].clear();
       next_[state].clear();
       distances_[state].assign(1, 0);
     }
-    next_[0].add(target_) = open_;
+    next_[kBackward].add(target_) = open_;
     for (radius_ = 0;; ++radius_) {
       std::size_t arcs_ahead = 0;
       for_each_move_back(
@@ -92,8 +91,8 @@ class SimplePathSearch::Worker {
   }
 
   void enter(std::uint32_t node, StateId state, Mask worlds) {
-    for (const Move& move : search_.moves_[state]) {
-      if (!move.ends) continue;
+    for (const Move& move : search_.product_.leaving[kForward][state]) {
+      if (move.to != kBackward) continue;
       const Arcs& arcs = context_.arcs[move.relation];
       ++steps_;
       for (std::uint32_t arc = arcs.first_toward(node, target_);
@@ -109,7 +108,7 @@ class SimplePathSearch::Worker {
   // Tries the paths of up to `limit` edges. Returns the least limit that would try more, or kUnbounded if none would.
   std::uint32_t descend(std::uint32_t source, std::uint32_t limit) {
     std::uint32_t needed = kUnbounded;
-    enter(source, 0, open_);
+    enter(source, kForward, open_);
     while (!path_.empty()) {
       Frame& frame = path_.back();
       frame.worlds &= open_;
@@ -123,10 +122,10 @@ class SimplePathSearch::Worker {
 
   // Enters the next neighbour worth trying, if there is one.
   bool extend(Frame& frame, std::uint32_t limit, std::uint32_t& needed) {
-    const std::vector<Move>& moves = search_.moves_[frame.state];
+    const std::vector<Move>& moves = search_.product_.leaving[kForward][frame.state];
     for (; frame.move < moves.size(); ++frame.move, frame.arcs_done = 0) {
       const Move& move = moves[frame.move];
-      if (!move.goes_on) continue;
+      if (move.to == kBackward) continue;
       const Arcs& arcs = context_.arcs[move.relation];
       const bool swept = search_.longest_[move.to] <= radius_;
       while (frame.arcs_done < arcs.degree(frame.node)) {
@@ -166,61 +165,46 @@ class SimplePathSearch::Worker {
 
 SimplePathSearch::SimplePathSearch(const GraphData& graph, const Automaton& automaton, std::uint64_t max_steps)
     : max_steps_(max_steps),
-      node_count_(graph.node_count()),
+      product_(graph, automaton, true),
       masks_(graph, kernels_for({})),
-      moves_(automaton.size()),
-      longest_(automaton.size()) {
-  PlanBuilder builder(graph, true);
+      longest_(product_.states) {
   const StateGroups order(automaton);
   for (const auto& group : std::views::reverse(order.groups)) {
-    for (const StateId state : group.states) {
-      for (const auto& [to, symbols] : automaton.states[state].transitions) {
-        const Automaton::State& next = automaton.states[to];
-        moves_[state].push_back({builder.relation(symbols), to, next.accepting, !next.transitions.empty()});
-        longest_[state] = std::max(longest_[state], longest_[to] + 1);
-      }
+    for (const Move& move : product_.leaving[kForward][product_.state_of[group.states[0]]]) {
+      longest_[move.from] = std::max(longest_[move.from], longest_[move.to] + 1);
     }
   }
   if (order.loop_count() != 0) std::ranges::fill(longest_, kUnbounded);
-  plan_ = std::move(builder.plan());
 }
 
-std::optional<std::size_t> SimplePathSearch::narrow(const Batch& batch, const Block& block, std::span<Mask> masks) {
-  // A pair is searched once: starting from fewer worlds would change its steps.
-  std::vector<std::uint8_t> done(masks.size());
-  try {
-    return narrow_with(thread_count(), batch.memory / 4, batch, block, masks, done);
-  } catch (const MemoryShortfall&) {
-    try {
-      return narrow_with(1, 0, batch, block, masks, done);
-    } catch (const MemoryShortfall& shortfall) {
-      const std::size_t most = 3 * moves_.size() * RowTable::bytes_for(node_count_, node_count_);
-      throw MemoryShortfall(longest_[0] == kUnbounded ? most : std::min(most, 8 * shortfall.needed), batch.memory);
-    }
-  }
-}
-
-std::optional<std::size_t> SimplePathSearch::narrow_with(unsigned threads, std::size_t table_budget, const Batch& batch,
-                                                         const Block& block, std::span<Mask> masks,
-                                                         std::span<std::uint8_t> done) {
+std::optional<std::size_t> SimplePathSearch::keep_simple(const Batch& batch, const Block& block,
+                                                         std::span<Mask> masks) {
   constexpr double kTypicalSteps = 5000;
-  plan_.expected_crossings = kTypicalSteps * static_cast<double>(masks.size());
-  Ledger ledger(batch.memory - masks_.choose(plan_, table_budget));
-  const Context context = masks_.context(plan_, block, ledger);
-  ProgressCounter progress(batch.on_progress, masks.size());
-  std::vector<std::unique_ptr<Worker>> workers(threads);
+  product_.plan.expected_crossings = kTypicalSteps * static_cast<double>(masks.size());
+  // A second attempt skips the pairs that are done: starting from fewer worlds would change their steps.
+  std::vector<std::uint8_t> done(masks.size());
   std::atomic<std::size_t> first_refused = masks.size();
-  parallel_workers(threads, masks.size(), [&](unsigned worker, std::size_t index) {
-    const Pair pair = batch.pairs[index];
-    if (done[index] == 0 && index < first_refused && pair.source != pair.target && masks[index].any()) {
-      if (!workers[worker]) workers[worker] = std::make_unique<Worker>(*this, context);
-      done[index] = workers[worker]->narrow(pair, batch.hidden(index), masks[index]) ? 1 : 0;
-      if (done[index] == 0) {
-        for (std::size_t seen = first_refused; index < seen && !first_refused.compare_exchange_weak(seen, index);) {
+  const auto search = [&](MemoryBudget& budget) {
+    budget.set_aside(masks_.choose(product_.plan, budget.for_speed(batch.memory / 4)));
+    const Context context = masks_.context(product_.plan, block, budget);
+    ProgressCounter progress(batch.on_progress, masks.size());
+    std::vector<std::unique_ptr<Worker>> workers(budget.threads(thread_count()));
+    parallel_workers(static_cast<unsigned>(workers.size()), masks.size(), [&](unsigned worker, std::size_t index) {
+      const Pair pair = batch.pairs[index];
+      if (done[index] == 0 && index < first_refused && pair.source != pair.target && masks[index].any()) {
+        if (!workers[worker]) workers[worker] = std::make_unique<Worker>(*this, context);
+        done[index] = workers[worker]->keep_simple(pair, batch.hidden(index), masks[index]) ? 1 : 0;
+        for (std::size_t seen = first_refused; done[index] == 0 && index < seen;) {
+          if (first_refused.compare_exchange_weak(seen, index)) break;
         }
       }
-    }
-    progress.add(1);
+      progress.add(1);
+    });
+  };
+  MemoryBudget::run(batch.memory, search, [&](std::size_t reached) {
+    const std::size_t most =
+        3 * product_.state_of.size() * RowTable::bytes_for(masks_.node_count(), masks_.node_count());
+    return longest_[kForward] == kUnbounded ? most : std::min(most, 8 * reached);
   });
   return first_refused < masks.size() ? std::optional(first_refused.load()) : std::nullopt;
 }

@@ -9,9 +9,9 @@
 namespace probpath {
 namespace {
 
-bool may_doubt(const Plan& plan, const PairList& list) {
+bool may_need_recheck(const Plan& plan, const PairList& list) {
   return std::ranges::any_of(plan.terms, [&](const Term& term) {
-    return !(list.hidden_edges.empty() ? term.doubts : term.doubts_if_hidden).empty();
+    return !(list.hidden_edges.empty() ? term.recheck_frontiers : term.recheck_frontiers_if_hidden).empty();
   });
 }
 
@@ -25,11 +25,9 @@ std::size_t Counter::bytes_per_pair(std::span<const CompiledPattern* const> patt
          (std::ranges::all_of(patterns, &CompiledPattern::safe) ? 0 : 2 * sizeof(Mask));
 }
 
-Batch Counter::batch_of(const PairList& list, OnProgress on_progress) const {
-  Batch batch = list.batch();
-  batch.memory = memory;
-  batch.on_progress = std::move(on_progress);
-  return batch;
+void Counter::answer_whole(const Schedule& schedule, const Batch& batch, const Worlds& some, Answers answers) const {
+  if (schedule.closures.empty()) return backend.answer(schedule.plan, batch, some, answers);
+  backend.answer(whole_closure(graph, schedule.closures[0], batch), batch, some, answers);
 }
 
 Schedule Counter::pair_schedule(std::span<const CompiledPattern* const> some, const PairList& list) const {
@@ -45,20 +43,20 @@ void Counter::count(const Schedule& schedule, const PairList& list, std::span<st
     if (!patterns[output]->safe) unsafe.push_back(output);
   }
   // How much is left to settle is not known beforehand; the shares of the progress are guesses.
-  const bool doubts = may_doubt(schedule.plan, list);
+  const bool rechecks = may_need_recheck(schedule.plan, list);
   const double unsafe_from = unsafe.empty() ? 1 : 0.2;
-  const double doubts_from = unsafe_from * (doubts ? 0.8 : 1);
-  double done = doubts_from * (schedule.closures.empty() ? 1 : schedule.plan_seconds / schedule.seconds());
+  const double rechecks_from = unsafe_from * (rechecks ? 0.8 : 1);
+  double done = rechecks_from * (schedule.closures.empty() ? 1 : schedule.plan_seconds / schedule.seconds());
 
   if (schedule.closures.size() < patterns.size()) {
-    backend.count(schedule.plan, batch_of(list, part_of(on_progress, 0, done)), worlds, counts);
+    backend.answer(schedule.plan, list.batch(memory, part_of(on_progress, 0, done)), worlds, {counts});
   }
   for (const ClosureRoute& route : schedule.closures) {
     const double before =
-        std::exchange(done, std::min(doubts_from, done + doubts_from * route.seconds() / schedule.seconds()));
+        std::exchange(done, std::min(rechecks_from, done + rechecks_from * route.seconds() / schedule.seconds()));
     count_closure(route, list, counts, part_of(on_progress, before, done));
   }
-  if (doubts) settle_doubts(list, counts, part_of(on_progress, doubts_from, unsafe_from));
+  if (rechecks) recheck(list, counts, part_of(on_progress, rechecks_from, unsafe_from));
   for (std::size_t nth = 0; nth < unsafe.size(); ++nth) {
     const std::size_t output = unsafe[nth];
     const PairList walked = list.where([&](std::size_t place) {
@@ -85,7 +83,8 @@ void Counter::count_closure(const ClosureRoute& route, const PairList& list, std
     const double before =
         std::exchange(done, done + static_cast<double>(places.size()) / static_cast<double>(list.size()));
     std::vector<std::uint32_t> found(places.size());
-    backend.count(closure, batch_of(list.at(places), part_of(on_progress, before, std::min(done, 1.0))), worlds, found);
+    const PairList group = PairList::pick(list.batch(), places);
+    backend.answer(closure, group.batch(memory, part_of(on_progress, before, std::min(done, 1.0))), worlds, {found});
     for (std::size_t nth = 0; nth < places.size(); ++nth) count_of(places[nth]) = found[nth];
   });
 }
@@ -97,44 +96,43 @@ void Counter::count_sets(const Schedule& schedule, const PairList& list, bool al
     std::ranges::fill(counts, 0);
     return find_simple_paths(0, list, [&](std::span<const Mask> found) { add_sets(found, all, counts); }, on_progress);
   }
-  if (may_doubt(schedule.plan, list)) return count_sets(pair_schedule(patterns, list), list, all, counts, on_progress);
-  Batch batch = batch_of(list, on_progress);
+  if (may_need_recheck(schedule.plan, list))
+    return count_sets(pair_schedule(patterns, list), list, all, counts, on_progress);
+  Batch batch = list.batch(memory, on_progress);
   batch.set_size = static_cast<std::uint32_t>(list.size() / counts.size());
   batch.set_all = all;
-  if (schedule.closures.empty()) return backend.count(schedule.plan, batch, worlds, counts);
-  backend.count(whole_closure(graph, schedule.closures[0], batch), batch, worlds, counts);
+  answer_whole(schedule, batch, worlds, {counts});
 }
 
-// Asks again, with searches that know both ends. Patterns go together if most of their doubts do, so that they share
-// their sweeps; a pattern with few doubts goes alone, so that it is not run for all the pairs of the others.
-void Counter::settle_doubts(const PairList& list, std::span<std::uint32_t> counts,
-                            const OnProgress& on_progress) const {
+// Answers the flagged pairs again, with searches that know both ends. Patterns with many flags run together, to share
+// their sweeps. A pattern with few runs alone, so that it is not searched for the other patterns' pairs.
+void Counter::recheck(const PairList& list, std::span<std::uint32_t> counts, const OnProgress& on_progress) const {
   const std::size_t width = patterns.size();
-  std::vector<std::size_t> doubts(width);
+  std::vector<std::size_t> flags(width);
   for (std::size_t first = 0; first < counts.size(); first += width) {
-    for (std::size_t output = 0; output < width; ++output) doubts[output] += counts[first + output] / kInDoubt;
+    for (std::size_t output = 0; output < width; ++output) flags[output] += counts[first + output] / kNeedsRecheck;
   }
-  const std::size_t most = std::ranges::max(doubts);
+  const std::size_t most = std::ranges::max(flags);
   std::vector<std::vector<std::size_t>> rounds(1);
   for (std::size_t output = 0; output < width; ++output) {
-    if (doubts[output] == 0 || !patterns[output]->safe) continue;
-    (doubts[output] > most / 4 ? rounds[0] : rounds.emplace_back()).push_back(output);
+    if (flags[output] == 0 || !patterns[output]->safe) continue;
+    (flags[output] > most / 4 ? rounds[0] : rounds.emplace_back()).push_back(output);
   }
   for (std::size_t nth = 0; nth < rounds.size(); ++nth) {
     const std::vector<std::size_t>& outputs = rounds[nth];
     if (outputs.empty()) continue;
-    const PairList doubtful = list.where([&](std::size_t place) {
+    const PairList flagged = list.where([&](std::size_t place) {
       return std::ranges::any_of(outputs,
-                                 [&](std::size_t output) { return counts[place * width + output] >= kInDoubt; });
+                                 [&](std::size_t output) { return counts[place * width + output] >= kNeedsRecheck; });
     });
     std::vector<const CompiledPattern*> some;
     some.reserve(outputs.size());
     for (const std::size_t output : outputs) some.push_back(patterns[output]);
-    LargeVector<std::uint32_t> settled(doubtful.size() * outputs.size());
+    LargeVector<std::uint32_t> settled(flagged.size() * outputs.size());
     Counter{graph, backend, some, settings, worlds, max_steps, memory}.count(
-        pair_schedule(some, doubtful), doubtful, settled, nth_of(on_progress, nth, rounds.size()));
+        pair_schedule(some, flagged), flagged, settled, nth_of(on_progress, nth, rounds.size()));
     for (std::size_t cell = 0; cell < settled.size(); ++cell) {
-      counts[doubtful.origins[cell / outputs.size()] * width + outputs[cell % outputs.size()]] = settled[cell];
+      counts[flagged.origins[cell / outputs.size()] * width + outputs[cell % outputs.size()]] = settled[cell];
     }
   }
 }
@@ -149,15 +147,10 @@ void Counter::find_simple_paths(std::size_t output, const PairList& list, const 
   for (std::uint32_t nth = 0; nth < worlds.block_count(); ++nth) {
     const Block block = worlds.block(nth);
     const OnProgress progress = nth_of(on_progress, nth, worlds.block_count());
-    const Batch asked = batch_of(list, part_of(progress, 0, 0.25));
-    if (walks.closures.empty()) {
-      backend.list_worlds(walks.plan, asked, only_block(worlds, nth), masks);
-    } else {
-      backend.list_worlds(whole_closure(graph, walks.closures[0], asked), asked, only_block(worlds, nth), masks);
-    }
-    Batch batch = batch_of(list, part_of(progress, 0.25, 1));
-    batch.memory /= 2;  // The backend may keep a table of masks in the other half.
-    if (const auto refused = search.narrow(batch, block, masks)) {
+    answer_whole(walks, list.batch(memory, part_of(progress, 0, 0.25)), only_block(worlds, nth), {.masks = masks});
+    // The backend may keep a table of masks in the other half of the memory.
+    const Batch batch = list.batch(memory / 2, part_of(progress, 0.25, 1));
+    if (const auto refused = search.keep_simple(batch, block, masks)) {
       throw too_many_steps(*graph.topology, list.pairs[*refused], pattern.name, max_steps);
     }
     found(masks);

@@ -4,14 +4,15 @@
 #include <span>
 #include <vector>
 
-#include "engine/pair_list.hpp"
 #include "plan/backend.hpp"
+#include "plan/pair_list.hpp"
 #include "plan/planner.hpp"
 #include "support/progress.hpp"
 
 namespace probpath {
 
-// Turns a schedule into exact counts with one backend: runs its plan and closures, then settles what they leave open.
+// Turns a schedule into exact counts with one backend: runs its plan and closures, rechecks the pairs that shared
+// sweeps flagged, and searches for the simple paths of unsafe patterns.
 struct Counter {
   const GraphData& graph;
   Backend& backend;
@@ -23,15 +24,15 @@ struct Counter {
   // If set, the counts of other cells may be anything, and cause no refusal.
   std::function<bool(std::size_t place, std::size_t output)> is_wanted;
 
-  // The most that a pair costs here, beside its counts.
+  // The most memory that a pair takes here, beside its counts.
   static std::size_t bytes_per_pair(std::span<const CompiledPattern* const> patterns);
 
   // counts[pair * patterns + pattern]. Throws LimitError if a search for simple paths runs out of steps.
   void count(const Schedule& schedule, const PairList& list, std::span<std::uint32_t> counts,
              const OnProgress& on_progress) const;
 
-  // For one pattern, and pairs that come in as many sets as there are counts: the worlds in which any of a set's pairs
-  // succeeds, or all do.
+  // For one pattern. The pairs form one equal set for each count, which succeeds if any of its pairs does or, with
+  // `all`, if every one does.
   void count_sets(const Schedule& schedule, const PairList& list, bool all, std::span<std::uint32_t> counts,
                   const OnProgress& on_progress) const;
 
@@ -39,11 +40,12 @@ struct Counter {
   // Hears the worlds of one block in which each pair of the list succeeds.
   using Found = std::function<void(std::span<const Mask> worlds)>;
 
-  Batch batch_of(const PairList& list, OnProgress on_progress) const;
+  // For a schedule with one output, whose closure is not cut into groups.
+  void answer_whole(const Schedule& schedule, const Batch& batch, const Worlds& some, Answers answers) const;
   Schedule pair_schedule(std::span<const CompiledPattern* const> some, const PairList& list) const;
   void count_closure(const ClosureRoute& route, const PairList& list, std::span<std::uint32_t> counts,
                      const OnProgress& on_progress) const;
-  void settle_doubts(const PairList& list, std::span<std::uint32_t> counts, const OnProgress& on_progress) const;
+  void recheck(const PairList& list, std::span<std::uint32_t> counts, const OnProgress& on_progress) const;
   void find_simple_paths(std::size_t output, const PairList& list, const Found& found,
                          const OnProgress& on_progress) const;
 };

@@ -1,17 +1,15 @@
 #include "engine/engine.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "cpu/cpu_backend.hpp"
 #include "engine/counter.hpp"
 #include "engine/device_choice.hpp"
-#include "engine/interval.hpp"
 #include "engine/refusals.hpp"
-#include "engine/source_sets.hpp"
-#include "engine/tolerance.hpp"
 #include "plan/gpu_backends.hpp"
-#include "plan/plan_builder.hpp"
 #include "probpath/error.hpp"
+#include "support/memory_budget.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
@@ -19,6 +17,25 @@ namespace {
 
 constexpr std::size_t kLargestBatch = std::size_t{1} << 24;
 constexpr double kSpreadShare = 0.9;  // Of the progress.
+static_assert(QueryOptions::kMostWorlds + kBlockWorlds <= kNeedsRecheck);
+
+// One round of sampling for some pairs.
+struct Round {
+  Worlds worlds;
+  std::span<std::uint32_t> hits;  // By cell.
+  OnProgress on_progress;
+  std::function<bool(std::size_t place, std::size_t output)> is_wanted;  // As in Counter.
+};
+
+// For each pair in turn, its target with each of the sources.
+std::vector<Pair> cross(const SourceSet& set, std::span<const Pair> pairs) {
+  std::vector<Pair> crossed;
+  crossed.reserve(pairs.size() * set.nodes.size());
+  for (const Pair pair : pairs) {
+    for (const NodeId source : set.nodes) crossed.push_back({source, pair.target});
+  }
+  return crossed;
+}
 
 }  // namespace
 
@@ -51,12 +68,11 @@ struct Engine::State {
 
   // The graph with the adjacencies that the patterns need, and an allowance for the program itself.
   std::size_t fixed_bytes() const {
-    constexpr std::size_t kProgramBytes = std::size_t{24} << 20;
     std::vector<const Automaton*> automata;
     for (const CompiledPattern& pattern : compiled) {
       for (const Automaton& branch : pattern.branches) automata.push_back(&branch);
     }
-    return data.bytes() + missing_adjacency_bytes(*data.topology, automata) + std::min(kProgramBytes, budget / 4);
+    return data.bytes() + missing_adjacency_bytes(*data.topology, automata) + program_bytes(budget);
   }
   std::size_t bytes_per_pair() const {
     return sizeof(Pair) + (options.tolerance != 0 ? 4 : 2) * patterns.size() * sizeof(std::uint32_t) +
@@ -64,7 +80,7 @@ struct Engine::State {
   }
 
   std::size_t batch_size(std::size_t extra_bytes) const {
-    const std::size_t room = (budget - std::min(budget, fixed_bytes())) / 4;
+    const std::size_t room = bytes_left(budget, fixed_bytes()) / 4;
     return std::clamp<std::size_t>(room / (bytes_per_pair() + extra_bytes), 1, kLargestBatch);
   }
 
@@ -80,20 +96,13 @@ struct Engine::State {
       }
     }
     for (const CompiledPattern& pattern : compiled) patterns.push_back(&pattern);
+    const PathRules rules{simple(), options.hide_direct, settings.hidden_labels};
     for (std::uint32_t layer = 0; layer < topology.layers.size(); ++layer) {
-      const std::string& label = topology.labels[topology.layers[layer].label];
-      if (crossed[layer] && (options.hide_direct || std::ranges::count(settings.hidden_labels, label) != 0)) {
-        hidden_layers.push_back(layer);
-      }
+      if (crossed[layer] && rules.hides(topology, layer)) hidden_layers.push_back(layer);
     }
   }
 
-  Worlds first_worlds() const {
-    return {.seed = options.seed,
-            .stream = settings.stream,
-            .count = options.worlds,
-            .stratified = options.sampling == Sampling::stratified};
-  }
+  Worlds first_worlds() const { return sampled_worlds(options, settings.stream); }
 
   bool is_exact(Pair pair, std::size_t output) const {
     if (settings.sources) return certain[output] || pair.target == kUnknownNode;
@@ -101,24 +110,52 @@ struct Engine::State {
            (pair.source == pair.target && (simple() || patterns[output]->whole.states[0].accepting));
   }
 
+  // Samples each cell until its interval is narrow enough. The rounds have fixed sizes, so where one cell stops does
+  // not depend on any other.
   void count_to_tolerance(std::span<const Pair> pairs, std::span<std::uint32_t> hits, std::span<std::uint32_t> worlds,
                           const OnProgress& on_progress) {
+    constexpr double kRoundedOutwards = 2e-6;  // The most that an interval widens when it is printed.
     const std::size_t width = patterns.size();
-    const auto count_rows = [&](std::span<const std::uint32_t> rows, const Round& round) {
-      std::vector<Pair> some(rows.size());
-      std::ranges::transform(rows, some.begin(), [&](std::uint32_t row) { return pairs[row]; });
-      count(some, round);
+    const auto is_done = [&](std::size_t row, std::size_t output) {
+      if (worlds[row * width + output] == 0) return false;
+      const Estimate estimate = interval_of(hits[row * width + output], worlds[row * width + output]);
+      return estimate.high - estimate.low + kRoundedOutwards <= options.tolerance || is_exact(pairs[row], output);
     };
-    const Tally tally{hits, worlds, width,
-                      [&](std::size_t cell) { return is_exact(pairs[cell / width], cell % width); }, count_rows};
-    probpath::count_to_tolerance(tally, first_worlds(), options.tolerance, on_progress);
+    std::ranges::fill(hits, 0);
+    std::vector<std::uint32_t> rows(hits.size() / width);
+    std::iota(rows.begin(), rows.end(), 0);
+    // About what a probability of one half needs.
+    const double most_blocks = 4 / (options.tolerance * options.tolerance * kBlockWorlds);
+    const auto share = [&](std::uint32_t blocks) { return std::min(1.0, blocks / most_blocks); };
+    Worlds next = first_worlds();
+    for (std::uint32_t blocks = next.block_count(); !rows.empty(); blocks = next.first_block / 4 + 1) {
+      next.count = blocks * kBlockWorlds;
+      std::vector<Pair> open(rows.size());
+      std::ranges::transform(rows, open.begin(), [&](std::uint32_t row) { return pairs[row]; });
+      LargeVector<std::uint32_t> more(rows.size() * width);
+      count(open, {next, more, part_of(on_progress, share(next.first_block), share(next.first_block + blocks)),
+                   [&](std::size_t place, std::size_t output) { return !is_done(rows[place], output); }});
+      next.first_block += blocks;
+      std::vector<std::uint32_t> open_rows;
+      for (std::size_t place = 0; place < rows.size(); ++place) {
+        bool is_open = false;
+        for (std::size_t output = 0; output < width; ++output) {
+          if (is_done(rows[place], output)) continue;
+          hits[rows[place] * width + output] += more[place * width + output];
+          worlds[rows[place] * width + output] += next.count;
+          is_open = is_open || !is_done(rows[place], output);
+        }
+        if (is_open) open_rows.push_back(rows[place]);
+      }
+      rows = std::move(open_rows);
+    }
   }
 
   void count(std::span<const Pair> pairs, const Round& round) {
     if (settings.sources) return count_from_set(*settings.sources, pairs, round);
     const PairList list = known(pairs);
     if (list.size() == pairs.size()) return count_known(list, round, round.hits);
-    // The known pairs' rows are spread out in place, the last first.
+    // The rows of the known pairs are then moved to their places, starting with the last.
     const std::size_t width = patterns.size();
     count_known(list, round, round.hits.first(list.size() * width));
     for (std::size_t place = pairs.size(), known = list.size(); place-- > known;) {
@@ -131,6 +168,8 @@ struct Engine::State {
     }
   }
 
+  // If any walk from any source will do, one spread may answer all targets. Otherwise the set's pairs are combined in
+  // each world.
   void count_from_set(SourceSet set, std::span<const Pair> pairs, const Round& round) {
     for (const Pair pair : pairs) check_pair(pair, 0, data.node_count());
     for (const NodeId source : set.nodes) check_pair({source, source}, 0, data.node_count());
@@ -164,8 +203,8 @@ struct Engine::State {
     }
   }
 
-  // Answers by one spread, if that takes less than `crossing` seconds and fits the memory. Leaves in `places` the
-  // targets that are in the set, since the spread counts their walks to themselves, which are no simple paths.
+  // Answers by one spread, if that takes less than `crossing` seconds and fits the memory. A target that is also a
+  // source stays in `places`: the spread counts its walks back to itself, which are not simple paths.
   bool spread_from_set(const SourceSet& set, double crossing, std::span<const Pair> pairs,
                        std::vector<std::uint32_t>& places, const Round& round) {
     const Product product(data, patterns[0]->whole, simple());
@@ -175,7 +214,7 @@ struct Engine::State {
     for (const NodeId source : set.nodes) seeds.push_back({Mask::all(), static_cast<std::uint32_t>(source)});
     std::vector<std::uint32_t> by_node(data.node_count());
     const std::size_t held = fixed_bytes() + seeds.size() * sizeof(Seed) + by_node.size() * sizeof(std::uint32_t);
-    const Spread spread{product, seeds, budget - std::min(budget, held), part_of(round.on_progress, 0, kSpreadShare)};
+    const Spread spread{product, seeds, bytes_left(budget, held), part_of(round.on_progress, 0, kSpreadShare)};
     try {
       on_device(seconds * round.worlds.block_count(),
                 [&](Backend& backend) { backend.spread(spread, round.worlds, {.by_node = by_node}); });
@@ -216,7 +255,7 @@ struct Engine::State {
   // Plans the list for `work`.
   void run(const PairList& list, const Round& round, const std::function<void(Counter&, const Schedule&)>& work) {
     const std::size_t held = fixed_bytes() + list.size() * bytes_per_pair();
-    const std::size_t memory = budget - std::min(budget, held);
+    const std::size_t memory = bytes_left(budget, held);
     const Schedule planned = schedule(list);
     try {
       on_device(planned.seconds() * round.worlds.block_count(), [&](Backend& backend) {
@@ -234,7 +273,12 @@ struct Engine::State {
 Engine::Engine(Graph graph, std::span<const Pattern> patterns, const QueryOptions& options, Execution execution,
                EngineSettings settings) {
   check_options(options);
-  if (settings.sources) tidy(*settings.sources);
+  if (settings.sources) {
+    std::vector<NodeId>& nodes = settings.sources->nodes;
+    if (nodes.empty()) throw InputError({.cause = "the set of sources is empty"});
+    std::ranges::sort(nodes);
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  }
   const GraphData& data = GraphData::of(graph);
   if (settings.make_backend) execution.device = "cpu";
   Dispatcher dispatcher(execution);

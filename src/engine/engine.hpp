@@ -20,7 +20,8 @@
 
 namespace probpath {
 
-inline constexpr std::uint32_t kMostWorlds = kInDoubt - kBlockWorlds;
+// The share of hits, with a 95% interval for the probability behind it.
+Estimate interval_of(std::uint32_t hits, std::uint32_t worlds);
 
 // A cell is pair * patterns + pattern.
 struct Counts {
@@ -39,7 +40,7 @@ struct EngineSettings {
   std::uint64_t stream = 0;
   // Takes the place of every pair's source. There must be just one pattern.
   std::optional<SourceSet> sources;
-  // Taken wherever it is valid, whatever it costs.
+  // If set, it is used wherever it is valid, whatever it costs.
   std::optional<Strategy> strategy;
   // Used in place of Execution::device.
   std::function<std::unique_ptr<Backend>(const Graph&)> make_backend;

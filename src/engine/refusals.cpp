@@ -2,19 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "engine/engine.hpp"
-#include "engine/tolerance.hpp"
+#include "plan/plan.hpp"
 
 namespace probpath {
 
 void check_options(const QueryOptions& options) {
-  if (options.worlds == 0 || options.worlds > kMostWorlds) {
+  if (options.worlds == 0 || options.worlds > QueryOptions::kMostWorlds) {
     throw InputError({.cause = fmt::format("cannot sample {} worlds", options.worlds),
-                      .remedy = fmt::format("give `worlds` a number from 1 to {}", kMostWorlds)});
+                      .remedy = fmt::format("give `worlds` a number from 1 to {}", QueryOptions::kMostWorlds)});
   }
-  if (options.tolerance != 0 && !(options.tolerance >= kSmallestTolerance && options.tolerance <= 1)) {
-    throw InputError({.cause = fmt::format("cannot sample to a tolerance of {}", options.tolerance),
-                      .remedy = fmt::format("give `tolerance` a width from {} to 1", kSmallestTolerance)});
+  if (options.tolerance != 0 && !(options.tolerance >= QueryOptions::kSmallestTolerance && options.tolerance <= 1)) {
+    throw InputError(
+        {.cause = fmt::format("cannot sample to a tolerance of {}", options.tolerance),
+         .remedy = fmt::format("give `tolerance` a width from {} to 1", QueryOptions::kSmallestTolerance)});
   }
 }
 

@@ -1,4 +1,4 @@
-// What queries and gradients both refuse.
+// How queries and gradients read their options, and what they both refuse.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,13 @@
 #include "graph/topology.hpp"
 #include "probpath/error.hpp"
 #include "probpath/query.hpp"
+#include "sampling/coin.hpp"
 
 namespace probpath {
+
+inline Worlds sampled_worlds(const QueryOptions& options, std::uint64_t stream) {
+  return {options.seed, stream, 0, options.worlds, options.sampling == Sampling::stratified};
+}
 
 // Both throw InputError.
 void check_options(const QueryOptions& options);

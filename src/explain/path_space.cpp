@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <queue>
+#include <set>
 #include <tuple>
 
 #include "support/memory.hpp"
@@ -13,22 +15,16 @@ namespace probpath {
 namespace {
 
 // The states that a word can be in once it has crossed the layer.
-std::vector<bool> states_after(const Automaton& automaton, std::uint32_t layer) {
-  std::vector<bool> after(automaton.size());
-  std::vector<StateId> open;
-  const auto reach = [&](StateId state) {
-    if (!after[state]) open.push_back(state);
-    after[state] = true;
-  };
-  for (const Automaton::State& state : automaton.states) {
-    for (const auto& [to, symbols] : state.transitions) {
-      if (std::ranges::binary_search(symbols, layer, {}, &Symbol::layer)) reach(to);
-    }
-  }
+std::vector<bool> states_after(const Product& product, std::uint32_t layer) {
+  std::vector<bool> after(product.states);
+  std::vector<Move> open;
+  std::ranges::copy_if(product.moves[kForward], std::back_inserter(open),
+                       [&](const Move& move) { return product.symbol(move.relation).layer == layer; });
   while (!open.empty()) {
-    const StateId state = open.back();
+    const std::uint32_t state = open.back().to;
     open.pop_back();
-    for (const Transition& transition : automaton.states[state].transitions) reach(transition.to);
+    if (!after[state]) std::ranges::copy(product.leaving[kForward][state], std::back_inserter(open));
+    after[state] = true;
   }
   return after;
 }
@@ -38,71 +34,62 @@ std::vector<bool> states_after(const Automaton& automaton, std::uint32_t layer) 
 PathSpace::PathSpace(const Graph& graph, const Pattern& pattern, Pair pair, const QueryOptions& options,
                      std::span<const std::string> hidden_labels, std::size_t budget)
     : data_(GraphData::of(graph)),
-      source_(static_cast<std::uint32_t>(pair.source)),
-      target_(static_cast<std::uint32_t>(pair.target)),
-      simple_(options.paths == Paths::simple),
-      budget_(budget) {
-  const Topology& topology = *data_.topology;
-  check_labels(pattern, topology);
-  automaton_ = compile(Syntax::of(pattern), topology);
-  for (const Layer& layer : topology.layers)
-    hides_.push_back(options.hide_direct || std::ranges::count(hidden_labels, topology.labels[layer.label]) != 0);
-
-  Hops in_any_order(1);
+      source_(end_of(pair, kForward)),
+      target_(end_of(pair, kBackward)),
+      budget_(budget),
+      held_bytes_(data_.bytes()),
+      product_(make_product(pattern, options.paths == Paths::simple)) {
+  held_bytes_ = data_.bytes();
+  const PathRules rules{product_.plan.simple, options.hide_direct, hidden_labels};
+  for (const Relation& relation : product_.plan.relations) {
+    hidden_arcs_.push_back(rules.hidden_arcs(*data_.topology, relation.symbols[0]));
+  }
+  const auto always = [](const Move&) { return true; };
+  if (rules.simple) {
+    remaining_ = measure(product_.leaving[kBackward], product_.accepts, always);
+    return;
+  }
   std::map<std::uint32_t, std::vector<bool>> crossed_before;  // By layer and state.
-  for (const Symbol symbol : symbols_of(automaton_)) {
-    graph_bytes_ = data_.bytes();
-    check_room(topology.adjacency_bytes({&symbol, 1}) + topology.adjacency_bytes(std::array{topology.inverse(symbol)}));
-    topology.adjacency({&symbol, 1});
-    in_any_order[0].push_back(arrival(symbol, 0));
-    if (!simple_) crossed_before[symbol.layer] = states_after(automaton_, symbol.layer);
+  for (const std::uint32_t layer : crossed_layers(product_.plan)) crossed_before[layer] = states_after(product_, layer);
+  remaining_ = measure(product_.leaving[kBackward], product_.accepts, [&](const Move& back) {
+    return !crossed_before[product_.symbol(back.relation).layer][back.to];
+  });
+  std::set<RelationId> relations;
+  std::vector<Move> in_any_order;
+  for (const Move& move : product_.moves[kBackward]) {
+    if (relations.insert(move.relation).second) in_any_order.push_back({0, move.relation, 0});
   }
-  graph_bytes_ = data_.bytes();
+  shortcuts_ = measure({in_any_order}, std::array<std::uint8_t, 1>{1}, always);
+}
 
-  Hops arrivals(automaton_.size());
-  std::vector<StateId> ends;
-  departures_.resize(automaton_.size());
-  for (StateId from = 0; from < automaton_.size(); ++from) {
-    if (automaton_.states[from].accepting) ends.push_back(from);
-    for (const auto& [to, symbols] : automaton_.states[from].transitions) {
-      for (const Symbol& symbol : symbols) {
-        departures_[from].push_back({symbol, to, topology.adjacency({&symbol, 1})});
-        arrivals[to].push_back(arrival(symbol, from));
-        arrivals[to].back().paid = simple_ || !crossed_before[symbol.layer][from];
-      }
-    }
-  }
-  remaining_ = measure(arrivals, ends);
-  if (!simple_) shortcuts_ = measure(in_any_order, std::array<StateId, 1>{0});
+Product PathSpace::make_product(const Pattern& pattern, bool simple) const {
+  check_labels(pattern, *data_.topology);
+  const Automaton automaton = compile(Syntax::of(pattern), *data_.topology);
+  check_room(missing_adjacency_bytes(*data_.topology, std::array{&automaton}, Symbols::apart));
+  return {data_, automaton, simple, Symbols::apart};
 }
 
 void PathSpace::check_room(std::size_t bytes) const {
-  const std::size_t needed = graph_bytes_ + table_bytes_ + bytes;
-  if (needed > budget_) throw MemoryShortfall(2 * needed, budget_);
+  if (held_bytes_ + bytes > budget_) throw MemoryShortfall(2 * (held_bytes_ + bytes), budget_);
 }
 
-bool PathSpace::may_cross(const Hop& hop, std::uint32_t tail, std::uint32_t edge, std::uint32_t head) const {
-  if (simple_ && (tail == head || tail == target_ || head == source_)) return false;
+bool PathSpace::may_cross(RelationId relation, std::uint32_t tail, std::uint32_t edge, std::uint32_t head) const {
+  if (product_.plan.simple && (tail == head || tail == target_ || head == source_)) return false;
   if (data_.probabilities[edge] == 0) return false;
-  if (!hides_[hop.symbol.layer]) return true;
-  const bool outward = tail == source_ && head == target_;
-  const bool homeward = tail == target_ && head == source_;
-  if (data_.topology->layers[hop.symbol.layer].undirected) return !outward && !homeward;
-  return !(hop.symbol.backward ? homeward : outward);
+  const auto [hides_out, hides_back] = hidden_arcs_[relation];
+  return !(hides_out && tail == source_ && head == target_) && !(hides_back && tail == target_ && head == source_);
 }
 
-PathSpace::Hop PathSpace::arrival(Symbol symbol, StateId from) const {
-  return {symbol, from, data_.topology->adjacency(std::array{data_.topology->inverse(symbol)})};
-}
-
-// Dijkstra's search, back from the target.
-PathSpace::Distances PathSpace::measure(const Hops& arrivals, std::span<const StateId> ends) {
+// Dijkstra's search, back from the target in each state that `ends` flags. A move that is not paid costs nothing.
+PathSpace::Distances PathSpace::measure(const std::vector<std::vector<Move>>& moves_back,
+                                        std::span<const std::uint8_t> ends,
+                                        const std::function<bool(const Move&)>& is_paid) {
   using Entry = std::tuple<Distance, std::uint32_t, StateId>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> open;
-  Distances distances(arrivals.size());
+  Distances distances(moves_back.size());
   const auto offer = [&](Distance distance, std::uint32_t node, StateId state) {
     if (distances[state].empty()) {
-      table_bytes_ += data_.node_count() * sizeof(Distance);
+      held_bytes_ += data_.node_count() * sizeof(Distance);
       check_room(0);
       distances[state].assign(data_.node_count(), kUnreachable);
     }
@@ -111,16 +98,20 @@ PathSpace::Distances PathSpace::measure(const Hops& arrivals, std::span<const St
     check_room(2 * open.size() * sizeof(Entry));
     open.emplace(distance, node, state);
   };
-  for (const StateId state : ends) offer({}, target_, state);
+  for (StateId state = 0; state < ends.size(); ++state) {
+    if (ends[state] != 0) offer({}, target_, state);
+  }
   while (!open.empty()) {
     const auto [distance, node, state] = open.top();
     open.pop();
     if (distance > distances[state][node]) continue;
-    for (const Hop& hop : arrivals[state]) {
-      for (std::uint32_t arc = hop.arcs->offsets[node]; arc < hop.arcs->offsets[node + 1]; ++arc) {
-        const std::uint32_t tail = hop.arcs->heads[arc];
-        const std::uint32_t edge = hop.arcs->edge(arc);
-        if (may_cross(hop, tail, edge, node)) offer(distance + Distance{hop.paid ? cost(edge) : 0, 1}, tail, hop.state);
+    for (const Move& back : moves_back[state]) {
+      if (back.is_copy) continue;
+      const Adjacency& arcs = product_.arcs(back);
+      const bool paid = is_paid(back);
+      for (std::uint32_t arc = arcs.offsets[node]; arc < arcs.offsets[node + 1]; ++arc) {
+        if (!may_cross(reversed(back.relation), arcs.heads[arc], arcs.edge(arc), node)) continue;
+        offer(distance + Distance{paid ? cost(arcs.edge(arc)) : 0, 1}, arcs.heads[arc], back.to);
       }
     }
   }

@@ -1,19 +1,19 @@
-// The moves that one pair's paths can make, from a node and an automaton state to the next, and lower bounds on what
-// is left of a path from each.
+// The moves that one pair's paths can make, from a node and a state of the Product to the next, and lower bounds on
+// what is left of a path from each.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "graph/graph_data.hpp"
-#include "pattern/automaton.hpp"
+#include "plan/product.hpp"
 #include "probpath/pattern.hpp"
 #include "probpath/query.hpp"
 
@@ -43,16 +43,14 @@ struct PathMove {
 
 class PathSpace {
  public:
-  // Both ends are known. Edges of `hidden_labels` from the source to the target are left out. Throws InputError, or
-  // LimitError, as when it would pass `budget` bytes.
+  // Both ends are known. Edges of `hidden_labels` from the source to the target are left out. Throws InputError or
+  // LimitError, and MemoryShortfall past `budget` bytes.
   PathSpace(const Graph& graph, const Pattern& pattern, Pair pair, const QueryOptions& options,
             std::span<const std::string> hidden_labels, std::size_t budget);
 
   const GraphData& data() const { return data_; }
   std::uint32_t source() const { return source_; }
-  bool ends_path(std::uint32_t node, StateId state) const {
-    return node == target_ && automaton_.states[state].accepting;
-  }
+  bool ends_path(std::uint32_t node, StateId state) const { return node == target_ && product_.accepts[state] != 0; }
   // Throws MemoryShortfall unless the budget has so many more bytes.
   void check_room(std::size_t bytes) const;
 
@@ -67,43 +65,35 @@ class PathSpace {
   template <class Visit>
   std::size_t each_move(std::uint32_t node, StateId state, const Visit& visit) const {
     std::size_t seen = 0;
-    for (const Hop& hop : departures_[state]) {
-      seen += 1 + hop.arcs->degree(node);
-      for (std::uint32_t arc = hop.arcs->offsets[node]; arc < hop.arcs->offsets[node + 1]; ++arc) {
-        const PathMove move{hop.arcs->heads[arc], hop.arcs->edge(arc), hop.symbol.backward};
-        if (remaining(move.node, hop.state).finite() && may_cross(hop, node, move.edge, move.node))
-          visit(move, hop.state, cost(move.edge));
+    for (const Move& hop : product_.leaving[kForward][state]) {
+      if (hop.is_copy) continue;
+      const Adjacency& arcs = product_.arcs(hop);
+      seen += 1 + arcs.degree(node);
+      for (std::uint32_t arc = arcs.offsets[node]; arc < arcs.offsets[node + 1]; ++arc) {
+        const PathMove move{arcs.heads[arc], arcs.edge(arc), product_.symbol(hop.relation).backward};
+        if (remaining(move.node, hop.to).finite() && may_cross(hop.relation, node, move.edge, move.node))
+          visit(move, hop.to, cost(move.edge));
       }
     }
     return seen;
   }
 
  private:
-  // One symbol of one transition, seen from either of its states.
-  struct Hop {
-    Symbol symbol;
-    StateId state;  // The other one.
-    std::shared_ptr<const Adjacency> arcs;
-    bool paid = true;
-  };
-  using Hops = std::vector<std::vector<Hop>>;            // By state.
   using Distances = std::vector<std::vector<Distance>>;  // By state and node. A state that has none stays empty.
 
   double cost(std::uint32_t edge) const { return std::round(-std::log2(data_.probabilities[edge]) * 0x1p40) * 0x1p-40; }
-  bool may_cross(const Hop& hop, std::uint32_t tail, std::uint32_t edge, std::uint32_t head) const;
-  Hop arrival(Symbol symbol, StateId from) const;
-  Distances measure(const Hops& arrivals, std::span<const StateId> ends);
+  Product make_product(const Pattern& pattern, bool simple) const;
+  bool may_cross(RelationId relation, std::uint32_t tail, std::uint32_t edge, std::uint32_t head) const;
+  Distances measure(const std::vector<std::vector<Move>>& moves_back, std::span<const std::uint8_t> ends,
+                    const std::function<bool(const Move&)>& is_paid);
 
   const GraphData& data_;
-  Automaton automaton_;
   std::uint32_t source_;
   std::uint32_t target_;
-  bool simple_;
   std::size_t budget_;
-  std::size_t table_bytes_ = 0;
-  std::size_t graph_bytes_ = 0;
-  std::vector<bool> hides_;  // By layer.
-  Hops departures_;
+  std::size_t held_bytes_;
+  Product product_;
+  std::vector<std::array<bool, 2>> hidden_arcs_;  // By relation.
   Distances remaining_;
   Distances shortcuts_;
 };

@@ -9,7 +9,8 @@
 namespace probpath {
 namespace {
 
-// Of one thread, to search an arc of a circuit in one block: fitted to `probpath bench --gradient` on a Zen 3 core.
+// The time of one thread for one arc of a circuit in one block, fitted to `probpath bench --gradient` on a Zen 3 core.
+// The other constants of gradients and circuits are untuned.
 constexpr double kArcSeconds = 2e-8;
 
 }  // namespace
@@ -32,14 +33,14 @@ void Devices::expect(double arcs, double searches) {
 
 CircuitCounts Devices::run(const CircuitCall& call) {
   constexpr std::size_t kFewestWarps = 2048;  // A smaller launch leaves most of a GPU idle.
-  if (is_given_) return deal(call);
+  if (is_given_) return run_shards(call);
   double arcs = 0;
   for (const CircuitJob& job : call.jobs) arcs += job.circuit.arcs;
   const bool suits_gpu = !is_compile_bound_ && call.jobs.size() * call.worlds.block_count() >= kFewestWarps;
   CircuitCounts counts;
   const auto on_gpus = [&](std::span<const int> numbers) {
     for (const int number : numbers.subspan(gpus_.size())) gpus_.push_back(make_gpu_circuits(graph_, number, memory_));
-    counts = deal(call);
+    counts = run_shards(call);
   };
   dispatcher_.run(suits_gpu ? arcs * call.worlds.block_count() * kArcSeconds : 0, on_gpus, [&] {
     dispatcher_.announce(cpu_->name());
@@ -48,24 +49,27 @@ CircuitCounts Devices::run(const CircuitCall& call) {
   return counts;
 }
 
-CircuitCounts Devices::deal(const CircuitCall& call) {
-  const std::size_t hands = gpus_.size() + 1;  // The last is the CPU's.
-  const auto hand_of = [&](const CircuitJob& job) {
+CircuitCounts Devices::run_shards(const CircuitCall& call) {
+  const std::size_t shards = gpus_.size() + 1;  // The last is the CPU's.
+  const auto shard_of = [&](const CircuitJob& job) {
     return job.circuit.unsafe ? gpus_.size() : (job.pack->kept ? job.pack->number : job.place) % gpus_.size();
   };
-  const auto backend = [&](std::size_t hand) -> CircuitBackend& { return hand < gpus_.size() ? *gpus_[hand] : *cpu_; };
-  std::vector<std::vector<CircuitJob>> jobs(hands);
-  for (const CircuitJob& job : call.jobs) jobs[hand_of(job)].push_back(job);
-  for (std::size_t hand = 0; hand < hands; ++hand) {
-    if (!jobs[hand].empty()) dispatcher_.announce(backend(hand).name());
+  const auto backend = [&](std::size_t shard) -> CircuitBackend& {
+    return shard < gpus_.size() ? *gpus_[shard] : *cpu_;
+  };
+  std::vector<std::vector<CircuitJob>> jobs(shards);
+  for (const CircuitJob& job : call.jobs) jobs[shard_of(job)].push_back(job);
+  for (std::size_t shard = 0; shard < shards; ++shard) {
+    if (!jobs[shard].empty()) dispatcher_.announce(backend(shard).name());
   }
-  std::vector<CircuitCounts> parts(hands);
-  parallel_workers(static_cast<unsigned>(hands), hands, [&](unsigned /*worker*/, std::size_t hand) {
-    if (!jobs[hand].empty()) parts[hand] = backend(hand).run({jobs[hand], call.tally, call.worlds, call.memory});
+  std::vector<CircuitCounts> parts(shards);
+  parallel_workers(static_cast<unsigned>(shards), shards, [&](unsigned /*worker*/, std::size_t shard) {
+    if (!jobs[shard].empty())
+      parts[shard] = backend(shard).run({jobs[shard], call.statistic, call.worlds, call.memory});
   });
   CircuitCounts counts;
-  std::vector<std::size_t> read(hands);
-  for (const CircuitJob& job : call.jobs) counts.hits.push_back(parts[hand_of(job)].hits[read[hand_of(job)]++]);
+  std::vector<std::size_t> read(shards);
+  for (const CircuitJob& job : call.jobs) counts.hits.push_back(parts[shard_of(job)].hits[read[shard_of(job)]++]);
   for (const CircuitCounts& part : parts) counts.sums.insert(counts.sums.end(), part.sums.begin(), part.sums.end());
   return counts;
 }

@@ -25,7 +25,7 @@ class Devices {
   CircuitCounts run(const CircuitCall& call);
 
  private:
-  CircuitCounts deal(const CircuitCall& call);
+  CircuitCounts run_shards(const CircuitCall& call);
 
   const CircuitGraph& graph_;
   std::size_t memory_;

@@ -8,13 +8,11 @@
 #include "gradient/circuit_store.hpp"
 #include "gradient/devices.hpp"
 #include "gradient/totals.hpp"
-#include "gradient/weights.hpp"
+#include "support/memory_budget.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
 namespace {
-
-constexpr std::size_t kProgramBytes = std::size_t{24} << 20;
 
 // Both are in the order of the edges.
 void add(std::vector<EdgeGradient>& sum, std::vector<EdgeGradient> part) {
@@ -39,9 +37,8 @@ struct Differentiator::State {
         execution(std::move(how)),
         repeats(settings.repeats),
         budget(memory_budget(execution.memory)),
-        graph(std::move(given), patterns,
-              {options.paths == Paths::simple, options.hide_direct, settings.hidden_labels, gradient_options.labels},
-              budget),
+        graph(std::move(given), patterns, {options.paths == Paths::simple, options.hide_direct, settings.hidden_labels},
+              gradient_options.labels, budget),
         store(graph, std::move(questions)),
         devices(graph, options.max_steps, execution, settings) {}
 
@@ -59,11 +56,11 @@ struct Differentiator::State {
 
   std::size_t held() const {
     const std::size_t results = totals.bytes() + (totals.slots() + 3 * result.size()) * sizeof(EdgeGradient);
-    return graph.bytes() + store.bytes() + results + std::min(kProgramBytes, budget / 4);
+    return graph.bytes() + store.bytes() + results + program_bytes(budget);
   }
-  std::size_t room() const { return budget - std::min(budget, held()); }
+  std::size_t room() const { return bytes_left(budget, held()); }
 
-  // Runs `work` on the threads allowed. The share of the memory that it lacks becomes a budget that would have done.
+  // Runs `work` on the threads allowed. If one part runs out of memory, it asks for a budget for the whole job.
   void guarded(const std::function<void()>& work) const {
     try {
       with_threads(execution.threads, work);
@@ -75,10 +72,10 @@ struct Differentiator::State {
   }
 
   // Searches the circuits of the questions asked. `take` hears the counts of each call, for `jobs`.
-  void search(std::span<const std::uint32_t> asked, std::span<const std::int64_t> weights, CoinTally tally,
+  void search(std::span<const std::uint32_t> asked, std::span<const std::int64_t> weights, CoinStatistic statistic,
               std::uint64_t stream, const std::function<void(const CircuitCounts&)>& take) {
     constexpr std::size_t kArcsBetweenReports = std::size_t{1} << 28;
-    const Worlds all{options.seed, stream, 0, options.worlds, options.sampling == Sampling::stratified};
+    const Worlds all = sampled_worlds(options, stream);
     ProgressCounter progress(execution.on_progress, asked.size() * all.block_count());
     for (std::size_t first = 0, end = 0; first < asked.size(); first = end) {
       end = store.list(asked, first, room() / 4, jobs);
@@ -95,7 +92,7 @@ struct Differentiator::State {
       for (Worlds some = all; some.first_block < all.block_count(); some.first_block += step) {
         some.count = std::min(all.count - some.first_block * kBlockWorlds, step * kBlockWorlds);
         try {
-          if (!jobs.empty()) take(devices.run({jobs, tally, some, room() / 2}));
+          if (!jobs.empty()) take(devices.run({jobs, statistic, some, room() / 2}));
         } catch (const OutOfSteps& out_of_steps) {
           refused = out_of_steps.place;  // An earlier one may yet fail in a later block.
           std::erase_if(jobs, [&](const CircuitJob& job) { return job.place >= out_of_steps.place; });
@@ -109,21 +106,21 @@ struct Differentiator::State {
     }
   }
 
-  void add_up(const WeightBand& band, CoinTally tally, std::uint64_t stream) {
+  void add_up(const WeightBand& band, CoinStatistic statistic, std::uint64_t stream) {
     totals.clear();
-    search(band.asked, band.weights, tally, stream, [&](const CircuitCounts& counts) { totals.add(counts.sums); });
+    search(band.asked, band.weights, statistic, stream, [&](const CircuitCounts& counts) { totals.add(counts.sums); });
   }
 
   // Adds to the result. `value` turns a slot's weighted share of the worlds, and its coin's probability, into a part of
   // the derivative.
   template <class Value>
-  void estimate(const WeightBand& band, CoinTally tally, std::uint64_t stream, const Value& value) {
-    add_up(band, tally, stream);
+  void estimate(const WeightBand& band, CoinStatistic statistic, std::uint64_t stream, const Value& value) {
+    add_up(band, statistic, stream);
     std::vector<EdgeGradient> part;
-    part.reserve(totals.slots() / sums_per_coin(tally));
+    part.reserve(totals.slots() / sums_per_coin(statistic));
     const double unit = std::ldexp(1, band.exponent);
     totals.each([&](std::uint32_t slot, __int128 sum) {
-      const std::uint32_t coin = slot / sums_per_coin(tally);
+      const std::uint32_t coin = slot / sums_per_coin(statistic);
       const std::size_t edge = graph.edge_of(coin);
       if (part.empty() || part.back().edge != edge) part.push_back({edge, 0});
       part.back().value += value(slot, share_of(sum, options.worlds, unit), probability_of(graph.thresholds()[coin]));
@@ -134,20 +131,20 @@ struct Differentiator::State {
 
   // A coin is absent in the share 1 - p of the worlds where it is pivotal, and dp/dw = p (1 - p).
   void by_pivots(const WeightBand& band, By by, std::uint64_t stream) {
-    estimate(band, by == By::logit ? CoinTally::would_succeed : CoinTally::pivotal, stream,
+    estimate(band, by == By::logit ? CoinStatistic::would_succeed : CoinStatistic::pivotal, stream,
              [&](std::uint32_t, double share, double p) { return by == By::logit ? share * p : share; });
   }
 
   void by_difference(const WeightBand& band, By by, std::uint64_t stream) {
     const auto is_fixed = [](double p) { return p == 0 || p == 1; };
-    estimate(band, CoinTally::successes, stream, [&](std::uint32_t slot, double share, double p) {
+    estimate(band, CoinStatistic::successes, stream, [&](std::uint32_t slot, double share, double p) {
       if (is_fixed(p)) return 0.0;
       return (slot % 2 == 0 ? share / p : -share / (1 - p)) * (by == By::logit ? p * (1 - p) : 1);
     });
     if (by == By::logit ||
         std::ranges::none_of(graph.thresholds().first(graph.wanted_coins()), is_fixed, probability_of))
       return;
-    estimate(band, CoinTally::pivotal, stream,
+    estimate(band, CoinStatistic::pivotal, stream,
              [&](std::uint32_t, double share, double p) { return is_fixed(p) ? share : 0; });
   }
 };
@@ -182,7 +179,7 @@ std::vector<double> Differentiator::probabilities(std::span<const std::uint32_t>
   State& state = *state_;
   std::vector<double> probabilities(asked.size());
   state.guarded([&] {
-    state.search(asked, {}, CoinTally::nothing, stream, [&](const CircuitCounts& counts) {
+    state.search(asked, {}, CoinStatistic::nothing, stream, [&](const CircuitCounts& counts) {
       for (std::size_t job = 0; job < counts.hits.size(); ++job)
         probabilities[state.jobs[job].place] += counts.hits[job];
     });
@@ -214,7 +211,7 @@ std::vector<PartialSum> Differentiator::partial_sums(std::span<const std::uint32
   std::vector<PartialSum> sums;
   state.guarded([&] {
     for (const WeightBand& band : to_fixed_point(asked, weights, largest_weight)) {
-      state.add_up(band, CoinTally::pivotal, 0);
+      state.add_up(band, CoinStatistic::pivotal, 0);
       state.totals.each(
           [&](std::uint32_t coin, __int128 sum) { sums.push_back({sum, state.graph.edge_of(coin), band.exponent}); });
     }

@@ -1,3 +1,4 @@
+// Gradients are summed as integers, so that the order of the work changes no bit.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +12,18 @@
 #include "circuit/circuit_backend.hpp"
 
 namespace probpath {
+
+// Questions whose weights are of like size, with those as multiples of 2^exponent.
+struct WeightBand {
+  std::vector<std::uint32_t> asked;
+  std::vector<std::int64_t> weights;
+  int exponent = 0;
+};
+
+// Sorts the weights into bands, largest first, so that each keeps at least 21 bits. Drops those that are 0, and throws
+// InputError for one that is not finite. Pass the largest weight of all shards, so that they use the same scales.
+std::vector<WeightBand> to_fixed_point(std::span<const std::uint32_t> asked, std::span<const double> weights,
+                                       double largest = 0);
 
 // The weighted share of the worlds that a sum stands for, whose weights are multiples of `unit`.
 inline double share_of(__int128 sum, std::uint32_t worlds, double unit) {

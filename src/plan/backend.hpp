@@ -28,7 +28,7 @@ struct Batch {
   std::size_t memory = 0;
   // Told the share of this call that is done, by one thread at a time. May be empty, and may throw.
   std::function<void(double)> on_progress;
-  // The pairs come in sets of this many, which `Backend::count` combines in each world: a set succeeds if any of its
+  // The pairs come in sets of this many, which `Backend::answer` combines in each world: a set succeeds if any of its
   // pairs does or, with `set_all`, if every one does. It divides the number of pairs.
   std::uint32_t set_size = 1;
   bool set_all = false;
@@ -39,7 +39,8 @@ struct Batch {
   }
 };
 
-// The masks come in as many sets as there are counts. Adds to each the worlds of any of its masks, or of all.
+// Cuts the masks into one equal set for each count, and adds the worlds in the set's union or, with `all`,
+// intersection.
 inline void add_sets(std::span<const Mask> masks, bool all, std::span<std::uint32_t> counts) {
   const std::size_t size = masks.size() / counts.size();
   for (std::size_t set = 0; set < counts.size(); ++set) {
@@ -64,15 +65,15 @@ struct Seed {
 struct Spread {
   const Product& product;
   std::span<const Seed> seeds;  // In any order, repeats allowed.
-  std::size_t memory = 0;       // These two as in Batch.
+  std::size_t memory = 0;       // This and the next are as in Batch.
   std::function<void(double)> on_progress;
 };
 
 // What is wanted of a spread. Any may be left empty.
 struct Reductions {
-  std::span<std::uint32_t> by_node;   // The worlds in which it is reached.
-  std::span<std::uint32_t> by_world;  // The nodes that it reaches.
-  // Summed over the worlds, the nodes whose shortest matching walk has that many edges. It never ends with a 0.
+  std::span<std::uint32_t> by_node;   // The number of worlds that reach the node.
+  std::span<std::uint32_t> by_world;  // The number of nodes that the world reaches.
+  // Entry n counts the (node, world) pairs whose shortest matching walk has n edges. Trailing zeros are left out.
   std::vector<std::uint64_t>* by_level = nullptr;
 
   void clear() const {
@@ -87,8 +88,19 @@ struct Reductions {
   }
 };
 
-// Set in a count whose other bits mean nothing, because one of the output's terms is in doubt in some block.
-inline constexpr std::uint32_t kInDoubt = 0x80000000U;
+// Set in a count that may be wrong: see Term::recheck_frontiers. The other bits then mean nothing.
+inline constexpr std::uint32_t kNeedsRecheck = 0x80000000U;
+
+// Where a backend writes. At most one of the two is not empty. Masks, and counts of sets of several pairs, need a plan
+// with one output that leaves no pair to recheck.
+struct Answers {
+  // By set of pairs and then by output: the number of worlds that succeed.
+  std::span<std::uint32_t> counts;
+  // By pair: the worlds of a single block that succeed. Only the host's search for simple paths needs them.
+  std::span<Mask> masks;
+
+  bool empty() const { return counts.empty() && masks.empty(); }
+};
 
 // A backend is made for one Graph, keeps what it likes between calls, and is called by one thread at a time.
 // It throws LimitError, naming the size it needs, if a single task does not fit its memory.
@@ -99,20 +111,10 @@ class Backend {
   // For people: "cpu (2 threads, AVX3_DL)", "cuda:0 (NVIDIA H100)".
   virtual std::string name() const = 0;
 
-  // counts[pair * outputs + output] = the number of worlds in which the output succeeds. There are fewer than 2^31.
-  // With sets of several pairs, the plan has one output, no term has doubts that apply to the batch, and counts[set]
-  // is the number of worlds in which the set succeeds.
-  virtual void count(const Plan& plan, const Batch& batch, const Worlds& worlds, std::span<std::uint32_t> counts) = 0;
+  virtual void answer(const Plan& plan, const Batch& batch, const Worlds& worlds, Answers answers) = 0;
   // A closure has one output.
-  virtual void count(const Closure& closure, const Batch& batch, const Worlds& worlds,
-                     std::span<std::uint32_t> counts) = 0;
-
+  virtual void answer(const Closure& closure, const Batch& batch, const Worlds& worlds, Answers answers) = 0;
   virtual void spread(const Spread& spread, const Worlds& worlds, const Reductions& reductions) = 0;
-
-  // masks[pair] = the worlds of one block in which the only output succeeds. No term has doubts that apply to the
-  // batch. These are the only masks that leave a device, for the host's search for simple paths.
-  virtual void list_worlds(const Plan& plan, const Batch& batch, const Worlds& block, std::span<Mask> masks) = 0;
-  virtual void list_worlds(const Closure& closure, const Batch& batch, const Worlds& block, std::span<Mask> masks) = 0;
 };
 
 }  // namespace probpath

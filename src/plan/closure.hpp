@@ -18,9 +18,9 @@ namespace probpath {
 enum class Core : std::uint8_t {
   // The searches draw the masks that they need, and nothing is done for the whole graph.
   none,
-  // Any walk is proof. The sweeps settle every world with a walk through the core, so the searches keep out of it.
+  // For patterns where any walk will do. The sweeps settle all walks through the core, so the searches avoid it.
   // Hubs are taken one after another, until no candidate is left.
-  wall,
+  complete,
   // A walk may not pass through the pair's own ends, or use its hidden edge. So the sweeps keep away from the ends of
   // all the pairs, and a world succeeds if both searches reach the core. Each world takes one hub at most.
   shortcut,
@@ -32,10 +32,10 @@ struct Closure {
   std::vector<Vertex> candidates;  // For hubs, in the order to try them.
   // By node: whether the sweeps keep away from it. Empty unless the core is a shortcut.
   std::vector<std::uint8_t> ends;
-  double expected_arcs = 0;  // That one pair's search crosses in a block, to size batches with.
+  double expected_arcs = 0;  // How many one pair's search crosses in a block. Sizes batches.
   double arcs_without_core = 0;
   std::uint32_t giant_size = 0;  // The vertices that a hub must reach each way.
-  bool is_thin = false;          // Near the percolation threshold, where a search reaches a node in few worlds.
+  bool near_threshold = false;   // Near the percolation threshold, where a search reaches a node in few worlds.
 };
 
 }  // namespace probpath

@@ -1,5 +1,5 @@
-// The constants are seconds of one core, between a Zen 3's and a Zen 5's. They are fitted to the closure workloads of
-// `probpath bench`, and to its `flat` graph with probabilities from 0.11 to 0.3.
+// Estimates what a closure costs. The seconds are those of one core, between a Zen 3's and a Zen 5's. They are fitted
+// to the closure workloads of `probpath bench`, and to its `flat` graph with probabilities from 0.11 to 0.3.
 #include <algorithm>
 #include <cmath>
 
@@ -44,8 +44,8 @@ double run_trials(const GraphData& graph, std::span<const Pair> pairs, WorldSear
   return static_cast<double>(trials);
 }
 
-// Searches also grow large where there are no cycles, as among citations. A hub's core is then the hub alone, so the
-// share is 0 unless most of the vertices that lead far each way also lead back to themselves.
+// The share of the trials in which both ends reach a giant component. Searches also grow large in a graph without
+// cycles, such as citations, where a hub is useless. So it is 0 unless most far-reaching vertices lie on a cycle.
 double giant_share(const GraphData& graph, const Product& product, std::span<const Pair> pairs) {
   constexpr int kClearLead = 4;
   constexpr std::size_t kVisitsPerTry = 16;
@@ -164,12 +164,12 @@ ClosureRoute plan_closure(const GraphData& graph, const CompiledPattern& pattern
                                         hubs * kHubSeconds * std::min(nodes / 16, 24.0);
   double groups = 1;
   if (has_giant && (hides_edges || !pattern.walks_prove)) {
-    const double spare = spare_share(costs);
+    const double spare = removable_share(costs);
     groups = std::ceil(std::min(2 * pair_count / nodes / spare, 4 / spare / spare));
   }
-  const double slices = costs.is_thin() ? 16 : 4;
+  const double slices = costs.near_threshold() ? 16 : 4;
   const double pair_seconds = kSlicedPairSeconds + slices * arcs_beside_core(kBlockWorlds / slices) * kSlicedArcSeconds;
-  costs.seconds_to_find_core = sweep + (costs.is_thin() ? edges * kTabledEdgeSeconds : 0);
+  costs.seconds_to_find_core = sweep + (costs.near_threshold() ? edges * kTabledEdgeSeconds : 0);
   costs.seconds_with_core = groups * costs.seconds_to_find_core + pair_count * pair_seconds;
   route.finds_core = costs.seconds_with_core < costs.seconds;
   return route;

@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -17,9 +18,9 @@ Vertex wander(const Product& product, Pair pair, std::minstd_rand& random) {
   for (std::uint32_t steps = 1 + random() % (product.states + 2); steps > 0; --steps) {
     Vertex next = at;
     std::uint64_t arcs = 0;
-    for (const Move& move : product.moves[kForward]) {
+    for (const Move& move : product.leaving[kForward][at.state]) {
       const Adjacency& leaving = product.arcs(move);
-      const std::uint32_t degree = move.from == at.state && move.to != kBackward ? leaving.degree(at.node) : 0;
+      const std::uint32_t degree = move.to != kBackward ? leaving.degree(at.node) : 0;
       if (degree == 0) continue;
       arcs += degree;
       if (random() % arcs < degree) next = {move.to, leaving.heads[leaving.offsets[at.node] + random() % degree]};
@@ -37,7 +38,7 @@ Closure make_closure(const GraphData& graph, const ClosureRoute& route, std::spa
   Closure closure{route.product, core};
   closure.expected_arcs = core == Core::none ? route.costs.arcs : route.costs.arcs_beside_core;
   closure.arcs_without_core = route.costs.arcs;
-  closure.is_thin = route.costs.is_thin();
+  closure.near_threshold = route.costs.near_threshold();
   if (core == Core::none || route.costs.giant_share == 0) return closure;
   // The further from the threshold, the smaller the other components are.
   constexpr double kSmallestGiant = 24;
@@ -90,7 +91,7 @@ class Grouper {
         components_(weak_components(*graph.topology, route.product)),
         degrees_(graph.node_count()),
         component_arcs_(graph.node_count()),
-        spare_(spare_share(route.costs)) {
+        spare_(removable_share(route.costs)) {
     for (const Move& move : route.product.inner_moves(kForward)) {
       for (std::uint32_t node = 0; node < graph.node_count(); ++node)
         degrees_[node] += route.product.arcs(move).degree(node);
@@ -124,8 +125,9 @@ class Grouper {
   std::uint32_t end(std::uint32_t place, Side side) const { return end_of(batch_.pairs[place], side); }
   std::uint32_t component(std::uint32_t place, Side side) const { return components_[end(place, side)]; }
 
-  // Nodes get colours, so many that any two can be spared. However many the pairs, a group then holds at least all
-  // those of one pair of colours.
+  // Sorts pairs by the colours of their ends. There are so many colours that the core survives the loss of any two, so
+  // a
+  // group can always hold all the pairs with the same two colours.
   std::tuple<std::uint32_t, std::uint64_t, std::uint64_t> order_of(std::uint32_t place) const {
     const auto colours = static_cast<std::uint64_t>(std::ceil(2 / spare_)) + 1;
     const auto [low, high] =
@@ -161,7 +163,7 @@ class Grouper {
 }  // namespace
 
 Closure whole_closure(const GraphData& graph, const ClosureRoute& route, const Batch& batch) {
-  const Core core = route.walks_prove && batch.hidden_edges.empty() ? Core::wall : Core::shortcut;
+  const Core core = route.walks_prove && batch.hidden_edges.empty() ? Core::complete : Core::shortcut;
   return make_closure(graph, route, batch.pairs, route.finds_core ? core : Core::none);
 }
 
@@ -186,7 +188,7 @@ void for_each_group(const GraphData& graph, const ClosureRoute& route, const Bat
     const double share = static_cast<double>(pairs) / static_cast<double>(batch.pairs.size());
     return route.finds_core && share * route.costs.seconds >= route.costs.seconds_to_find_core ? core : Core::none;
   };
-  take(plain, if_it_pays(Core::wall, plain.size()));
+  take(plain, if_it_pays(Core::complete, plain.size()));
   if (guarded.empty()) return;
   Grouper(graph, route, batch).split(std::move(guarded), [&](std::span<const std::uint32_t> places, bool is_large) {
     take(places, is_large ? if_it_pays(Core::shortcut, places.size()) : Core::none);

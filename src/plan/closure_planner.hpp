@@ -25,11 +25,11 @@ struct ClosureCosts {
   double seconds_with_core = 0;
   double seconds_to_find_core = 0;  // Once.
 
-  bool is_thin() const { return giant_share < 0.15; }  // See Closure.
+  bool near_threshold() const { return giant_share < 0.15; }  // See Closure.
 };
 
 // The share of a giant component's arcs that can be taken away, and leave most of it standing.
-inline double spare_share(const ClosureCosts& costs) { return 0.3 * std::sqrt(costs.giant_share); }
+inline double removable_share(const ClosureCosts& costs) { return 0.3 * std::sqrt(costs.giant_share); }
 
 // How one output is answered that has no terms in the plan.
 struct ClosureRoute {
@@ -49,7 +49,7 @@ ClosureRoute plan_closure(const GraphData& graph, const CompiledPattern& pattern
 // What one thread should take to spread over the whole product in one block.
 double seconds_to_spread(const GraphData& graph, const Product& product);
 
-// For all of the batch at once. Slow if the sweeps must keep away from the ends, and those are much of the graph.
+// One closure for the whole batch. It is slow if its sweeps must avoid the pairs' ends and those are much of the graph.
 Closure whole_closure(const GraphData& graph, const ClosureRoute& route, const Batch& batch);
 
 // Cuts a batch into groups that each leave a core standing, and calls `answer(places, closure)` for each. Leaves out

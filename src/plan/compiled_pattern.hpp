@@ -17,7 +17,7 @@ struct CompiledPattern {
   std::vector<Automaton> branches;
   // A plan gives the answer. Otherwise it gives an upper bound, and a search for simple paths must follow.
   bool safe = true;
-  // Any walk between different nodes is proof, so walks through a hub are.
+  // Any matching walk between different nodes proves a path, so a search may go through a hub.
   bool walks_prove = true;
   bool loops = false;
 };

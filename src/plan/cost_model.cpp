@@ -24,7 +24,6 @@ std::vector<std::size_t> spread_by_weight(const std::vector<double>& weights) {
 
 }  // namespace
 
-// Fitted to the workloads of `probpath bench` on a Zen 3 core.
 double seconds_to_cross(double arcs, double edges, bool in_closure) {
   constexpr double kDrawSeconds = 7e-8;
   constexpr double kMostTabledEdges = 1 << 19;

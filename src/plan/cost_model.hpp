@@ -11,6 +11,8 @@
 
 namespace probpath {
 
+// This and `seconds_to_cross` are fitted to the workloads of `probpath bench` on a Zen 3 core. The cost model's other
+// constants are untuned.
 inline constexpr double kTabledArcSeconds = 3e-9;
 
 // What one thread takes to cross this many arcs in rows, among that many edges. The masks come from a table if they are

@@ -10,8 +10,8 @@
 //  - With `simple`: a self-loop; in a frontier, an arc into the task's own start, nor, when the task knows both ends,
 //    into the other end. A pair whose ends are equal has no terms at all, only `empty_word`.
 //  - A pair's hidden edges: in every join, and in the frontiers of tasks that know both ends.
-// A shared task cannot keep away from the far end of each of its pairs, so it reports when that may have mattered
-// (see Term::doubts), and the caller asks again with a plan anchored at the pair.
+// A shared task cannot avoid the far end of each of its pairs. It flags the pairs for which that may matter (see
+// Term::recheck_frontiers), and the caller *rechecks* them with a plan anchored at the pair.
 #pragma once
 
 #include <array>
@@ -93,10 +93,11 @@ constexpr Side side_of(Anchor anchor) { return anchor == Anchor::source ? kForwa
 struct Term {
   Anchor anchor = Anchor::source;
   std::vector<Join> joins;
-  // Frontiers on the anchor's side; empty when anchored at the pair. The answer is in doubt if, in some world that
-  // counts, a join succeeds and one of these holds the pair's far end. A pair with a hidden edge uses the second list.
-  std::vector<FrontierId> doubts;
-  std::vector<FrontierId> doubts_if_hidden;
+  // A pair must be rechecked if, in some world, a join succeeds and one of these frontiers holds its far end. They are
+  // on
+  // the anchor's side, and a term anchored at the pair has none. A pair with a hidden edge uses the second list.
+  std::vector<FrontierId> recheck_frontiers;
+  std::vector<FrontierId> recheck_frontiers_if_hidden;
 
   auto operator<=>(const Term&) const = default;
 };

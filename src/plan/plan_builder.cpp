@@ -1,7 +1,6 @@
 #include "plan/plan_builder.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "support/components.hpp"
@@ -16,12 +15,6 @@ template <class T>
 void sort_unique(std::vector<T>& values) {
   std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
-std::vector<Symbol> inverse_of(std::vector<Symbol> symbols, const Topology& topology) {
-  for (Symbol& symbol : symbols) symbol = topology.inverse(symbol);
-  std::ranges::sort(symbols);
-  return symbols;
 }
 
 std::string name_of(const std::vector<Symbol>& symbols, const Topology& topology) {
@@ -141,8 +134,8 @@ std::vector<Join> PlanBuilder::unite_joins(const std::vector<Join>& joins, Side 
 // For `sim{1,4} r`, the union of "exactly n edges away" is better made as "one edge from the start, or from the
 // union before": it takes fewer frontiers. Returns false, and changes nothing, unless the term has that shape.
 bool PlanBuilder::make_cumulative(Term& term) {
-  const std::vector<FrontierId> chain = term.doubts_if_hidden;  // All its frontiers.
-  if (chain.size() < 2 || (!term.doubts.empty() && term.doubts != chain)) return false;
+  const std::vector<FrontierId> chain = term.recheck_frontiers_if_hidden;  // All its frontiers.
+  if (chain.size() < 2 || (!term.recheck_frontiers.empty() && term.recheck_frontiers != chain)) return false;
   const auto inner = std::ranges::find_if(term.joins, [](const Join& join) { return join.forward != kStart; });
   if (term.joins.end() - inner != std::ssize(chain)) return false;
   const RelationId step = plan_.frontiers[kForward][chain[0]].feeds[0].relation;
@@ -154,8 +147,8 @@ bool PlanBuilder::make_cumulative(Term& term) {
   for (std::size_t i = 1; i < chain.size(); ++i) {
     inner->forward = add_frontiers(kForward, {{{kStart, step}, {inner->forward, step}}}, false);
   }
-  term.doubts_if_hidden = {inner->forward};
-  if (!term.doubts.empty()) term.doubts = term.doubts_if_hidden;
+  term.recheck_frontiers_if_hidden = {inner->forward};
+  if (!term.recheck_frontiers.empty()) term.recheck_frontiers = term.recheck_frontiers_if_hidden;
   term.joins.erase(inner + 1, term.joins.end());
   return true;
 }
@@ -203,11 +196,11 @@ Term PlanBuilder::make_term(const Automaton& automaton, const StateGroups& order
   for (StateId state = 1; state < automaton.size(); ++state) {
     if (!is_inner(state)) continue;
     const bool harmless = side == kForward ? automaton.states[state].accepting : inclusion.nonempty_words(state, 0);
-    if (plan_.simple && !harmless) term.doubts.push_back(frontier_of[state]);
-    term.doubts_if_hidden.push_back(frontier_of[state]);
+    if (plan_.simple && !harmless) term.recheck_frontiers.push_back(frontier_of[state]);
+    term.recheck_frontiers_if_hidden.push_back(frontier_of[state]);
   }
-  sort_unique(term.doubts);
-  sort_unique(term.doubts_if_hidden);
+  sort_unique(term.recheck_frontiers);
+  sort_unique(term.recheck_frontiers_if_hidden);
   if (side == kBackward || !make_cumulative(term)) term.joins = unite_joins(term.joins, side);
   return term;
 }
@@ -218,18 +211,10 @@ std::uint32_t PlanBuilder::add_term(const Term& term) {
   return entry->second;
 }
 
-std::size_t missing_adjacency_bytes(const Topology& topology, const std::vector<const Automaton*>& automata) {
-  std::set<std::vector<Symbol>> relations;
-  for (const Automaton* automaton : automata) {
-    for (const Automaton::State& state : automaton->states) {
-      for (const Transition& transition : state.transitions) {
-        relations.insert({transition.symbols, inverse_of(transition.symbols, topology)});
-      }
-    }
-  }
-  std::size_t bytes = 0;
-  for (const std::vector<Symbol>& symbols : relations) bytes += topology.adjacency_bytes(symbols);
-  return bytes;
+std::vector<Symbol> inverse_of(std::vector<Symbol> symbols, const Topology& topology) {
+  for (Symbol& symbol : symbols) symbol = topology.inverse(symbol);
+  std::ranges::sort(symbols);
+  return symbols;
 }
 
 }  // namespace probpath

@@ -69,7 +69,7 @@ class PlanBuilder {
   std::map<Term, std::uint32_t> terms_;
 };
 
-// The memory that the adjacencies for these automata would add to the graph.
-std::size_t missing_adjacency_bytes(const Topology& topology, const std::vector<const Automaton*>& automata);
+// The symbols that cross the same edges the other way, sorted.
+std::vector<Symbol> inverse_of(std::vector<Symbol> symbols, const Topology& topology);
 
 }  // namespace probpath

@@ -1,4 +1,6 @@
 // Builds every sensible term for every branch into one DAG, estimates its frontiers, and keeps the cheapest terms.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #include "plan/planner.hpp"
 
 #include <algorithm>
@@ -59,7 +61,7 @@ class Chooser {
   struct Choice {
     const Term* term = nullptr;
     double cost = INFINITY;
-    double in_doubt = 0;  // The part of that for asking again about the pairs that a shared term leaves in doubt.
+    double recheck_cost = 0;  // The part of the cost that goes to rechecks.
   };
 
   // `by_pair` is the cost of the closure route, if the pattern has one.
@@ -70,9 +72,9 @@ class Chooser {
     Choice best;
     for (const Candidate& candidate : choices) {
       const Term& term = candidate.term;
-      const double in_doubt =
-          model_.share_passed(side_of(term.anchor), settings_.hides_edges ? term.doubts_if_hidden : term.doubts);
-      const double again = in_doubt > 0 ? in_doubt * by_pair : 0;
+      const double flagged = model_.share_passed(
+          side_of(term.anchor), settings_.hides_edges ? term.recheck_frontiers_if_hidden : term.recheck_frontiers);
+      const double again = flagged > 0 ? flagged * by_pair : 0;
       const double total = cost(candidate) + again;
       if (best.term == nullptr || total < best.cost) best = {&term, total, again};
     }
@@ -206,7 +208,7 @@ Schedule make_schedule(const GraphData& graph, std::span<const CompiledPattern* 
     if (route) slowdown = std::max(slowdown, route->costs.slowdown);
     for (const Chooser::Choice& choice : chosen) {
       if (!choice.term->joins.empty()) made.terms.push_back(builder.add_term(*choice.term));
-      if (std::isfinite(choice.in_doubt)) schedule.plan_seconds += choice.in_doubt * kTabledArcSeconds;
+      if (std::isfinite(choice.recheck_cost)) schedule.plan_seconds += choice.recheck_cost * kTabledArcSeconds;
     }
   }
   const auto [outside, inside] = chooser.plan_arcs();

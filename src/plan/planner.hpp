@@ -18,10 +18,10 @@ enum class Strategy : std::uint8_t { from_source, from_target, meet, hub };
 
 struct PlanSettings {
   bool simple = true;
-  // Taken wherever it is valid, whatever it costs.
+  // If set, it is used wherever it is valid, whatever it costs.
   std::optional<Strategy> strategy;
   bool hides_edges = false;  // Most pairs have a hidden edge.
-  bool by_pair = false;      // No sweep is shared, so nothing is left in doubt.
+  bool by_pair = false;      // No sweep is shared, so no pair needs a recheck.
 };
 
 // How to answer one batch. An output that has a closure route has no terms in the plan.
@@ -30,7 +30,7 @@ struct Schedule {
   std::vector<ClosureRoute> closures;
   double plan_seconds = 0;
 
-  // What one thread of the CPU should take for one block, searches for simple paths and pairs in doubt included.
+  // What one thread of the CPU should take for one block, searches for simple paths and rechecks included.
   double seconds() const;
 };
 

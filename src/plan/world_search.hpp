@@ -1,5 +1,7 @@
 // A plain search from both ends in one world, for trying things out: what a pair will cost, and whether a vertex is a
 // hub. No answer rests on it.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #pragma once
 
 #include <algorithm>
@@ -82,8 +84,7 @@ class WorldSearch {
     Trail& trail = trails_[side];
     const auto [tail, distance] = trail.visits[trail.expanded++];
     bool met = false;
-    for (const Move& move : product_.moves[side]) {
-      if (move.from != tail.state) continue;
+    for (const Move& move : product_.leaving[side][tail.state]) {
       const Adjacency& arcs = product_.arcs(move);
       const std::span<const std::uint32_t> heads = arcs.heads.subspan(arcs.offsets[tail.node], arcs.degree(tail.node));
       if (move.to == opposite(side)) {

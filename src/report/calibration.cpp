@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/interval.hpp"
+#include "engine/engine.hpp"
 #include "report/html.hpp"
 #include "report/report.hpp"
 #include "support/text.hpp"

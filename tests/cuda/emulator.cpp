@@ -97,7 +97,7 @@ class Emulator final : public Device {
   }
 
   // Like CUB, it ignores the higher bits, and the buffer that holds the result depends on the number of passes.
-  void sort(SortBuffers& keys, SortBuffers& cargo, int bits) override {
+  void sort(SortBuffers& keys, SortBuffers& payload, int bits) override {
     const auto scratch = start_primitive();
     const std::span list = own(keys.current);
     std::vector<std::size_t> order(list.size());
@@ -106,7 +106,7 @@ class Emulator final : public Device {
     std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return rank(a) < rank(b); });
     const bool odd_passes = (bits + 7) / 8 % 2 == 1;
     permute(keys, order, odd_passes);
-    if (!cargo.current.empty()) permute(cargo, order, odd_passes);
+    if (!payload.current.empty()) permute(payload, order, odd_passes);
   }
 
  private:

@@ -76,7 +76,7 @@ class WatchedDevice final : public Device {
     ++requests_.launches;
     if (std::holds_alternative<FinishItems<AnswerTerms>>(kernel.body)) ++requests_.answer_launches;
     if (const auto* const gather = std::get_if<GatherRuns>(&kernel.body)) {
-      requests_.pushed_arcs += gather->cargo.size;
+      requests_.pushed_arcs += gather->payload.size;
       requests_.pushing_lanes += std::size_t{items} * kLanes;
     }
     inner_->launch(kernel, items);
@@ -94,7 +94,7 @@ class WatchedDevice final : public Device {
   void select(Span<const std::uint8_t> flags, Span<std::uint32_t> positions, Span<std::uint32_t> count) override {
     inner_->select(flags, positions, count);
   }
-  void sort(SortBuffers& keys, SortBuffers& cargo, int bits) override { inner_->sort(keys, cargo, bits); }
+  void sort(SortBuffers& keys, SortBuffers& payload, int bits) override { inner_->sort(keys, payload, bits); }
 
  private:
   void* try_allocate(std::size_t bytes) override {
@@ -274,7 +274,7 @@ TEST_P(Kernels, SetsOfPairsAreCombinedInEachWorld) {
             make_schedule(data, std::array{&compiled}, pairs, {.simple = false, .strategy = strategy}).plan;
         std::vector<std::uint32_t> counts(expected.size());
         backend(graph, {.piece = all ? 2U : 512U}, memory)
-            ->count(plan, {.pairs = pairs, .set_size = 3, .set_all = all}, worlds, counts);
+            ->answer(plan, {.pairs = pairs, .set_size = 3, .set_all = all}, worlds, {.counts = counts});
         EXPECT_EQ(counts, expected) << text << (all ? " from all" : " from any") << " in " << memory << " bytes";
       }
     }

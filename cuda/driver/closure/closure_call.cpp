@@ -1,9 +1,9 @@
 // Searches pairs from both ends, thousands at once, in as many blocks and with as much of a core as the device holds.
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "driver/closure/closures.hpp"
-#include "driver/device_pairs.hpp"
+#include "driver/closure/wave.hpp"
 
 namespace probpath::gpu {
 namespace {
@@ -69,20 +69,15 @@ class ClosureCall {
         batch_(batch),
         worlds_(worlds),
         finds_core_(!closure.candidates.empty()),
-        pairs_at_once_(batch.pairs.size()),
-        shape_(context, worlds, static_cast<double>(batch.pairs.size()) + core_rows(),
-               closure.expected_arcs * static_cast<double>(batch.pairs.size()) + 16 * core_rows()) {}
+        shape_(BlockShape::for_product(
+            context, worlds, static_cast<double>(batch.pairs.size()) + core_rows(),
+            closure.expected_arcs * static_cast<double>(batch.pairs.size()) + 16 * core_rows())) {}
 
-  void run(std::span<std::uint32_t> counts, std::span<Mask> masks) {
-    for (std::size_t done = 0; done < batch_.pairs.size();) {
-      const std::size_t size = std::min(pairs_at_once_, batch_.pairs.size() - done);
-      try {
-        run_pairs(done, size, counts, masks);
-        done += size;
-      } catch (const OutOfMemory& failure) {
-        shrink(size, failure);
-      }
-    }
+  void run(Answers answers) {
+    run_in_parts(
+        context_, batch_, batch_.pairs.size(),
+        [&](std::size_t first, std::size_t count) { run_pairs(first, count, answers.counts, answers.masks); },
+        [&](std::size_t count) { return shrink(count); });
   }
 
  private:
@@ -91,18 +86,10 @@ class ClosureCall {
     return finds_core_ ? 6.0 * (closure_.product.states - Product::kFirstInner) * context_.graph.node_count() : 0;
   }
 
-  // Each part of the pairs finds the core again, so that goes first if it takes more.
-  void shrink(std::size_t pairs, const OutOfMemory& failure) {
-    if (shape_.shrink(context_)) return;
-    const std::size_t sets = pairs / batch_.set_size;
-    if (finds_core_ && (sets == 1 || core_rows() > static_cast<double>(pairs))) {
-      finds_core_ = false;
-    } else if (sets > 1) {
-      context_.tuning.report(Route::split_batch);
-      pairs_at_once_ = sets / 2 * batch_.set_size;
-    } else {
-      throw too_little_memory(context_.device, failure);
-    }
+  // Every part of a batch would find the core again, so the core is given up first if it takes more than the pairs.
+  bool shrink(std::size_t pairs) {
+    if (shape_.shrink(context_)) return true;
+    return (pairs == batch_.set_size || core_rows() > static_cast<double>(pairs)) && std::exchange(finds_core_, false);
   }
 
   void run_pairs(std::size_t first, std::size_t size, std::span<std::uint32_t> counts, std::span<Mask> masks) {
@@ -115,12 +102,11 @@ class ClosureCall {
       const std::uint32_t blocks = whole.sweep().tasks.blocks;
       const auto found = Buffer<Mask>::filled(device, size * blocks);
       const Buffer<Mask> core =
-          finds_core_ ? find_core(whole.sweep(), closure_, found.span(), [&] { report(0); }) : Buffer<Mask>();
+          finds_core_ ? find_core(whole.sweep(), closure_, found.span(), [&] { progress_.report(0); }) : Buffer<Mask>();
       for (std::size_t done = 0; done < size;) {
         done += search_what_fits(whole.sweep(), done, core.span(), found.span());
-        report((static_cast<double>(first) +
-                static_cast<double>(size * first_block + done * blocks) / worlds_.block_count()) /
-               static_cast<double>(batch_.pairs.size()));
+        progress_.report(static_cast<double>(first) +
+                         static_cast<double>(size * first_block + done * blocks) / worlds_.block_count());
       }
       if (counts.empty()) return found.download(0, masks.subspan(first, size));
       launch(device, sets * blocks, CountFound{found.span(), batch_.set_size, batch_.set_all, sums.span()});
@@ -152,28 +138,21 @@ class ClosureCall {
     }
   }
 
-  // Work that is run again does not move the report backwards.
-  void report(double share) {
-    reported_ = std::max(reported_, share);
-    if (batch_.on_progress) batch_.on_progress(reported_);
-  }
-
   const Context& context_;
   const Closure& closure_;
   const Batch& batch_;
   const Worlds& worlds_;
   bool finds_core_;
-  std::size_t pairs_at_once_;
   BlockShape shape_;
   double most_anchors_ = kMaxItems;
-  double reported_ = 0;
+  RisingProgress progress_{batch_};
 };
 
 }  // namespace
 
-void search_closure(const Context& context, const Closure& closure, const Batch& batch, const Worlds& worlds,
-                    std::span<std::uint32_t> counts, std::span<Mask> masks) {
-  ClosureCall(context, closure, batch, worlds).run(counts, masks);
+void answer_closure(const Context& context, const Closure& closure, const Batch& batch, const Worlds& worlds,
+                    Answers answers) {
+  ClosureCall(context, closure, batch, worlds).run(answers);
 }
 
 }  // namespace probpath::gpu

@@ -2,7 +2,7 @@
 // those, stay on the device.
 #include <algorithm>
 
-#include "driver/closure/closures.hpp"
+#include "driver/closure/wave.hpp"
 #include "plan/world_search.hpp"
 #include "sampling/lane.hpp"
 #include "support/parallel.hpp"

@@ -1,5 +1,5 @@
 // Sweeps from seeds, and brings back only the sums of what they reach.
-#include "driver/closure/closures.hpp"
+#include "driver/closure/wave.hpp"
 
 namespace probpath::gpu {
 namespace {
@@ -50,7 +50,7 @@ void attempt(const Context& context, const BlockShape& shape, const Spread& spre
 
 void run_spread(const Context& context, const Spread& spread, const Worlds& worlds, const Reductions& reductions) {
   const double rows = 3.0 * spread.product.states * context.graph.node_count();
-  for (BlockShape shape(context, worlds, rows, 16 * rows);;) {
+  for (auto shape = BlockShape::for_product(context, worlds, rows, 16 * rows);;) {
     try {
       return attempt(context, shape, spread, worlds, reductions);
     } catch (const OutOfMemory& failure) {

@@ -1,15 +1,16 @@
 // A search in a product, for many tasks at once and one edge a round.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "driver/sweep/sweep.hpp"
-#include "plan/backend.hpp"
+#include "driver/call.hpp"
 
 namespace probpath::gpu {
 
-// What a wave must keep to, or out of: see LimitGains. `core` is by inner state, block and node.
+// Where a wave may go: see LimitGains. `core` is by inner state, block and node.
 struct Limits {
   Span<const Mask> wanted;
   Span<const Mask> core;
@@ -62,6 +63,18 @@ Span<Row> core_of(Span<Row> core, const TasksView& tasks, std::uint32_t state) {
   if (core.empty() || state < Product::kFirstInner) return {};
   const std::size_t rows = std::size_t{tasks.blocks} * tasks.nodes;
   return core.slice((state - Product::kFirstInner) * rows, rows);
+}
+
+// The core of the sweep's blocks, by inner state, block and node; empty if no world has a hub. If it is complete, adds
+// to `found` the worlds of each question that have a walk through it. Throws OutOfMemory.
+Buffer<Mask> find_core(const Sweep& sweep, const Closure& closure, Span<Mask> found,
+                       const std::function<void()>& after_hub);
+
+// The device adds in 64 bits.
+inline void download_counts(const Buffer<std::uint64_t>& sums, std::span<std::uint32_t> counts) {
+  std::vector<std::uint64_t> wide(counts.size());
+  sums.download(0, wide);
+  std::ranges::transform(wide, counts.begin(), [](std::uint64_t sum) { return static_cast<std::uint32_t>(sum); });
 }
 
 }  // namespace probpath::gpu

@@ -23,12 +23,12 @@ DeviceFrontier push(const Sweep& sweep, const DeviceFrontier& input, RelationId 
   Device& device = sweep.device;
   const ArcsView arcs = sweep.arcs(relation);
   Buffer<std::uint64_t> keys(device, arc_count);
-  Buffer<std::uint64_t> cargo(device, sweep.keys_only ? 0 : arc_count);
+  Buffer<std::uint64_t> payload(device, sweep.keys_only ? 0 : arc_count);
   launch(device, arc_count,
-         Expand{sweep.tasks, input.view(), arcs, arc_starts.span(), first_arc, keys.span(), cargo.span()});
+         Expand{sweep.tasks, input.view(), arcs, arc_starts.span(), first_arc, keys.span(), payload.span()});
   const std::uint32_t key_bits = sweep.tasks.node_bits + std::bit_width(sweep.tasks.count() - 1);
   // A node's arcs are sorted by head.
-  if (!input.one_a_task) sort(device, keys, cargo, key_bits);
+  if (!input.one_a_task) sort(device, keys, payload, key_bits);
   const RunCounts counts = count_runs(device, keys);
   DeviceFrontier output{.keys = {device, counts.runs}};
   output.rows = {device, sweep.keys_only ? 0 : counts.runs};
@@ -39,10 +39,10 @@ DeviceFrontier push(const Sweep& sweep, const DeviceFrontier& input, RelationId 
 
   output.first_free_slot = static_cast<std::uint32_t>(output.size());
   launch(device, counts.groups,
-         GatherRuns{sweep.tasks, sweep.coins, arcs.certain, input.rows.span(), keys.span(), cargo.span(),
+         GatherRuns{sweep.tasks, sweep.coins, arcs.certain, input.rows.span(), keys.span(), payload.span(),
                     counts.runs_before.span(), output.rows.span(), live.span()});
   keys = {};
-  cargo = {};
+  payload = {};
   if (output.size() > sweep.tuning.max_unfiltered) {
     filter(device, output, live);
   } else {

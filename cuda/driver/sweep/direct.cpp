@@ -1,7 +1,11 @@
-#include "driver/sweep/direct.hpp"
-
+// The route for a call whose patterns have at most three hops, and whose sweeps would be bound by their launches.
+//
+// It spells the plan out as words, which do not depend on where its terms are anchored, and answers those as terms
+// anchored at the pair would. So no pair needs a recheck.
 #include <algorithm>
 #include <set>
+
+#include "driver/sweep/answers.hpp"
 
 namespace probpath::gpu {
 namespace {
@@ -116,7 +120,7 @@ std::optional<ShortWords> plan_direct(const Context& context, std::span<const Pa
 }
 
 void answer_directly(const Context& context, const ShortWords& words, const PairsView& pairs, const CoinsView& coins,
-                     const Ledger& ledger) {
+                     const OutputAccumulator& accumulator) {
   if (words.words.empty()) return;
   context.tuning.report(Route::direct);
   std::vector<ArcsView> relations(context.plan.relations.size());
@@ -126,13 +130,13 @@ void answer_directly(const Context& context, const ShortWords& words, const Pair
     }
   }
   std::vector<DirectOutput> outputs;
-  for (const Range own : words.outputs) outputs.push_back({own, ledger.column(outputs.size())});
+  for (const Range own : words.outputs) outputs.push_back({own, accumulator.column(outputs.size())});
   Device& device = context.device;
   const auto relation_table = Buffer<ArcsView>::copy_of(device, relations);
   const auto word_table = Buffer<ShortWord>::copy_of(device, words.words);
   const auto output_table = Buffer<DirectOutput>::copy_of(device, outputs);
   launch(device, pairs.ends.size * coins.blocks.count() * outputs.size(),
-         WalkWords{pairs, coins, relation_table.span(), word_table.span(), output_table.span(), ledger.view()});
+         WalkWords{pairs, coins, relation_table.span(), word_table.span(), output_table.span(), accumulator.view()});
 }
 
 }  // namespace probpath::gpu

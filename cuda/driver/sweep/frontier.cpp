@@ -23,24 +23,24 @@ void reserve_rows(const Sweep& sweep, DeviceFrontier& frontier, std::size_t more
   frontier.rows = std::move(rows);
 }
 
-// With `keeps_gains`, leaves only the news in the rows of `addition`, and returns the keys and slots of those with any.
+// With `keeps_gains`, leaves only the new worlds in the rows of `addition`, and returns the entries that have any.
 DeviceFrontier merge(const Sweep& sweep, DeviceFrontier& total, const DeviceFrontier& addition, bool keeps_gains) {
   if (addition.empty()) return {};
   Device& device = sweep.device;
   const std::size_t groups = groups_of(addition.size());
   const Buffer<std::uint32_t> ranks(device, addition.size());
-  const Buffer<std::uint64_t> tallies(device, addition.size() + 1);
+  const Buffer<std::uint64_t> counts(device, addition.size() + 1);
   total.live = {};
   launch(device, groups,
          AbsorbEntries{total.view(), addition.view(), total.rows.span(),
-                       keeps_gains ? addition.rows.span() : Span<Mask>{}, ranks.span(), tallies.span()});
-  const MergeTally tally{sizes_to_starts(device, tallies)};
-  const std::uint32_t new_entries = tally.new_entries();
+                       keeps_gains ? addition.rows.span() : Span<Mask>{}, ranks.span(), counts.span()});
+  const MergeCounts added{sizes_to_starts(device, counts)};
+  const std::uint32_t new_entries = added.new_entries();
 
   if (!sweep.keys_only) reserve_rows(sweep, total, new_entries);
-  DeviceFrontier gains{.keys = {device, keeps_gains ? tally.gains() : 0}};
+  DeviceFrontier gains{.keys = {device, keeps_gains ? added.gains() : 0}};
   gains.slots = {device, gains.size()};
-  const MergeView view{sweep.tasks, total.view(), addition.view(), ranks.span(), tallies.span(), total.first_free_slot};
+  const MergeView view{sweep.tasks, total.view(), addition.view(), ranks.span(), counts.span(), total.first_free_slot};
   if (!sweep.keys_only && (new_entries != 0 || !gains.empty())) {
     launch(device, groups, PlaceEntries{view, total.rows.span(), gains.keys.span(), gains.slots.span()});
   }

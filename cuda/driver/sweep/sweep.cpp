@@ -52,8 +52,8 @@ std::vector<FrontierId> last_readers(const Sweep& sweep, std::span<const Frontie
   for (const Term& term : sweep.plan.terms) {
     for (const Join& join : term.joins) last[join.frontier(sweep.side())] = kNone;
     if (side_of(term.anchor) != sweep.side()) continue;
-    for (const FrontierId id : term.doubts) last[id] = kNone;
-    for (const FrontierId id : term.doubts_if_hidden) last[id] = kNone;
+    for (const FrontierId id : term.recheck_frontiers) last[id] = kNone;
+    for (const FrontierId id : term.recheck_frontiers_if_hidden) last[id] = kNone;
   }
   return last;
 }

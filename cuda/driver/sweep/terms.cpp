@@ -1,7 +1,8 @@
-#include "driver/sweep/terms.hpp"
-
+// Answers the terms of one anchor, for the questions that one sweep serves.
 #include <algorithm>
 #include <utility>
+
+#include "driver/sweep/answers.hpp"
 
 namespace probpath::gpu {
 namespace {
@@ -10,12 +11,12 @@ namespace {
 class TermTables {
  public:
   // Only the anchor's side of the meeting is read, unless the anchor is the pair.
-  TermTables(Meeting& meeting, Anchor anchor, const Ledger& ledger)
-      : meeting_(meeting), sweep_(meeting.sweeps[kForward]), ledger_(ledger) {
+  TermTables(Meeting& meeting, Anchor anchor, const OutputAccumulator& accumulator)
+      : meeting_(meeting), sweep_(meeting.sweeps[kForward]), accumulator_(accumulator) {
     const Plan& plan = sweep_.plan;
     std::vector<std::vector<Column>> columns(plan.terms.size());
     for (std::size_t output = 0; output < plan.outputs.size(); ++output) {
-      for (const std::uint32_t term : plan.outputs[output].terms) columns[term].push_back(ledger.column(output));
+      for (const std::uint32_t term : plan.outputs[output].terms) columns[term].push_back(accumulator.column(output));
     }
     for (std::size_t term = 0; term < plan.terms.size(); ++term) {
       if (plan.terms[term].anchor == anchor) add_term(plan.terms[term], columns[term]);
@@ -33,11 +34,11 @@ class TermTables {
     launch(device, questions.size(), AskQuestions{tasks, served, questions.span()});
     const auto terms = Buffer<TermEntry>::copy_of(device, terms_);
     const auto joins = Buffer<EndJoin>::copy_of(device, joins_);
-    const auto doubts = Buffer<FrontierView>::copy_of(device, doubts_);
+    const auto rechecks = Buffer<FrontierView>::copy_of(device, rechecks_);
     const auto columns = Buffer<Column>::copy_of(device, columns_);
     reduce(device, sweep_.tuning, terms.size() * questions.size(), longest_,
-           AnswerTerms{tasks, sweep_.coins, questions.span(), terms.span(), joins.span(), doubts.span(), columns.span(),
-                       met.span(), ledger_.view(), longest_ <= sweep_.tuning.piece});
+           AnswerTerms{tasks, sweep_.coins, questions.span(), terms.span(), joins.span(), rechecks.span(),
+                       columns.span(), met.span(), accumulator_.view(), longest_ <= sweep_.tuning.piece});
   }
 
  private:
@@ -54,10 +55,10 @@ class TermTables {
       }
     }
     entry.joins = range_from(first_join, joins_);
-    if (ledger_.takes_doubts()) {
-      entry.doubts = add_doubts(term.doubts, side_of(term.anchor));
+    if (accumulator_.flags_rechecks()) {
+      entry.rechecks = add_rechecks(term.recheck_frontiers, side_of(term.anchor));
       if (!sweep_.tasks.pairs.hidden_edges.empty()) {
-        entry.doubts_if_hidden = add_doubts(term.doubts_if_hidden, side_of(term.anchor));
+        entry.rechecks_if_hidden = add_rechecks(term.recheck_frontiers_if_hidden, side_of(term.anchor));
       }
     }
     const std::size_t first_column = columns_.size();
@@ -89,22 +90,22 @@ class TermTables {
                         .first_row = entry.first_met_row});
   }
 
-  Range add_doubts(std::span<const FrontierId> ids, Side side) {
-    const std::size_t first = doubts_.size();
+  Range add_rechecks(std::span<const FrontierId> ids, Side side) {
+    const std::size_t first = rechecks_.size();
     for (const FrontierId id : ids) {
       DeviceFrontier& frontier = meeting_.frontiers[side][id];
-      if (!frontier.empty()) doubts_.push_back(searchable(sweep_, frontier));
+      if (!frontier.empty()) rechecks_.push_back(searchable(sweep_, frontier));
     }
-    return range_from(first, doubts_);
+    return range_from(first, rechecks_);
   }
 
   Meeting& meeting_;
   const Sweep& sweep_;
-  const Ledger& ledger_;
+  const OutputAccumulator& accumulator_;
   std::vector<TermEntry> terms_;
   std::vector<EndJoin> joins_;
   std::vector<Bridge> bridges_;
-  std::vector<FrontierView> doubts_;
+  std::vector<FrontierView> rechecks_;
   std::vector<Column> columns_;
   std::uint32_t met_rows_ = 0;
   std::size_t longest_ = 0;
@@ -112,15 +113,15 @@ class TermTables {
 
 }  // namespace
 
-void answer_shared_terms(const Sweep& sweep, Span<const std::uint64_t> served, const Ledger& ledger) {
+void answer_shared_terms(const Sweep& sweep, Span<const std::uint64_t> served, const OutputAccumulator& accumulator) {
   const Side side = sweep.side();
   const Anchor anchor = side == kForward ? Anchor::source : Anchor::target;
   Meeting meeting{{sweep, sweep}};
   meeting.frontiers[side] = run_sweep(sweep, needed_frontiers(sweep.plan, anchor, side), start_frontier(sweep));
-  TermTables(meeting, anchor, ledger).answer(served);
+  TermTables(meeting, anchor, accumulator).answer(served);
 }
 
-void answer_pair_terms(const Sweep& forward, const Ledger& ledger) {
+void answer_pair_terms(const Sweep& forward, const OutputAccumulator& accumulator) {
   Meeting meeting{{forward, forward}};
   meeting.sweeps[kBackward].tasks.backward = true;
   const bool keys_first = prefers_keys_first(forward);
@@ -130,7 +131,7 @@ void answer_pair_terms(const Sweep& forward, const Ledger& ledger) {
     meeting.frontiers[side] = run_sweep(meeting.sweeps[side], needed, start_frontier(meeting.sweeps[side]));
   }
   if (keys_first) sweep_keys_first(meeting);
-  TermTables(meeting, Anchor::pair, ledger).answer({});
+  TermTables(meeting, Anchor::pair, accumulator).answer({});
 }
 
 }  // namespace probpath::gpu

@@ -8,12 +8,6 @@
 namespace probpath {
 namespace {
 
-Automaton checked_automaton(const Pattern& pattern, const Graph& graph) {
-  const Topology& topology = *GraphData::of(graph).topology;
-  check_labels(pattern, topology);
-  return compile(Syntax::of(pattern), topology);
-}
-
 template <class T>
 void make_room(std::vector<T>& items, std::size_t size) {
   if (size > items.size()) items.resize(2 * size);
@@ -29,48 +23,32 @@ NodeRange nodes_at(End end, const Graph& graph, const Layout& layout) {
   return {nodes.type_starts[place], nodes.type_starts[place + 1]};
 }
 
-Route::Route(const Pattern& pattern, const Graph& graph, const Layout& layout, End sought)
-    : Route(checked_automaton(pattern, graph), graph, layout, sought) {}
-
-Route::Route(const Automaton& automaton, const Graph& graph, const Layout& layout, End sought)
-    : ends(nodes_at(sought, graph, layout)), node_count(graph.node_count()) {
-  const Topology& topology = *GraphData::of(graph).topology;
-  const bool forwards = sought == End::target;
-  states.resize(automaton.size());
-  for (StateId from = 0; from < automaton.size(); ++from) {
-    states[from].starts = from == 0;
-    states[from].accepts = automaton.states[from].accepting;
-    if (!forwards) std::swap(states[from].starts, states[from].accepts);
-    for (const Transition& transition : automaton.states[from].transitions) {
-      for (const Symbol symbol : transition.symbols) {
-        const auto arcs = topology.adjacency(std::array{forwards ? symbol : topology.inverse(symbol)});
-        states[forwards ? from : transition.to].moves.push_back({arcs, forwards ? transition.to : from});
-      }
-    }
-  }
-}
-
 Route RouteMaker::make(const Graph& graph, const Layout& layout, End sought) {
-  const std::vector<Layer>& layers = GraphData::of(graph).topology->layers;
+  const GraphData& data = GraphData::of(graph);
+  const std::vector<Layer>& layers = data.topology->layers;
   const auto kind = [](const Layer& layer) { return std::pair(layer.label, layer.undirected); };
   if (automaton_.size() == 0 || !std::ranges::equal(layers, layers_, {}, kind, kind)) {
-    automaton_ = checked_automaton(pattern_, graph);
+    check_labels(pattern_, *data.topology);
+    automaton_ = compile(Syntax::of(pattern_), *data.topology);
     layers_ = layers;
   }
-  return {automaton_, graph, layout, sought};
+  return {Product(data, automaton_, false, Symbols::apart), sought == End::target ? kForward : kBackward,
+          nodes_at(sought, graph, layout), graph.node_count()};
 }
 
 std::vector<Route> routes_of(const FeatureSpec& spec, const Graph& graph, End sought) {
   const std::vector<Pattern> patterns = spec.patterns_by_class();
   std::vector<Route> routes;
   routes.reserve(patterns.size());
-  for (const Pattern& pattern : patterns) routes.emplace_back(pattern, graph, spec.layout, sought);
+  for (const Pattern& pattern : patterns) routes.push_back(RouteMaker(pattern).make(graph, spec.layout, sought));
   return routes;
 }
 
-// Whether a node is new cannot be predicted, so each is written down, and counted only if it is.
+// A branch on whether a node is new would be mispredicted. So every node is written, and only a new one is counted.
 std::span<const std::uint32_t> Reach::sweep(const Route& route, std::uint32_t anchor) {
-  const std::size_t found_state = route.states.size();
+  const Product& product = route.product;
+  const Side side = route.side;
+  const std::size_t found_state = product.states;
   seen_.resize(std::max(seen_.size(), (found_state + 1) * route.node_count));
   const auto marks_of = [&](std::size_t state) { return seen_.data() + state * route.node_count; };
   const auto is_new = [](Mark& mark) {
@@ -83,8 +61,8 @@ std::span<const std::uint32_t> Reach::sweep(const Route& route, std::uint32_t an
   make_room(queue_, found_state);
   found_.resize(std::max(found_.size(), route.node_count));
   std::uint32_t* const finds = found_.data();
-  for (std::uint32_t state = 0; state < found_state; ++state) {
-    if (!route.states[state].starts) continue;
+  for (const std::uint32_t state : product.state_of) {
+    if (side == kForward ? state != kForward : product.accepts[state] == 0) continue;
     marks_of(state)[anchor] = Mark::seen;
     queue_[queued++] = {state, anchor};
   }
@@ -94,12 +72,14 @@ std::span<const std::uint32_t> Reach::sweep(const Route& route, std::uint32_t an
   };
   for (std::size_t next = 0; next < queued; ++next) {
     const auto [state, node] = queue_[next];
-    if (route.states[state].accepts) find(node);
-    for (const Route::Move& move : route.states[state].moves) {
-      const auto heads = move.arcs->heads.subspan(move.arcs->offsets[node], move.arcs->degree(node));
+    if (side == kForward && product.accepts[state] != 0) find(node);
+    for (const Move& move : product.leaving[side][state]) {
+      if (move.is_copy) continue;
+      const Adjacency& arcs = product.arcs(move);
+      const auto heads = arcs.heads.subspan(arcs.offsets[node], arcs.degree(node));
       steps_ += heads.size();
       const std::uint32_t to = move.to;
-      if (route.states[to].moves.empty() && route.states[to].accepts) {
+      if (to == opposite(side)) {
         for (const std::uint32_t head : heads) find(head);
         continue;
       }

@@ -1,18 +1,14 @@
-// Which nodes a pattern's walks reach if every edge is present: a sweep with no worlds, and so far cheaper than a
-// count.
+// Finds the nodes that a pattern's walks reach if every edge is present. It samples no worlds, so it is cheap.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "classify/model/model.hpp"
-#include "graph/topology.hpp"
-#include "pattern/automaton.hpp"
+#include "plan/product.hpp"
 
 namespace probpath {
 
@@ -33,23 +29,10 @@ constexpr Pair pair_of(End sought, std::uint32_t anchor, std::uint32_t node) {
   return sought == End::target ? Pair{NodeId{anchor}, NodeId{node}} : Pair{NodeId{node}, NodeId{anchor}};
 }
 
-// A pattern's automaton on one graph, turned round if sources are sought.
+// A pattern on one graph, and the direction to search it in.
 struct Route {
-  struct Move {
-    std::shared_ptr<const Adjacency> arcs;
-    std::uint32_t to = 0;
-  };
-  struct State {
-    bool starts = false;
-    bool accepts = false;
-    std::vector<Move> moves;
-  };
-
-  // Throws InputError for a label that the graph lacks.
-  Route(const Pattern& pattern, const Graph& graph, const Layout& layout, End sought);
-  Route(const Automaton& automaton, const Graph& graph, const Layout& layout, End sought);
-
-  std::vector<State> states;
+  Product product;
+  Side side;
   NodeRange ends;
   std::size_t node_count;
 };
@@ -59,6 +42,7 @@ class RouteMaker {
  public:
   explicit RouteMaker(Pattern pattern) : pattern_(std::move(pattern)) {}
 
+  // Throws InputError for a label that the graph lacks.
   Route make(const Graph& graph, const Layout& layout, End sought);
 
  private:
@@ -73,14 +57,14 @@ std::vector<Route> routes_of(const FeatureSpec& spec, const Graph& graph, End so
 // One thread's scratch memory for sweeps.
 class alignas(128) Reach {
  public:
-  // The route's `ends` that it reaches, but for the anchor: each once, in no order. Valid until the next call.
+  // Those of the route's `ends` that the anchor reaches, without itself, in no order. Valid until the next call.
   std::span<const std::uint32_t> sweep(const Route& route, std::uint32_t anchor);
 
   // The arcs that all its sweeps have looked at.
   std::uint64_t steps() const { return steps_; }
 
  private:
-  // Not a character type, or each store might change any other variable.
+  // An enum, because the compiler must assume that a store to a plain byte changes any other variable.
   enum class Mark : std::uint8_t { unseen, seen };
   struct Visit {
     std::uint32_t state;

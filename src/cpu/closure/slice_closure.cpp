@@ -1,18 +1,20 @@
 // Finds each slice's core, and then searches the pairs beside it.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #include <algorithm>
 #include <atomic>
 #include <memory>
 
-#include "cpu/closure/closures.hpp"
 #include "cpu/closure/slice_search.hpp"
+#include "cpu/searches.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
 
 namespace probpath::cpu {
 namespace {
 
-// Rows search the whole graph for about what the slices together take for a fourth of it. A pair gets that far if no
-// core helps it, as when its ends lie in two giants and the core is a shortcut.
+// A search in rows crosses the whole graph in about the time that all the slices take for a quarter of it. A search
+// grows that large only if no core helps it, as when its ends lie in two giant components and the core is a shortcut.
 std::size_t most_sliced_arcs(const Product& product) {
   constexpr double kAlwaysAllowed = 4096;
   return static_cast<std::size_t>(kAlwaysAllowed + product.inner_arcs() / 4);
@@ -24,13 +26,12 @@ class SliceRun {
  public:
   using Bits = Word<kWidth>;
 
-  SliceRun(const GraphData& graph, const Kernels& kernels, const Closure& closure, const Batch& batch, Ledger& ledger)
-      : closure_(closure),
-        batch_(batch),
-        ledger_(ledger),
-        masks_(graph, closure.product, kernels),
-        core_(graph, closure, masks_, batch.pairs.size()),
-        found_(batch.pairs.size()) {}
+  SliceRun(const ClosureJob& job, MemoryBudget& budget)
+      : job_(job),
+        budget_(budget),
+        masks_(job.graph, job.closure.product, job.kernels),
+        core_(job.graph, job.closure, masks_, job.batch.pairs.size()),
+        found_(job.batch.pairs.size()) {}
 
   static std::size_t bytes_for(const GraphData& graph, const Product& product, std::size_t pairs) {
     return SliceMasks<kWidth>::bytes_for(graph, product) + SliceCore<kWidth>::bytes_for(graph, product) +
@@ -40,21 +41,21 @@ class SliceRun {
   // For each pair, the worlds that succeed. It flags the pairs that are too large, and skips those.
   std::span<const Bits> run(const Slice<kWidth>& slice, std::span<std::atomic<bool>> too_large,
                             ProgressCounter& progress) {
-    const Product& product = closure_.product;
+    const Product& product = job_.closure.product;
     const Bits valid = slice.valid();
     masks_.turn_to(slice);
     std::ranges::fill(found_, Bits{});
     core_.restart(valid);
-    while (core_.grow() && core_.is_wall()) {
+    while (core_.grow() && core_.is_complete()) {
       progress.add(0);  // The caller may want to stop.
       for_each_pair(nullptr, [&](auto& search, std::size_t place, const Rules& rules) {
-        found_[place] |= search.through_hub(batch_.pairs[place], rules);
+        found_[place] |= search.through_hub(job_.batch.pairs[place], rules);
         return true;
       });
     }
     const std::size_t most_arcs = most_sliced_arcs(product);
     for_each_pair(&progress, [&](auto& search, std::size_t place, const Rules& rules) {
-      const Pair pair = batch_.pairs[place];
+      const Pair pair = job_.batch.pairs[place];
       if (pair.source == pair.target && (product.plan.simple || product.empty_word)) {
         found_[place] = product.empty_word ? valid : Bits{};
       } else if (!too_large[place]) {
@@ -73,37 +74,34 @@ class SliceRun {
   void for_each_pair(ProgressCounter* progress, const Body& body) {
     constexpr std::size_t kPairsPerTask = 256;
     parallel_for(found_.size(), kPairsPerTask, [&](std::size_t begin, std::size_t end) {
-      SliceSearch<kWidth> search(closure_, masks_, core_, ledger_);
+      SliceSearch<kWidth> search(job_.closure, masks_, core_, budget_);
       std::size_t done = 0;
       for (std::size_t place = begin; place < end; ++place) {
-        const Pair pair = batch_.pairs[place];
-        search.prefetch(batch_.pairs.subspan(place + 1));
-        const Rules rules = Rules::between(closure_.product.plan.simple, end_of(pair, kForward),
-                                           end_of(pair, kBackward), batch_.hidden(place));
-        done += body(search, place, rules) ? 1 : 0;
+        search.prefetch(job_.batch.pairs.subspan(place + 1));
+        done += body(search, place, job_.rules(place)) ? 1 : 0;
       }
       if (progress != nullptr) progress->add(done);
     });
   }
 
-  const Closure& closure_;
-  const Batch& batch_;
-  Ledger& ledger_;
+  const ClosureJob& job_;
+  MemoryBudget& budget_;
   SliceMasks<kWidth> masks_;
   SliceCore<kWidth> core_;
   std::vector<Bits> found_;
 };
 
 template <std::size_t kWidth>
-std::optional<std::vector<std::uint32_t>> search_at_width(const GraphData& graph, const Kernels& kernels,
-                                                          const Closure& closure, const Batch& batch,
-                                                          const Worlds& worlds, std::span<std::uint32_t> counts,
-                                                          std::span<Mask> masks) {
-  const std::size_t bytes = SliceRun<kWidth>::bytes_for(graph, closure.product, batch.pairs.size());
+std::optional<std::vector<std::uint32_t>> search_at_width(const ClosureJob& job) {
+  const Batch& batch = job.batch;
+  const Worlds& worlds = job.worlds;
+  const std::span<std::uint32_t> counts = job.answers.counts;
+  const std::span<Mask> masks = job.answers.masks;
+  const std::size_t bytes = SliceRun<kWidth>::bytes_for(job.graph, job.closure.product, batch.pairs.size());
   // The rest is for the pairs' searches.
   const auto workers = static_cast<unsigned>(std::min<std::size_t>(thread_count(), batch.memory / 4 * 3 / (bytes + 1)));
   if (workers == 0) return std::nullopt;
-  Ledger ledger(batch.memory - workers * bytes);
+  MemoryBudget budget(batch.memory - workers * bytes);
   const std::uint32_t slices = Slice<kWidth>::count(worlds);
   ProgressCounter progress(batch.on_progress, batch.pairs.size() * slices);
   std::ranges::fill(counts, 0);
@@ -112,7 +110,7 @@ std::optional<std::vector<std::uint32_t>> search_at_width(const GraphData& graph
   std::vector<std::atomic<bool>> too_large(batch.pairs.size());
   try {
     parallel_workers(workers, slices, [&](unsigned worker, std::size_t nth) {
-      if (!runs[worker]) runs[worker] = std::make_unique<SliceRun<kWidth>>(graph, kernels, closure, batch, ledger);
+      if (!runs[worker]) runs[worker] = std::make_unique<SliceRun<kWidth>>(job, budget);
       const auto slice = Slice<kWidth>::of(worlds, nth);
       const auto found = runs[worker]->run(slice, too_large, progress);
       for (std::size_t place = 0; place < masks.size(); ++place) slice.write(found[place], masks[place]);
@@ -131,14 +129,11 @@ std::optional<std::vector<std::uint32_t>> search_at_width(const GraphData& graph
 
 }  // namespace
 
-std::optional<std::vector<std::uint32_t>> search_in_slices(const GraphData& graph, const Kernels& kernels,
-                                                           const Closure& closure, const Batch& batch,
-                                                           const Worlds& worlds, std::span<std::uint32_t> counts,
-                                                           std::span<Mask> masks) {
-  if (!closure.is_thin && prefers_wide_slices(worlds, thread_count())) {
-    if (auto left = search_at_width<kWide>(graph, kernels, closure, batch, worlds, counts, masks)) return left;
+std::optional<std::vector<std::uint32_t>> search_in_slices(const ClosureJob& job) {
+  if (!job.closure.near_threshold && prefers_wide_slices(job.worlds, thread_count())) {
+    if (auto left = search_at_width<kWide>(job)) return left;
   }
-  return search_at_width<kNarrow>(graph, kernels, closure, batch, worlds, counts, masks);
+  return search_at_width<kNarrow>(job);
 }
 
 }  // namespace probpath::cpu

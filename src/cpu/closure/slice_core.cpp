@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/closure/slice_core.hpp"
 
 #include <algorithm>
@@ -9,11 +10,12 @@
 namespace probpath::cpu {
 namespace {
 
-// The share of a sweep that costs the pairs' searches about as much to do without as one more pass would.
+// The share of its worlds that a sweep may leave unreached. Making up for that share costs the pairs' searches about as
+// much as one more pass would cost.
 double slack_for(const Closure& closure, std::size_t pairs, double worlds) {
   constexpr double kArcsToMakeUp = 16;  // For each pair and world.
   constexpr double kMostSlack = 0.1;
-  if (closure.is_thin) return 0;
+  if (closure.near_threshold) return 0;
   return std::min(kMostSlack, closure.product.inner_arcs() / (kArcsToMakeUp * worlds * static_cast<double>(pairs)));
 }
 
@@ -69,15 +71,15 @@ bool SliceCore<kWidth>::grow() {
     for (const Side side : kSides) sweep_.seed({swept_state(state, side), node}, hubs_[nth]);
   }
   hubs_.clear();
-  // A world whose sweep is late looks as if it had another hub, so the sweep goes on until that is clear.
+  // A world that is not fully swept can seem to have a second hub. So the sweep goes on until it ends or none does.
   const auto cursors = cursors_;
   double slack = rounds_ == 1 ? slack_ : 0;
   do {
-    is_whole_ = sweep_.run(slack);
+    has_converged_ = sweep_.run(slack);
     slack /= 8;
     cursors_ = cursors;
-    if (closure_.core == Core::wall) pick_hubs();
-  } while (!is_whole_ && has_hubs());
+    if (closure_.core == Core::complete) pick_hubs();
+  } while (!has_converged_ && has_hubs());
   return true;
 }
 

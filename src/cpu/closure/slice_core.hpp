@@ -27,8 +27,8 @@ class SliceCore {
   bool grow();
 
   bool empty() const { return rounds_ == 0; }
-  // With only one hub in each world the last passes of a sweep do not pay, and what it has found serves as a shortcut.
-  bool is_wall() const { return closure_.core == Core::wall && is_whole_; }
+  // False also if the sweep stopped early, as it does when each world has one hub. The core is then used as a shortcut.
+  bool is_complete() const { return closure_.core == Core::complete && has_converged_; }
 
   // The worlds in which a walk joins the vertex to the latest hub, when it travels on that side.
   const Bits& meets_hub(Side side, Vertex vertex) const { return sweep_.reached()[place_of(vertex) + opposite(side)]; }
@@ -60,7 +60,7 @@ class SliceCore {
   double slack_;
   Bits worlds_{};
   std::size_t rounds_ = 0;
-  bool is_whole_ = true;
+  bool has_converged_ = true;
   std::array<std::uint32_t, Bits::kWorlds> cursors_{};  // By world: its next candidate.
 };
 

@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/closure/slice_search.hpp"
 
 #include <algorithm>
@@ -6,20 +7,15 @@ namespace probpath::cpu {
 
 template <std::size_t kWidth>
 SliceSearch<kWidth>::SliceSearch(const Closure& closure, const SliceMasks<kWidth>& masks, const SliceCore<kWidth>& core,
-                                 Ledger& ledger)
-    : closure_(closure), masks_(masks), core_(core), share_(ledger) {
-  for (const Side side : kSides) {
-    fronts_[side].moves.resize(closure.product.states);
-    for (const Move& move : closure.product.moves[side]) fronts_[side].moves[move.from].push_back(move);
-  }
-}
+                                 MemoryBudget& budget)
+    : closure_(closure), masks_(masks), core_(core), share_(budget) {}
 
 template <std::size_t kWidth>
 void SliceSearch<kWidth>::prefetch(std::span<const Pair> coming) const {
   constexpr std::uint32_t kMostFetched = 24;
   if (coming.size() < 3) return;
   for (const Side side : kSides) {
-    for (const Move& move : fronts_[side].moves[side]) {
+    for (const Move& move : closure_.product.leaving[side][side]) {
       if (move.to == opposite(side)) continue;
       const Adjacency& arcs = closure_.product.arcs(move);
       __builtin_prefetch(&arcs.offsets[end_of(coming[2], side)]);
@@ -90,7 +86,7 @@ std::size_t SliceSearch<kWidth>::list_arcs(Side side, const Bits& open, const Ru
     front.entries[entry].worlds &= open & ~front.in_core;
     if (!front.entries[entry].worlds.any()) continue;
     const auto [state, tail] = front.entries[entry].vertex;
-    for (const Move& move : front.moves[state]) {
+    for (const Move& move : closure_.product.leaving[side][state]) {
       const Adjacency& arcs = closure_.product.arcs(move);
       std::span<const std::uint32_t> heads = arcs.heads.subspan(arcs.offsets[tail], arcs.degree(tail));
       if (move.to == opposite(side)) {
@@ -131,7 +127,7 @@ Word<kWidth> SliceSearch<kWidth>::advance(Side side, const Bits& open, const Rul
     if (arcs_[nth].head.state == opposite(side)) {
       met_ |= std::exchange(crossed_[nth], {});
     } else if (!core_.empty()) {
-      if (core_.is_wall()) {
+      if (core_.is_complete()) {
         crossed_[nth] &= ~core_.at(arcs_[nth].head);
       } else {
         front.in_core |= crossed_[nth] & core_.meets_hub(side, arcs_[nth].head);
@@ -166,7 +162,7 @@ void SliceSearch<kWidth>::measure(Side side) {
   Front& front = fronts_[side];
   front.arcs_ahead = 0;
   for (const Entry& entry : front.entries) {
-    for (const Move& move : front.moves[entry.vertex.state]) {
+    for (const Move& move : closure_.product.leaving[side][entry.vertex.state]) {
       if (move.to == opposite(side)) continue;
       const Adjacency& arcs = closure_.product.arcs(move);
       const std::uint32_t first = arcs.offsets[entry.vertex.node];

@@ -17,9 +17,10 @@ class SliceSearch {
  public:
   using Bits = Word<kWidth>;
 
-  SliceSearch(const Closure& closure, const SliceMasks<kWidth>& masks, const SliceCore<kWidth>& core, Ledger& ledger);
+  SliceSearch(const Closure& closure, const SliceMasks<kWidth>& masks, const SliceCore<kWidth>& core,
+              MemoryBudget& budget);
 
-  // The worlds in which a walk through the core's latest hub joins the pair. Only for a wall.
+  // The worlds in which a walk through the core's latest hub joins the pair. Only for a complete core.
   Bits through_hub(Pair pair, const Rules& rules);
   // Those of the wanted worlds in which the pair succeeds, unless that takes more than `most_arcs`.
   std::optional<Bits> answer(Pair pair, const Bits& wanted, const Rules& rules, std::size_t most_arcs);
@@ -33,8 +34,7 @@ class SliceSearch {
     Vertex vertex;
   };
   struct Front {
-    Bits in_core{};                        // The worlds in which it has reached a shortcut, and need not go on.
-    std::vector<std::vector<Move>> moves;  // By the state that they leave.
+    Bits in_core{};  // The worlds in which it has reached a shortcut, and need not go on.
     std::vector<Entry> entries;
     std::size_t arcs_ahead = 0;
     std::uint32_t far_end = 0;
@@ -59,7 +59,7 @@ class SliceSearch {
   const Closure& closure_;
   const SliceMasks<kWidth>& masks_;
   const SliceCore<kWidth>& core_;
-  Ledger::Share share_;
+  MemoryBudget::Share share_;
   std::vector<Arc> arcs_;
   std::vector<std::uint32_t> edges_;
   std::vector<Bits> crossed_;  // The worlds in which each arc is.

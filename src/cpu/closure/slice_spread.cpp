@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
-#include "cpu/closure/closures.hpp"
 #include "cpu/closure/slice_sweep.hpp"
+#include "cpu/searches.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
 

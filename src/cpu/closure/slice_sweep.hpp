@@ -28,8 +28,8 @@ class SliceSweep {
   void restart(std::span<const Bits> closed = {});
   void seed(Vertex vertex, const Bits& worlds);
 
-  // Until nothing grows, and then returns true. It may stop when about the share `slack` of its worlds is still to
-  // come.
+  // Sweeps until nothing grows, and returns true; or stops with about the share `slack` still to reach, and returns
+  // false.
   bool run(double slack = 0);
   // Crosses exactly one more edge. Returns whether anything grew.
   bool step();

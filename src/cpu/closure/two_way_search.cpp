@@ -2,8 +2,7 @@
 #include <atomic>
 #include <memory>
 
-#include "cpu/closure/closures.hpp"
-#include "cpu/mask_store.hpp"
+#include "cpu/searches.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
 
@@ -92,38 +91,32 @@ Mask TwoWaySearch::advance(Side side, std::uint32_t far_end, const Mask& open, c
 }
 
 // The threads share out the pairs, and with few of those the blocks too.
-void search_with(unsigned threads, std::size_t table_budget, const GraphData& graph, const Kernels& kernels,
-                 const Closure& closure, const Batch& batch, std::span<const std::uint32_t> places,
-                 const Worlds& worlds, std::span<std::uint32_t> counts, std::span<Mask> masks) {
-  constexpr std::size_t kPairsPerThread = 16;
-  const std::size_t pairs = places.size();
-  const unsigned teams = pairs < kPairsPerThread * threads ? std::min(threads, worlds.block_count()) : 1;
-  Plan plan = closure.product.plan;
-  plan.expected_crossings = closure.arcs_without_core * static_cast<double>(pairs);
-  std::vector<MaskStore> stores(teams, MaskStore(graph, kernels));
-  std::size_t table_bytes = 0;
-  for (MaskStore& store : stores) table_bytes += store.choose(plan, table_budget / teams);
-  Ledger ledger(batch.memory - table_bytes);
-  ProgressCounter progress(batch.on_progress, pairs * worlds.block_count());
-  if (masks.empty()) {
-    for (const std::uint32_t place : places) counts[place] = 0;
+void search_within(MemoryBudget& budget, const ClosureJob& job, std::span<const std::uint32_t> places) {
+  const unsigned threads = budget.threads(thread_count());
+  const std::uint32_t blocks = job.worlds.block_count();
+  const unsigned teams = places.size() < kPairsPerThread * threads ? std::min(threads, blocks) : 1;
+  Plan plan = job.closure.product.plan;
+  plan.expected_crossings = job.closure.arcs_without_core * static_cast<double>(places.size());
+  std::vector<MaskStore> stores(teams, MaskStore(job.graph, job.kernels));
+  for (MaskStore& store : stores) budget.set_aside(store.choose(plan, budget.for_speed(job.batch.memory / 2 / teams)));
+  ProgressCounter progress(job.batch.on_progress, places.size() * blocks);
+  const Answers& answers = job.answers;
+  if (answers.masks.empty()) {
+    for (const std::uint32_t place : places) answers.counts[place] = 0;
   }
-  parallel_workers(teams, worlds.block_count(), [&](unsigned team, std::size_t nth) {
-    const Block block = worlds.block(static_cast<std::uint32_t>(nth));
-    const Context context = stores[team].context(plan, block, ledger);
+  parallel_workers(teams, blocks, [&](unsigned team, std::size_t nth) {
+    const Block block = job.worlds.block(static_cast<std::uint32_t>(nth));
+    const Context context = stores[team].context(plan, block, budget);
     const Mask valid = Mask::first(block.worlds);
     std::vector<std::unique_ptr<TwoWaySearch>> searches(threads / teams);
-    parallel_workers(threads / teams, pairs, [&](unsigned worker, std::size_t job) {
-      const std::uint32_t place = places[job];
-      if (!searches[worker]) searches[worker] = std::make_unique<TwoWaySearch>(context, closure.product);
-      const Pair pair = batch.pairs[place];
-      const Mask found = searches[worker]->answer(
-          pair, valid,
-          Rules::between(plan.simple, end_of(pair, kForward), end_of(pair, kBackward), batch.hidden(place)));
-      if (masks.empty()) {
-        std::atomic_ref(counts[place]) += found.count();
+    parallel_workers(threads / teams, places.size(), [&](unsigned worker, std::size_t task) {
+      const std::uint32_t place = places[task];
+      if (!searches[worker]) searches[worker] = std::make_unique<TwoWaySearch>(context, job.closure.product);
+      const Mask found = searches[worker]->answer(job.batch.pairs[place], valid, job.rules(place));
+      if (answers.masks.empty()) {
+        std::atomic_ref(answers.counts[place]) += found.count();
       } else {
-        masks[place] = found;
+        answers.masks[place] = found;
       }
       progress.add(1);
     });
@@ -132,18 +125,10 @@ void search_with(unsigned threads, std::size_t table_budget, const GraphData& gr
 
 }  // namespace
 
-void search_in_rows(const GraphData& graph, const Kernels& kernels, const Closure& closure, const Batch& batch,
-                    std::span<const std::uint32_t> places, const Worlds& worlds, std::span<std::uint32_t> counts,
-                    std::span<Mask> masks) {
-  try {
-    search_with(thread_count(), batch.memory / 2, graph, kernels, closure, batch, places, worlds, counts, masks);
-  } catch (const MemoryShortfall&) {
-    try {
-      search_with(1, 0, graph, kernels, closure, batch, places, worlds, counts, masks);
-    } catch (const MemoryShortfall& shortfall) {
-      throw MemoryShortfall(4 * shortfall.needed, batch.memory);  // It failed before it was whole.
-    }
-  }
+void search_in_rows(const ClosureJob& job, std::span<const std::uint32_t> places) {
+  MemoryBudget::run(
+      job.batch.memory, [&](MemoryBudget& budget) { search_within(budget, job, places); },
+      [](std::size_t reached) { return 4 * reached; });
 }
 
 }  // namespace probpath::cpu

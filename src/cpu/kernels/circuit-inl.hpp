@@ -34,7 +34,7 @@ struct CircuitPort {
   std::uint8_t* touched = task.touched;
   std::int64_t weight = task.job.weight;
   std::uint32_t wanted_coins = task.graph.wanted_coins();
-  CoinTally tally = task.tally;
+  CoinStatistic statistic = task.statistic;
   bool tabled = table != nullptr;
 
   HWY_INLINE Bits mask(std::uint32_t coin) const {
@@ -130,7 +130,7 @@ HWY_NOINLINE inline std::uint32_t search_unsafe(const CircuitTask& task) {
   const CircuitSearch search(port);
   SimplePaths paths(port, search);
   const Mask worlds = Mask::first(task.block.worlds);
-  const Mask found = paths.among(worlds, task.tally == CoinTally::pivotal);
+  const Mask found = paths.among(worlds, task.statistic == CoinStatistic::pivotal);
   search.add_up(load(worlds), load(found), [&](const Bits& flipped) PROBPATH_VISIT {
     Mask some;
     store(flipped, some);

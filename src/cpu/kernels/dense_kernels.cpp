@@ -203,15 +203,15 @@ void gather(const DenseArcs& entering, std::span<const DenseHops> hops, const Ha
   fetch(wanted.slots);
 }
 
-void fold(std::span<const Share> shares, const HalfMask* terms, CarriedHalves carried, std::uint32_t* counts,
-          std::uint32_t* listed) {
-  for (const Share& share : shares) {
-    HalfBits bits = share.first ? no_worlds() : load_words<kHalfVectors>(carried[share.slot]);
-    for (const std::uint32_t term : share.terms) bits = bits | load(terms[term]);
-    if (!share.last) {
-      store_words(bits, carried[share.slot]);
+void fold(std::span<const Contribution> contributions, const HalfMask* terms, CarriedHalves carried,
+          std::uint32_t* counts, std::uint32_t* listed) {
+  for (const Contribution& contribution : contributions) {
+    HalfBits bits = contribution.first ? no_worlds() : load_words<kHalfVectors>(carried[contribution.slot]);
+    for (const std::uint32_t term : contribution.terms) bits = bits | load(terms[term]);
+    if (!contribution.last) {
+      store_words(bits, carried[contribution.slot]);
     } else if (counts != nullptr) {
-      counts[share.output] += count(bits);
+      counts[contribution.output] += count(bits);
     } else {
       store_words(bits, listed);
     }

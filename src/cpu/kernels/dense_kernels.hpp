@@ -1,4 +1,4 @@
-// The loops of dense_pass.hpp, compiled once for each instruction set. Their arcs are tabled or certain.
+// The loops of dense_pass.cpp, compiled once for each instruction set. Their arcs are tabled or certain.
 #pragma once
 
 #include <array>
@@ -67,8 +67,8 @@ struct DenseKernels {
                  std::span<HalfMask> found, CarriedHalves wanted);
 
   // Kernels::fold for one half of the masks.
-  void (*fold)(std::span<const Share> shares, const HalfMask* terms, CarriedHalves carried, std::uint32_t* counts,
-               std::uint32_t* listed);
+  void (*fold)(std::span<const Contribution> contributions, const HalfMask* terms, CarriedHalves carried,
+               std::uint32_t* counts, std::uint32_t* listed);
 };
 
 }  // namespace probpath::cpu

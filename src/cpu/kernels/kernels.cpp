@@ -34,14 +34,15 @@ void clear(std::span<Mask> masks) {
   for (Mask& mask : masks) store(filled(0), mask);
 }
 
-void fold(std::span<const Share> shares, const Mask* terms, Mask* carried, std::uint32_t* counts, Mask* listed) {
-  for (const Share& share : shares) {
-    Bits bits = share.first ? filled(0) : load(carried[share.slot]);
-    for (const std::uint32_t term : share.terms) bits = bits | load(terms[term]);
-    if (!share.last) {
-      store(bits, carried[share.slot]);
+void fold(std::span<const Contribution> contributions, const Mask* terms, Mask* carried, std::uint32_t* counts,
+          Mask* listed) {
+  for (const Contribution& contribution : contributions) {
+    Bits bits = contribution.first ? filled(0) : load(carried[contribution.slot]);
+    for (const std::uint32_t term : contribution.terms) bits = bits | load(terms[term]);
+    if (!contribution.last) {
+      store(bits, carried[contribution.slot]);
     } else if (counts != nullptr) {
-      counts[share.output] += count(bits);
+      counts[contribution.output] += count(bits);
     } else {
       store(bits, *listed);
     }

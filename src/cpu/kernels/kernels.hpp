@@ -1,4 +1,5 @@
 // The loops that touch masks, compiled once for each instruction set. Everything that calls them is compiled once.
+// Their tile sizes and prefetch distances are untuned: no comparison with other values is recorded.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +33,7 @@ struct Gather {
 };
 
 // The terms of an output that one pass finds. Between passes, their OR waits in a slot of the pair's carried masks.
-struct Share {
+struct Contribution {
   static constexpr std::uint32_t kNoSlot = 0xFFFFFFFFU;
 
   std::uint32_t output = 0;
@@ -49,7 +50,7 @@ struct CircuitTask {
 
   const CircuitGraph& graph;
   const CircuitJob& job;
-  CoinTally tally;
+  CoinStatistic statistic;
   Block block;
   std::uint64_t max_steps;
   const Mask* table;  // By coin. Null if masks are drawn.
@@ -128,7 +129,8 @@ struct Kernels {
   void (*clear)(std::span<Mask> masks);
 
   // Folds one pair's terms into its outputs: adds to counts[output] or, with no counts, writes the one mask.
-  void (*fold)(std::span<const Share> shares, const Mask* terms, Mask* carried, std::uint32_t* counts, Mask* listed);
+  void (*fold)(std::span<const Contribution> contributions, const Mask* terms, Mask* carried, std::uint32_t* counts,
+               Mask* listed);
 
   // The masks of the coins from `first_coin` on.
   void (*draw_coins)(const CircuitGraph& graph, const Block& block, std::size_t first_coin, std::span<Mask> masks);

@@ -1,10 +1,14 @@
-#include "cpu/sweep/batch_run.hpp"
-
+// Runs a plan on a batch in up to three passes, one for each anchor. An output with terms in several passes carries its
+// mask from each to the next, so the batch is cut into parts whose carried masks fit the memory.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #include <algorithm>
+#include <deque>
 #include <memory>
 
-#include "cpu/sweep/dense_pass.hpp"
+#include "cpu/searches.hpp"
 #include "cpu/sweep/pair_search.hpp"
+#include "cpu/sweep/passes.hpp"
 #include "cpu/sweep/sweeper.hpp"
 #include "support/parallel.hpp"
 
@@ -66,7 +70,7 @@ class SparsePass {
         context_.kernels.clear(found);
         if (job_.has_paths(item.pair)) {
           join_last_hops(gathers, item, items[std::min(i + 1, end - 1)]);
-          mark_doubts(sweeper, item, found);
+          flag_rechecks(sweeper, item, found);
         }
         deliver(item, found);
       }
@@ -90,11 +94,11 @@ class SparsePass {
     }
   }
 
-  void mark_doubts(const Sweeper& sweeper, const Item& item, std::span<const Mask> found) const {
+  void flag_rechecks(const Sweeper& sweeper, const Item& item, std::span<const Mask> found) const {
     const std::uint32_t far_end = end_of(item.pair, opposite(side_of(pass_.anchor)));
     if (std::ranges::none_of(pass_.frontiers, [&](FrontierId id) { return sweeper.computed(id).find(far_end) != 0; }))
       return;
-    job_.mark_doubts(item, [&](FrontierId id, std::uint32_t term) {
+    job_.flag_rechecks(item, [&](FrontierId id, std::uint32_t term) {
       return (sweeper.computed(id).at(far_end) & found[term]).any();
     });
   }
@@ -110,7 +114,7 @@ class SparsePass {
 
   void deliver(const Item& item, std::span<Mask> found) const {
     found.back() = item.pair.source == item.pair.target ? job_.worlds : Mask::none();
-    context_.kernels.fold(job_.shares(item), found.data(), job_.carried(item).data(), job_.counts(item).data(),
+    context_.kernels.fold(job_.contributions(item), found.data(), job_.carried(item).data(), job_.counts(item).data(),
                           job_.listed(item));
   }
 
@@ -119,75 +123,105 @@ class SparsePass {
   const Context& context_;
 };
 
-}  // namespace
-
-BatchRun::BatchRun(const Plan& plan, const Batch& batch, std::uint32_t node_count, Tables tables)
-    : plan_(plan),
-      batch_(batch),
-      node_count_(node_count),
-      tables_(tables),
-      passes_(passes_of(plan)),
-      carried_(carried_slots(passes_)) {
-  for (const Pass& pass : passes_) {
+// What one thread is expected to need.
+std::size_t expected_thread_bytes(const Plan& plan, std::span<const Pass> passes, std::uint32_t node_count) {
+  std::size_t most = 0;
+  for (const Pass& pass : passes) {
     std::size_t bytes = 0;
     for (const Side side : kSides) {
-      for (const FrontierId id : needed_frontiers(plan_, pass.anchor, side))
-        bytes += RowTable::bytes_for(plan_.frontiers[side][id].expected_nodes, node_count_);
+      for (const FrontierId id : needed_frontiers(plan, pass.anchor, side))
+        bytes += RowTable::bytes_for(plan.frontiers[side][id].expected_nodes, node_count);
     }
-    worker_bytes_ = std::max(worker_bytes_, bytes);
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+// A batch cut into parts, and the memory in which they carry their masks.
+struct Parts {
+  Parts(const Plan& plan, const Batch& batch, std::span<const Pass> passes, std::uint32_t node_count,
+        std::size_t carry_bytes)
+      : slots(carried_slots(passes)), items(batch.pairs.size()) {
+    const std::size_t pairs = items.size();
+    const std::size_t part_size =
+        slots == 0 ? pairs : std::min(kSmallestPart + carry_bytes / (slots * sizeof(Mask)), pairs);
+    for (std::uint32_t index = 0; index < pairs; ++index) items[index] = {batch.pairs[index], index, 0, 0};
+    // Sorted by source, the parts repeat only the sweeps from targets.
+    if (slots != 0) items = sorted_by_end(items, kForward, node_count);
+    for (std::size_t i = 0; i < pairs; ++i) items[i].place = static_cast<std::uint32_t>(i % part_size);
+    std::size_t places = 0;
+    for (std::size_t first = 0; first < pairs; first += part_size) {
+      const auto own = std::span(items).subspan(first, std::min(part_size, pairs - first));
+      places = std::max(places, list.emplace_back(own, plan, passes, node_count).places());
+    }
+    carry.resize(places * slots);
+  }
+
+  std::uint32_t slots;
+  std::vector<Item> items;
+  std::deque<Part> list;
+  LargeVector<Mask> carry;
+};
+
+template <class JobOf>
+void run_part(const Part& part, const JobOf& job_of, unsigned workers, Tables tables, ProgressCounter& progress) {
+  const auto is_dense = [&](const Part::Stage& stage) {
+    return stage.pass->anchor != Anchor::pair && suits_dense_tables(job_of(stage), stage.anchors, workers, tables);
+  };
+  if (std::ranges::all_of(part.stages(), is_dense)) {
+    for (const std::size_t half : {0, 1}) {
+      for (const Part::Stage& stage : part.stages())
+        run_dense_pass(job_of(stage), {half, true}, stage.anchors, workers, progress);
+    }
+    return;
+  }
+  for (const Part::Stage& stage : part.stages()) {
+    const PassJob job = job_of(stage);
+    if (is_dense(stage)) {
+      for (const std::size_t half : {0, 1}) run_dense_pass(job, {half, false}, stage.anchors, workers, progress);
+    } else if (stage.pass->anchor == Anchor::pair) {
+      SparsePass(job).run_pairs(part.items(), workers, progress);
+    } else {
+      SparsePass(job).run_shared(stage.anchors, workers, progress);
+    }
   }
 }
 
-std::size_t BatchRun::order_bytes() const {
-  return batch_.pairs.size() * 7 * sizeof(Item) +
-         std::min(batch_.pairs.size(), kSmallestPart) * carried_ * sizeof(Mask);
-}
+}  // namespace
 
-void BatchRun::prepare(std::size_t carry_budget) {
-  const std::size_t pairs = batch_.pairs.size();
-  const std::size_t part_size =
-      carried_ == 0 ? pairs : std::min(kSmallestPart + carry_budget / (carried_ * sizeof(Mask)), pairs);
-  items_.resize(pairs);
-  for (std::uint32_t index = 0; index < pairs; ++index) items_[index] = {batch_.pairs[index], index, 0, 0};
-  // Parts then repeat only the sweeps from targets.
-  if (carried_ != 0) items_ = sorted_by_end(items_, kForward, node_count_);
-  for (std::size_t i = 0; i < pairs; ++i) items_[i].place = static_cast<std::uint32_t>(i % part_size);
-  parts_.clear();
-  std::size_t places = 0;
-  for (std::size_t first = 0; first < pairs; first += part_size) {
-    const auto items = std::span(items_).subspan(first, std::min(part_size, pairs - first));
-    places = std::max(places, parts_.emplace_back(items, plan_, passes_, node_count_).places());
-  }
-  carry_ = LargeVector<Mask>(places * carried_);
-}
+void run_plan(const Plan& plan, const Batch& batch, std::span<const Block> blocks, unsigned threads, MaskStore& masks,
+              Tables tables, Answers answers) {
+  constexpr std::size_t kMostCarried = std::size_t{1} << 30;
+  const std::vector<Pass> passes = passes_of(plan);
+  const std::size_t pairs = batch.pairs.size();
+  const std::size_t pair_carry = carried_slots(passes) * sizeof(Mask);
+  const std::size_t thread_bytes = expected_thread_bytes(plan, passes, masks.node_count());
+  const std::size_t fixed_bytes = pairs * 7 * sizeof(Item) + std::min(pairs, kSmallestPart) * pair_carry;
+  const std::size_t least = fixed_bytes + thread_bytes;
+  if (fixed_bytes > batch.memory) throw MemoryShortfall(least, batch.memory);
 
-void BatchRun::run(const Context& context, const Block& block, unsigned workers, Answers answers,
-                   ProgressCounter& progress) {
-  for (const Part& part : parts_) {
-    const auto job_of = [&](const Part::Stage& stage) {
-      return PassJob{Mask::first(block.worlds), context, batch_, *stage.pass, carry_, carried_, answers};
-    };
-    const auto is_dense = [&](const Part::Stage& stage) {
-      return stage.pass->anchor != Anchor::pair && suits_dense_tables(job_of(stage), stage.anchors, workers, tables_);
-    };
-    if (std::ranges::all_of(part.stages(), is_dense)) {
-      for (const std::size_t half : {0, 1}) {
-        for (const Part::Stage& stage : part.stages())
-          run_dense_pass(job_of(stage), {half, true}, stage.anchors, workers, progress);
-      }
-      continue;
+  const auto search = [&](MemoryBudget& budget) {
+    const std::size_t spare = budget.for_speed(bytes_left(batch.memory, least));
+    const std::size_t table_bytes = masks.choose(plan, spare / 2);
+    const std::size_t carry_bytes = std::min({pairs * pair_carry, (spare - table_bytes) / 2, kMostCarried});
+    const std::size_t more_threads = (spare - table_bytes - carry_bytes) / (2 * thread_bytes + 1);
+    const auto workers = static_cast<unsigned>(std::min<std::size_t>(threads, 1 + more_threads));
+    budget.set_aside(fixed_bytes + table_bytes + carry_bytes);
+    Parts parts(plan, batch, passes, masks.node_count(), carry_bytes);
+    ProgressCounter progress(batch.on_progress, pairs * passes.size() * blocks.size());
+    std::ranges::fill(answers.counts, 0);
+    for (const Block& block : blocks) {
+      const Context context = masks.context(plan, block, budget);
+      const auto job_of = [&](const Part::Stage& stage) {
+        return PassJob{Mask::first(block.worlds), context, batch, *stage.pass, parts.carry, parts.slots, answers};
+      };
+      for (const Part& part : parts.list) run_part(part, job_of, workers, tables, progress);
     }
-    for (const Part::Stage& stage : part.stages()) {
-      const PassJob job = job_of(stage);
-      if (is_dense(stage)) {
-        for (const std::size_t half : {0, 1}) run_dense_pass(job, {half, false}, stage.anchors, workers, progress);
-      } else if (stage.pass->anchor == Anchor::pair) {
-        SparsePass(job).run_pairs(part.items(), workers, progress);
-      } else {
-        SparsePass(job).run_shared(stage.anchors, workers, progress);
-      }
-    }
-  }
+  };
+  // `least` may be far too high, so the search is tried even where that does not fit.
+  MemoryBudget::run(batch.memory, search, [&](std::size_t reached) {
+    return least > batch.memory + batch.memory / 8 ? least + least / 8 : least + 4 * reached;
+  });
 }
 
 }  // namespace probpath::cpu

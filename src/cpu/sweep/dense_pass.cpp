@@ -1,5 +1,8 @@
-#include "cpu/sweep/dense_pass.hpp"
-
+// Sweeps from many anchors that each reach much of a small graph are bound by the second-level cache. They run here, in
+// *dense* tables, which have a row for every node and so need no index. A *tile* of anchors sweeps together and reads
+// each edge's mask once. It takes half of a block's worlds at a time, so that its tables stay in that cache.
+//
+// The constants here are untuned: no comparison with other values is recorded.
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -34,8 +37,8 @@ class DenseWorker {
         found_(pass_.terms.size() + 1),
         at_anchor_(job.context.plan.frontiers[side_].size()) {
     for (const Term* term : pass_.terms) {
-      doubted_[0].insert(term->doubts.begin(), term->doubts.end());
-      doubted_[1].insert(term->doubts_if_hidden.begin(), term->doubts_if_hidden.end());
+      recheck_frontiers_[0].insert(term->recheck_frontiers.begin(), term->recheck_frontiers.end());
+      recheck_frontiers_[1].insert(term->recheck_frontiers_if_hidden.begin(), term->recheck_frontiers_if_hidden.end());
     }
     for (const LastHop& hop : pass_.last_hops) {
       if (hop.frontier != kStart) continue;
@@ -94,19 +97,19 @@ class DenseWorker {
       entering_.prefetch_arcs(far_end(later(at + 1)));
       if (has_worlds && job_.has_paths(item.pair)) {
         join_last_hops(nth, item, carried(later(at + 1)));
-        mark_doubts(nth, item);
+        flag_rechecks(nth, item);
       } else {
         std::ranges::fill(found_, HalfMask{});
       }
       if (item.pair.source == item.pair.target) found_.back() = worlds_;
       Mask* const listed = job_.listed(item);
-      job_.context.kernels.dense.fold(job_.shares(item), found_.data(), carried(item), job_.counts(item).data(),
+      job_.context.kernels.dense.fold(job_.contributions(item), found_.data(), carried(item), job_.counts(item).data(),
                                       listed == nullptr ? nullptr : listed->words + half_.index * kHalfLanes);
     }
   }
 
-  // A hidden edge joins the pair's ends, so only the arcs from the anchor need a look at it. A simple path can take
-  // those only as its one hop.
+  // A hidden edge joins the pair's ends, so only arcs from the anchor to the far end are checked against it. A simple
+  // path can take such an arc only as its one hop.
   void join_last_hops(std::size_t nth, const Item& item, CarriedHalves wanted) {
     const std::uint32_t anchor = end_of(item.pair, side_);
     const bool sets_anchor_apart = !job_.context.plan.simple && !job_.batch.hidden(item.index).empty();
@@ -135,12 +138,12 @@ class DenseWorker {
     }
   }
 
-  void mark_doubts(std::size_t nth, const Item& item) const {
+  void flag_rechecks(std::size_t nth, const Item& item) const {
     const std::uint32_t node = far_end(item);
     const bool hides = !job_.batch.hidden(item.index).empty();
     const auto is_reached = [&](FrontierId id) { return sweeper_.table(id, nth).is_listed[node] != 0; };
-    if (std::ranges::none_of(doubted_[hides ? 1 : 0], is_reached)) return;
-    job_.mark_doubts(item, [&](FrontierId id, std::uint32_t term) {
+    if (std::ranges::none_of(recheck_frontiers_[hides ? 1 : 0], is_reached)) return;
+    job_.flag_rechecks(item, [&](FrontierId id, std::uint32_t term) {
       return overlap(sweeper_.table(id, nth).rows[node], found_[term]);
     });
   }
@@ -152,10 +155,10 @@ class DenseWorker {
   Side side_;
   const DenseArcs& entering_;
   DenseSweeper sweeper_;
-  std::vector<LastHop> whole_paths_;             // The last hops that start from the anchor.
-  std::set<RelationId> leaving_;                 // Their relations.
-  std::vector<std::uint32_t> neighbour_of_;      // By node: the latest anchor from which one of those leads there.
-  std::array<std::set<FrontierId>, 2> doubted_;  // By any term: without, and with, a hidden edge.
+  std::vector<LastHop> whole_paths_;         // The last hops that start from the anchor.
+  std::set<RelationId> leaving_;             // Their relations.
+  std::vector<std::uint32_t> neighbour_of_;  // By node: the latest anchor from which one of those leads there.
+  std::array<std::set<FrontierId>, 2> recheck_frontiers_;  // By any term: without, and with, a hidden edge.
   std::vector<DenseHops> hops_;
   std::vector<HalfMask> found_;
   std::vector<HalfMask> at_anchor_;
@@ -188,7 +191,7 @@ bool suits_dense_tables(const PassJob& job, AnchorGroups anchors, unsigned worke
     arcs += static_cast<double>(pairs * entering.heads.size()) / std::max(entering.tail_count, 1U);
   }
   const std::size_t bytes = bytes_for(job, workers);
-  if (bytes > context.ledger.left()) return false;
+  if (bytes > context.budget.left()) return false;
   return tables == Tables::dense ||
          (anchors.size() >= 2 * kTile * workers && most_nodes >= kLeastFill * context.node_count &&
           arcs >= kArcsPerByte * static_cast<double>(bytes));
@@ -197,11 +200,11 @@ bool suits_dense_tables(const PassJob& job, AnchorGroups anchors, unsigned worke
 void run_dense_pass(const PassJob& job, HalfBlock half, AnchorGroups anchors, unsigned workers,
                     ProgressCounter& progress) {
   const PassArcs arcs(job.context, job.pass, half.index);
-  std::vector<std::unique_ptr<DenseWorker>> crew(workers);
+  std::vector<std::unique_ptr<DenseWorker>> own_workers(workers);
   parallel_workers(workers, (anchors.size() + kTile - 1) / kTile, [&](unsigned worker, std::size_t task) {
-    if (!crew[worker]) crew[worker] = std::make_unique<DenseWorker>(job, half, arcs);
+    if (!own_workers[worker]) own_workers[worker] = std::make_unique<DenseWorker>(job, half, arcs);
     const auto tile = anchors.subspan(task * kTile, std::min(kTile, anchors.size() - task * kTile));
-    crew[worker]->run(tile);
+    own_workers[worker]->run(tile);
     for (const std::span<const Item> pairs : tile) progress.add((pairs.size() + half.index) / 2);
   });
 }

@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/sweep/dense_sweeper.hpp"
 
 #include <algorithm>

@@ -47,15 +47,15 @@ Pass make_pass(const Plan& plan, Anchor anchor) {
     if (plan.terms[term].anchor == anchor) pass.terms.push_back(&plan.terms[term]);
   }
   // An output without terms goes with a pass that runs anyway.
-  const bool takes_bare = anchor == (plan.terms.empty() ? Anchor::pair : plan.terms[0].anchor);
+  const bool takes_empty = anchor == (plan.terms.empty() ? Anchor::pair : plan.terms[0].anchor);
   for (std::uint32_t output = 0; output < plan.outputs.size(); ++output) {
-    Share share{.output = output};
+    Contribution contribution{.output = output};
     for (const std::uint32_t term : plan.outputs[output].terms) {
-      if (plan.terms[term].anchor == anchor) share.terms.push_back(places[term]);
+      if (plan.terms[term].anchor == anchor) contribution.terms.push_back(places[term]);
     }
-    if (share.terms.empty() && !(takes_bare && plan.outputs[output].terms.empty())) continue;
-    if (plan.outputs[output].empty_word) share.terms.push_back(static_cast<std::uint32_t>(pass.terms.size()));
-    pass.shares.push_back(std::move(share));
+    if (contribution.terms.empty() && !(takes_empty && plan.outputs[output].terms.empty())) continue;
+    if (plan.outputs[output].empty_word) contribution.terms.push_back(static_cast<std::uint32_t>(pass.terms.size()));
+    pass.contributions.push_back(std::move(contribution));
   }
   if (anchor != Anchor::pair) {
     pass.frontiers = needed_frontiers(plan, anchor, side_of(anchor));
@@ -69,22 +69,22 @@ Pass make_pass(const Plan& plan, Anchor anchor) {
 std::vector<Pass> passes_of(const Plan& plan) {
   std::vector<Pass> passes;
   for (const Anchor anchor : {Anchor::source, Anchor::target, Anchor::pair}) {
-    if (Pass pass = make_pass(plan, anchor); !pass.shares.empty()) passes.push_back(std::move(pass));
+    if (Pass pass = make_pass(plan, anchor); !pass.contributions.empty()) passes.push_back(std::move(pass));
   }
-  std::vector<Share*> latest(plan.outputs.size());
+  std::vector<Contribution*> latest(plan.outputs.size());
   std::uint32_t slots = 0;
   for (Pass& pass : passes) {
-    for (Share& share : pass.shares) {
-      Share* const earlier = std::exchange(latest[share.output], &share);
+    for (Contribution& contribution : pass.contributions) {
+      Contribution* const earlier = std::exchange(latest[contribution.output], &contribution);
       if (earlier == nullptr) continue;
-      if (earlier->slot == Share::kNoSlot) earlier->slot = slots++;
-      share.slot = earlier->slot;
-      earlier->last = share.first = false;
+      if (earlier->slot == Contribution::kNoSlot) earlier->slot = slots++;
+      contribution.slot = earlier->slot;
+      earlier->last = contribution.first = false;
     }
   }
   for (Pass& pass : passes) {
-    pass.late_shares = pass.shares;
-    for (Share& share : pass.late_shares) std::swap(share.first, share.last);
+    pass.late_contributions = pass.contributions;
+    for (Contribution& contribution : pass.late_contributions) std::swap(contribution.first, contribution.last);
   }
   return passes;
 }
@@ -92,7 +92,8 @@ std::vector<Pass> passes_of(const Plan& plan) {
 std::uint32_t carried_slots(std::span<const Pass> passes) {
   std::uint32_t slots = 0;
   for (const Pass& pass : passes) {
-    for (const Share& share : pass.shares) slots += share.first && !share.last ? 1 : 0;
+    for (const Contribution& contribution : pass.contributions)
+      slots += contribution.first && !contribution.last ? 1 : 0;
   }
   return slots;
 }

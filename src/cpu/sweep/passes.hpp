@@ -7,8 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "cpu/cpu_backend.hpp"
 #include "cpu/mask_store.hpp"
-#include "plan/backend.hpp"
+#include "support/progress.hpp"
 
 namespace probpath::cpu {
 
@@ -23,9 +24,10 @@ struct LastHop {
 struct Pass {
   Anchor anchor;
   std::vector<const Term*> terms;
-  std::vector<Share> shares;          // Their terms are places in `terms`; the place after the last is the empty word.
-  std::vector<Share> late_shares;     // The same for pairs whose target is swept first; see Part.
-  std::vector<FrontierId> frontiers;  // For a shared anchor, as is the next.
+  std::vector<Contribution>
+      contributions;  // Their terms are places in `terms`; the place after the last is the empty word.
+  std::vector<Contribution> late_contributions;  // The same for pairs whose target is swept first; see Part.
+  std::vector<FrontierId> frontiers;             // For a shared anchor, as is the next.
   std::vector<LastHop> last_hops;
 };
 
@@ -44,14 +46,14 @@ struct Item {
 
 std::vector<Item> sorted_by_end(std::span<const Item> items, Side side, std::uint32_t node_count);
 
-// The items of each of some anchors, with like anchors next to each other.
+// For each anchor, its items. Anchors that reach the same nodes tend to stand together.
 using AnchorGroups = std::span<const std::span<const Item>>;
 
 // Some of a batch's pairs, as stages to run in order. It cannot be copied, since the stages point into it.
 //
-// Masks that are carried between the two ends' passes take much memory. So only half of the sources go first, then the
-// targets, then the *late* sources. A target takes up the masks of an early pair, and leaves those of a late pair in
-// their place. Two such pairs stand next to each other in their group, the early one at an even position.
+// The masks carried between the source pass and the target pass take much memory. To halve it, half of the sources run
+// first, then the targets, then the other, *late*, sources. At a target, an early pair's masks are consumed and a late
+// pair's are stored in the same place. The two pairs stand together in their group, the early one at an even position.
 class Part {
  public:
   struct Stage {
@@ -81,12 +83,6 @@ class Part {
   std::size_t places_;
 };
 
-// Where a run's answers go: added to `counts`, or written to `masks`, as in Backend.
-struct Answers {
-  std::span<std::uint32_t> counts;
-  std::span<Mask> masks;
-};
-
 // One pass over one part of a batch, in one block.
 struct PassJob {
   Mask worlds;
@@ -98,7 +94,9 @@ struct PassJob {
   Answers answers;
 
   bool has_paths(Pair pair) const { return !context.plan.simple || pair.source != pair.target; }
-  std::span<const Share> shares(const Item& item) const { return item.is_late ? pass.late_shares : pass.shares; }
+  std::span<const Contribution> contributions(const Item& item) const {
+    return item.is_late ? pass.late_contributions : pass.contributions;
+  }
   std::span<Mask> carried(const Item& item) const { return carry.subspan(std::size_t{item.place} * slots, slots); }
   std::span<std::uint32_t> counts(const Item& item) const {
     const std::size_t width = context.plan.outputs.size();
@@ -108,15 +106,31 @@ struct PassJob {
 
   // `mattered(frontier, term)` tells whether the frontier holds the pair's far end in a world where the term succeeds.
   template <class Mattered>
-  void mark_doubts(const Item& item, const Mattered& mattered) const {
-    const auto doubts = batch.hidden(item.index).empty() ? &Term::doubts : &Term::doubts_if_hidden;
+  void flag_rechecks(const Item& item, const Mattered& mattered) const {
+    const auto recheck_frontiers =
+        batch.hidden(item.index).empty() ? &Term::recheck_frontiers : &Term::recheck_frontiers_if_hidden;
     for (std::uint32_t term = 0; term < pass.terms.size(); ++term) {
-      if (std::ranges::none_of(pass.terms[term]->*doubts, [&](FrontierId id) { return mattered(id, term); })) continue;
-      for (const Share& share : pass.shares) {
-        if (std::ranges::count(share.terms, term) != 0) counts(item)[share.output] |= kInDoubt;
+      if (std::ranges::none_of(pass.terms[term]->*recheck_frontiers, [&](FrontierId id) { return mattered(id, term); }))
+        continue;
+      for (const Contribution& contribution : pass.contributions) {
+        if (std::ranges::count(contribution.terms, term) != 0) counts(item)[contribution.output] |= kNeedsRecheck;
       }
     }
   }
 };
+
+// See dense_pass.cpp. For a pass with a shared anchor. False if it has a closure, if its masks are drawn at each
+// crossing, if the tables do not fit the budget, or if `tables` does not call for them.
+bool suits_dense_tables(const PassJob& job, AnchorGroups anchors, unsigned workers, Tables tables);
+
+struct HalfBlock {
+  std::size_t index;  // 0 or 1.
+  // Every pass is done with this half before any starts on the other, so the two can take turns in half of the memory
+  // for carried masks.
+  bool is_alone;
+};
+
+void run_dense_pass(const PassJob& job, HalfBlock half, AnchorGroups anchors, unsigned workers,
+                    ProgressCounter& progress);
 
 }  // namespace probpath::cpu

@@ -1,3 +1,4 @@
+// The constants here are untuned: no comparison with other values is recorded.
 #include "cpu/sweep/sweeper.hpp"
 
 #include "support/parallel.hpp"
@@ -93,7 +94,7 @@ void Sweeper::advance(const Feed& feed, FrontierId id) {
 std::size_t Sweeper::pull_together(const Feed& feed, NodeBits changed, RowTable& out, std::span<const NodeBits> marks) {
   constexpr std::uint32_t kNodesPerTask = 256;
   const std::uint32_t stretch = kNodesPerTask * 16 * thread_count();
-  const Ledger::Share share(context_.ledger, stretch * sizeof(Mask));
+  const MemoryBudget::Share share(context_.budget, stretch * sizeof(Mask));
   LargeVector<Mask> gains(stretch);
   RowTable& in = table(feed.input);
   in.index_by_node();

@@ -59,7 +59,7 @@ Neighbourhood Neighbourhoods::reach(const std::string& text, const std::string& 
   }
 
   const Pattern pattern(text);
-  Route route(pattern, graph_, {}, End::target);
+  Route route = RouteMaker(pattern).make(graph_, {}, End::target);
   route.ends = {0, static_cast<std::uint32_t>(graph_.node_count())};
   const std::size_t most_members = memory_budget(execution_.memory) / kBytesPerMember;
   Reach sweeper;

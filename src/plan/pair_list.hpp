@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "graph/graph_data.hpp"
@@ -20,7 +22,7 @@ struct PairList {
   static PairList known(std::span<const Pair> pairs, const Topology& topology,
                         std::span<const std::uint32_t> hidden_layers);
 
-  PairList at(std::span<const std::uint32_t> places) const;
+  static PairList pick(const Batch& all, std::span<const std::uint32_t> places);
 
   template <class Keep>
   PairList where(const Keep& keep) const {
@@ -28,11 +30,13 @@ struct PairList {
     for (std::uint32_t place = 0; place < pairs.size(); ++place) {
       if (keep(place)) places.push_back(place);
     }
-    return at(places);
+    return pick(batch(), places);
   }
 
   std::size_t size() const { return pairs.size(); }
-  Batch batch() const { return {.pairs = pairs, .hidden_starts = hidden_starts, .hidden_edges = hidden_edges}; }
+  Batch batch(std::size_t memory = 0, std::function<void(double)> on_progress = {}) const {
+    return {pairs, hidden_starts, hidden_edges, memory, std::move(on_progress)};
+  }
 };
 
 }  // namespace probpath

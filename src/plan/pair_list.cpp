@@ -1,4 +1,4 @@
-#include "engine/pair_list.hpp"
+#include "plan/pair_list.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,7 +8,7 @@
 namespace probpath {
 namespace {
 
-// With no branch to mispredict: most searches find nothing.
+// The arc from the pair's source to its target, or null. It is a binary search with no branch to mispredict.
 const std::uint32_t* find_head(const Adjacency& arcs, Pair pair) {
   std::uint32_t size = arcs.degree(end_of(pair, kForward));
   if (size == 0) return nullptr;
@@ -55,12 +55,11 @@ PairList PairList::known(std::span<const Pair> pairs, const Topology& topology,
   return list;
 }
 
-PairList PairList::at(std::span<const std::uint32_t> places) const {
+PairList PairList::pick(const Batch& all, std::span<const std::uint32_t> places) {
   PairList kept{.origins = {places.begin(), places.end()}, .hidden_starts = {0}};
-  const Batch all = batch();
   for (const std::uint32_t place : places) {
-    kept.pairs.push_back(pairs[place]);
-    if (hidden_edges.empty()) continue;
+    kept.pairs.push_back(all.pairs[place]);
+    if (all.hidden_edges.empty()) continue;
     kept.hidden_edges.insert(kept.hidden_edges.end(), all.hidden(place).begin(), all.hidden(place).end());
     kept.hidden_starts.push_back(static_cast<std::uint32_t>(kept.hidden_edges.size()));
   }
