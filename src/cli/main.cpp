@@ -83,7 +83,10 @@ class Program {
       return 0;
     } catch (const CLI::ParseError& error) {
       refuse_extras();  // A misspelt option is the likelier cause.
-      throw InputError({.cause = error.what(), .remedy = see_help()});
+      std::string cause = error.what();
+      if (const std::size_t at = cause.find(": At Most 1 required"); at != std::string::npos)
+        cause = cause.substr(0, at) + " is given more than once";
+      throw InputError({.cause = cause, .remedy = see_help()});
     }
     refuse_extras();
     if (!command_ || !flags_) return show_help(stderr, kRefused);

@@ -76,8 +76,8 @@ TEST(Classifier, ClassesThatAreTextHaveNoDistances) {
   const Scores scores = classifier.evaluate(split.held_out);
   EXPECT_GT(scores.accuracy, 0.95);
   EXPECT_EQ(scores.mae, std::nullopt);
-  EXPECT_THAT([&] { classifier.optimizing(Optimize::mae); }, refused_with("--optimize accuracy"));
-  EXPECT_THAT([&] { Classifier::train(split.training, {.bins = 2}); }, refused_with("--bins"));
+  EXPECT_THAT([&] { classifier.optimizing(Optimize::mae); }, refused_with("`optimize=accuracy`"));
+  EXPECT_THAT([&] { Classifier::train(split.training, {.bins = 2}); }, refused_with("`bins`"));
 }
 
 TEST(Classifier, DefaultPatternsCrossTheUsersOwnEdges) {

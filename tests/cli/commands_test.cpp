@@ -147,7 +147,7 @@ TEST_F(Commands, BadInputExitsWith2AndLeavesTheOutputAsItWas) {
            {"query g --pattern edge", "no pairs were given"},
            {"query g --pattern edge --from a", "--from U --to V"},
            {"query g --pattern edge --from a --to b --top 1", "--from U --to V"},
-           {"query g --from a --to b", "--pattern is missing"},
+           {"query g --from a --to b", "--pattern is required"},
            {"query g --pattern edge edge --pairs g", "put quotes around"},
            {"query g --pattern edge --pattern edge --pairs g", "more than once"},
            {"query g --pattern edge --pairs g --wrolds 5", "--worlds"},

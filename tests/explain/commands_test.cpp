@@ -74,7 +74,7 @@ TEST_F(ExplainCommand, AgreesWithPredict) {
   EXPECT_THAT(output("probpath explain" + flags + " -o why.gv; cat why.gv"), HasSubstr("subgraph cluster_p0"));
   expect_refusal("probpath explain" + flags + " --class 3", "no class '3'");
   expect_refusal("probpath explain" + flags + " --hide-direct", "is for a graph");
-  expect_refusal("probpath explain m --from 3", "--to is missing");
+  expect_refusal("probpath explain m --from 3", "--to is required");
 }
 
 TEST_F(ExplainCommand, LeadsANodeToItsClass) {

@@ -170,12 +170,12 @@ TEST_F(Diamond, RefusesWhatMakesNoSense) {
   EXPECT_THAT(learning({.labels = {"fat"}}), refused_with("did you mean 'far'"));
   EXPECT_THAT(learning({.connections = {{"new", "", "word"}}}), refused_with("'word'"));
   EXPECT_THAT(learning({.start = {{0.6, 0.4}}}), refused_with("range"));
-  EXPECT_THAT(learning({.patience = 1}), refused_with("--validation"));
+  EXPECT_THAT(learning({.patience = 1}), refused_with("`validation`"));
   EXPECT_THAT([&] { learn(graph, pattern, {}); }, refused_with("no examples"));
   EXPECT_THAT([&] { learn(graph, pattern, {examples.pairs, {0, 0, 0, 2}}); }, refused_with("from 0 to 1"));
   EXPECT_THAT([&] { learn(graph, pattern, {{{NodeId{0}, NodeId{6}}}, {1}}); }, refused_with("not of this graph"));
   EXPECT_THAT([&] { learn(graph.with_probabilities(std::vector(6, 1.0)), pattern, examples); },
-              refused_with("--learn"));
+              refused_with("`learn`"));
 }
 
 // Films of one genre get the same stars from a user. Similarities by Jaccard's index know nothing of genres.

@@ -273,11 +273,12 @@ TEST_F(Report, HarmsNoFileWhenItIsRefused) {
   report();
   output("cp test.tsv links.html; printf 'u1\\tf1\\t1\\nu2\\n' > broken");
   output("probpath train train.tsv --bipartite --patterns patterns --rank -o ranks");
-  const std::map<std::string, std::string> refusals = {{"ranks test.tsv --report page.html", "--rank"},
-                                                       {"m test.tsv --report page.pdf", "ends in .html"},
-                                                       {"m links.html --report links.html", "would replace an input"},
-                                                       {"m test.tsv --report page.html -o ./page.html", "as .html"},
-                                                       {"m broken --report page.html", "broken:2"}};
+  const std::map<std::string, std::string> refusals = {
+      {"ranks test.tsv --report page.html", "--rank"},
+      {"m test.tsv --report page.pdf", "ends in .html"},
+      {"m links.html --report links.html", "would replace an input"},
+      {"m test.tsv --report page.html -o ./page.html", "the same place"},
+      {"m broken --report page.html", "broken:2"}};
   for (const auto& [arguments, message] : refusals) {
     const Outcome outcome = run("probpath evaluate " + arguments);
     EXPECT_EQ(outcome.status, 2) << arguments;

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <utility>
 
+#include <cmath>
+
 #include "cli/command.hpp"
 #include "cli/options/model_flags.hpp"
 #include "probpath/error.hpp"
@@ -42,7 +44,8 @@ class Learn : public Command {
                  [this](const std::string& text) { options_.start = parse_range(text); });
     flags.toggle("--tied", "Learn one probability for each label", options_.tied);
     flags.choice("--loss", "What is minimised", options_.loss, {"squared", "log"});
-    flags.real("--rate", "R", "The most that a step changes an edge's log odds", options_.rate, 1e-300, 1e300);
+    flags.custom("--rate", "R", "The most that a step changes an edge's log odds",
+                 [this](const std::string& text) { options_.rate = parse_real("--rate", text, -HUGE_VAL, HUGE_VAL); });
     flags.whole("--epochs", "N", "Passes over the examples; 0 for the starting point", options_.epochs, 0);
     flags.whole("--batch", "N", "Examples in a step (default: chosen from their number)", options_.batch, 1);
     flags.text("--validation", "FILE", "Held-out examples, scored after each epoch", validation_);

@@ -41,7 +41,7 @@ double parse_real(std::string_view flag, std::string_view text, double low, doub
   const double number = take_number(unit);
   const double value = unit == "%" ? number / 100 : number;
   if ((unit.empty() || unit == "%") && value >= low && value <= high) return value;
-  reject(flag, text, fmt::format("a number from {} to {}", low, high));
+  reject(flag, text, std::isinf(high) ? "a number" : fmt::format("a number from {} to {}", low, high));
 }
 
 std::size_t parse_size(std::string_view flag, std::string_view text) {
