@@ -55,20 +55,27 @@ class DeviceCircuits final : public CircuitBackend {
     std::uint32_t blocks;
     bool table;
   };
-  struct Pack {
-    Buffer<CircuitRun> runs;
-    Buffer<CircuitArc> arcs;
-    Buffer<CoinUse> uses;
+  using Pack = Buffer<std::uint32_t>;
+  // The arguments of one launch, on the host.
+  struct Launch {
+    std::map<const CircuitPack*, Pack> passing;
+    std::map<const CircuitPack*, std::uint64_t> starts;
+    std::vector<Span<const std::uint32_t>> packs;
+    std::vector<std::uint64_t> pack_starts = {0};
+    std::vector<std::uint32_t> questions;
+    std::vector<std::uint64_t> weights;
+    std::vector<std::uint32_t> first_owners;
+    std::uint32_t rows = 0;  // The most that a job needs.
   };
   struct Results {
-    Buffer<std::uint64_t> hits;
+    Buffer<std::uint32_t> hits;
     Buffer<std::uint64_t> sums;
     Buffer<std::uint8_t> touched;
   };
 
   bool table_pays(const CircuitCall& call) const {
     std::size_t arcs = 0;
-    for (const CircuitJob& job : call.jobs) arcs += job.circuit.arcs;
+    for (const CircuitJob& job : call.jobs) arcs += job.arcs;
     const std::size_t coins = graph_.thresholds().size();
     return coins * sizeof(Mask) <= device_.budget() / 4 && chosen(tuning_.mask_table, arcs >= 2 * coins);
   }
@@ -112,7 +119,12 @@ class DeviceCircuits final : public CircuitBackend {
 
   void upload_coins() {
     if (!version_) copy_coins();
-    if (version_ != graph_.version()) {
+    if (const auto coins = graph_.changes_since(version_.value_or(0))) {
+      std::vector<SetThresholds::Change> changes;
+      for (const std::uint32_t coin : *coins) changes.push_back({coin, graph_.thresholds()[coin]});
+      const auto uploaded = Buffer<SetThresholds::Change>::copy_of(device_, changes);
+      launch(device_, changes.size(), SetThresholds{uploaded.span(), thresholds_.span()});
+    } else {
       device_.upload(thresholds_.data(), graph_.thresholds().data(), graph_.wanted_coins() * sizeof(std::uint32_t));
     }
     version_ = graph_.version();
@@ -120,10 +132,9 @@ class DeviceCircuits final : public CircuitBackend {
 
   CircuitCounts attempt(const CircuitCall& call, const BlockRange& all_blocks, const Shape& shape) {
     upload_coins();
-    const std::size_t sums =
-        call.statistic == CoinStatistic::nothing ? 0 : graph_.wanted_coins() * sums_per_coin(call.statistic);
-    const Results results{Buffer<std::uint64_t>::filled(device_, call.jobs.size()),
-                          Buffer<std::uint64_t>::filled(device_, sums), Buffer<std::uint8_t>::filled(device_, sums)};
+    const Results results{Buffer<std::uint32_t>::filled(device_, call.jobs.size()),
+                          Buffer<std::uint64_t>::filled(device_, call.sums),
+                          Buffer<std::uint8_t>::filled(device_, call.sums)};
     tuning_.report(shape.table ? Route::mask_table : Route::masks_on_demand);
     const std::size_t block_bytes = shape.table ? thresholds_.size() * sizeof(Mask) : 1;
     const auto step =
@@ -145,42 +156,50 @@ class DeviceCircuits final : public CircuitBackend {
   // Launches the jobs from `first` on whose scratch rows fit, `most` at most. Returns how many they were.
   std::size_t search(const CircuitCall& call, std::size_t first, std::size_t most, const CoinsView& coins,
                      const Results& results) {
-    constexpr std::size_t kAmpleRows = std::size_t{1} << 24;
+    constexpr std::size_t kAmpleRows = std::size_t{1} << 25;
+    constexpr std::size_t kMostWarps = 8192;  // About twice what a large GPU holds of this kernel.
     const std::size_t room = std::min(device_.available() / 2 / sizeof(Mask), kAmpleRows);
-    std::map<const CircuitPack*, Pack> passing;
-    std::vector<DeviceJob> jobs;
-    std::size_t rows = 0;
+    const std::size_t blocks = coins.blocks.count();
+    Launch listed;
     for (const CircuitJob& job : call.jobs.subspan(first, most)) {
-      const Circuit& circuit = job.circuit;
-      const std::size_t own_rows = circuit.rows(call.statistic, !coins.table.empty());
-      if (!jobs.empty() && rows + own_rows * coins.blocks.count() > room) break;
-      const Pack& pack = resident(*job.pack, job.pack->kept ? kept_ : passing);
-      jobs.push_back({circuit, pack.runs.span().slice(circuit.first_run, circuit.runs),
-                      pack.arcs.span().slice(circuit.first_arc, circuit.arcs),
-                      pack.uses.span().slice(circuit.first_use, circuit.uses), static_cast<std::uint64_t>(job.weight),
-                      rows, own_rows});
-      rows += own_rows * coins.blocks.count();
+      const std::size_t rows = std::max(listed.rows, job.rows);
+      const bool is_full = std::min((listed.questions.size() + 1) * blocks, kMostWarps) * rows > room ||
+                           listed.pack_starts.back() + job.pack->words.size() > UINT32_MAX;
+      if (is_full && !listed.questions.empty()) break;
+      list(job, call.tally, listed);
     }
-    const Buffer<DeviceJob> listed = Buffer<DeviceJob>::copy_of(device_, jobs);
-    const Buffer<Mask> scratch(device_, rows);
-    launch(device_, jobs.size() * coins.blocks.count(),
-           SearchCircuits{listed.span(), coins, graph_.wanted_coins(), call.statistic, scratch.span(),
-                          results.hits.span().slice(first, jobs.size()), results.sums.span(), results.touched.span()});
-    return jobs.size();
+    const std::size_t jobs = listed.questions.size();
+    const std::size_t warps = std::clamp<std::size_t>(room / listed.rows, 1, std::min(jobs * blocks, kMostWarps));
+    const auto packs = Buffer<Span<const std::uint32_t>>::copy_of(device_, listed.packs);
+    const auto pack_starts = Buffer<std::uint64_t>::copy_of(device_, listed.pack_starts);
+    const auto questions = Buffer<std::uint32_t>::copy_of(device_, listed.questions);
+    const auto weights = Buffer<std::uint64_t>::copy_of(device_, listed.weights);
+    const auto first_owners = Buffer<std::uint32_t>::copy_of(device_, listed.first_owners);
+    const Buffer<Mask> scratch(device_, warps * listed.rows);
+    launch(device_, warps,
+           SearchCircuits{packs.span(), pack_starts.span(), questions.span(), weights.span(), first_owners.span(),
+                          results.hits.span().slice(first, jobs), coins, graph_.wanted_coins(), call.tally,
+                          static_cast<std::uint32_t>(warps), listed.rows, scratch.span(), results.sums.span(),
+                          results.touched.span()});
+    return jobs;
   }
 
-  const Pack& resident(const CircuitPack& pack, std::map<const CircuitPack*, Pack>& packs) const {
-    if (const auto found = packs.find(&pack); found != packs.end()) return found->second;
-    Pack uploaded;
-    uploaded.runs = Buffer<CircuitRun>::copy_of(device_, pack.runs);
-    uploaded.arcs = Buffer<CircuitArc>::copy_of(device_, pack.arcs);
-    uploaded.uses = Buffer<CoinUse>::copy_of(device_, pack.uses);
-    return packs.emplace(&pack, std::move(uploaded)).first->second;
+  void list(const CircuitJob& job, Tally tally, Launch& listed) {
+    const auto [start, is_new] = listed.starts.emplace(job.pack, listed.pack_starts.back());
+    if (is_new) {
+      std::map<const CircuitPack*, Pack>& packs = job.pack->kept ? kept_ : listed.passing;
+      if (!packs.contains(job.pack)) packs.emplace(job.pack, Pack::copy_of(device_, job.pack->words));
+      listed.packs.push_back(packs[job.pack].span());
+      listed.pack_starts.push_back(start->second + job.pack->words.size());
+    }
+    listed.rows = std::max(listed.rows, job.rows);
+    listed.questions.push_back(static_cast<std::uint32_t>(start->second + job.offset));
+    if (tally.statistic != CoinStatistic::nothing) listed.weights.push_back(static_cast<std::uint64_t>(job.weight));
+    if (tally.by_job) listed.first_owners.push_back(job.first_owner);
   }
 
   CircuitCounts download(const Results& results) const {
-    CircuitCounts counts;
-    for (const std::uint64_t hits : results.hits.to_host()) counts.hits.push_back(static_cast<std::uint32_t>(hits));
+    CircuitCounts counts{.hits = results.hits.to_host()};
     const Buffer<std::uint32_t> slots = flagged_positions(device_, results.touched);
     const Buffer<std::uint64_t> taken(device_, slots.size());
     launch(device_, slots.size(), TakeSums{slots.span(), results.sums.span(), taken.span()});

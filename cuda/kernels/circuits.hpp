@@ -17,73 +17,120 @@ PROBPATH_DEVICE Bits filled(std::uint32_t word) {
 }
 PROBPATH_DEVICE Bits load(const Mask& row) { return Bits::load(row); }
 PROBPATH_DEVICE void store(const Bits& bits, Mask& row) { bits.store(row); }
+PROBPATH_DEVICE void prefetch(const Mask& /*row*/) {}  // Other warps hide the latency.
 PROBPATH_DEVICE bool any(const Bits& bits) { return bits.any(); }
 PROBPATH_DEVICE std::uint32_t count(const Bits& bits) { return bits.count(); }
 PROBPATH_DEVICE Bits operator-(const Bits& a, const Bits& b) { return a & ~b; }
 
+inline constexpr std::uint32_t kRunWords = kLanes;
+
+PROBPATH_DEVICE std::uint32_t word_of(const Mask* rows, std::uint32_t at) {
+  return load(rows[at / kLanes]).words.from(at % kLanes);
+}
+PROBPATH_DEVICE void set_word(Mask* rows, std::uint32_t at, std::uint32_t word) {
+  each_lane([&](Lane lane) {
+    if (lane.number == at % kLanes) rows[at / kLanes].words[lane.number] = word;
+  });
+}
+PROBPATH_DEVICE void set_run(Mask* rows, std::uint32_t at, std::uint32_t first, std::uint32_t step) {
+  each_lane([&](Lane lane) {
+    const std::uint32_t nth = (lane.number - at) % kLanes;
+    rows[(at + nth) / kLanes].words[lane.number] = first + nth * step;
+  });
+}
+PROBPATH_DEVICE std::uint32_t lowest_bit(std::uint32_t word) { return first_lane(word); }
+
 #define PROBPATH_SEARCH PROBPATH_DEVICE
 #define PROBPATH_VISIT
-#include "circuit/search-inl.hpp"
+#include "circuit/bit_set-inl.hpp"
+#include "circuit/cut_search-inl.hpp"
+#include "circuit/path_search-inl.hpp"
 #undef PROBPATH_SEARCH
 #undef PROBPATH_VISIT
 
 }  // namespace circuits
 
-struct DeviceJob {
-  Circuit circuit;
-  Span<const CircuitRun> runs;
-  Span<const CircuitArc> arcs;
-  Span<const CoinUse> uses;
-  std::uint64_t weight;  // Two's complement, as are the sums.
-  // The scratch rows of its search in the first block of a launch. Those of later blocks follow.
-  std::size_t first_row;
-  std::size_t row_count;
-};
-
-// Item: job * blocks + block, so that the warps of one job, which read the same arcs, run together.
+// Item: a warp with scratch rows of its own. The warps take the searches in turn, which are numbered
+// job * blocks + block, so that those which read the same arcs run together.
 struct SearchCircuits {
   static constexpr Scope kScope = Scope::warp;
-  Span<const DeviceJob> jobs;
+  Span<const Span<const std::uint32_t>> packs;
+  Span<const std::uint64_t> pack_starts;  // If they were laid end to end.
+  Span<const std::uint32_t> questions;    // By job, as are the next three: where it starts in those.
+  Span<const std::uint64_t> weights;      // Two's complement, as are the sums.
+  Span<const std::uint32_t> first_owners;
+  Span<std::uint32_t> hits;
   CoinsView coins;
   std::uint32_t wanted_coins;
-  CoinStatistic statistic;
+  Tally tally;
+  std::uint32_t warps;
+  std::uint32_t rows_per_warp;
   Span<Mask> rows;
-  Span<std::uint64_t> hits;  // By job.
   Span<std::uint64_t> sums;
   Span<std::uint8_t> touched;  // By sum.
 
-  struct Port : DeviceJob {
+  struct Port {
     const SearchCircuits& kernel;
+    std::uint32_t job;
     std::uint32_t block;
-    Span<Mask> rows;
+    Circuit circuit;
+    Mask* rows;
     std::uint32_t wanted_coins;
     CoinStatistic statistic;
     bool tabled;
 
-    PROBPATH_DEVICE WarpMask mask(std::uint32_t coin) const {
-      const CoinsView& all = kernel.coins;
-      if (tabled) return WarpMask::load(all.table[block * all.thresholds.size + coin]);
-      return draw_mask(all.blocks.block(block), {all.identities[coin], all.thresholds[coin]});
-    }
-    PROBPATH_DEVICE void prefetch(std::uint32_t /*arc*/) const {}  // Other warps hide the latency.
-    PROBPATH_DEVICE void add(std::uint32_t slot, std::uint32_t worlds) const {
-      if (worlds == 0) return;
-      once([&] {
-        add_atomically(kernel.sums[slot], weight * worlds);
-        raise_flag(kernel.touched[slot]);
+    PROBPATH_DEVICE WarpMask mask(std::uint32_t coin) const { return edge_mask(kernel.coins, block, coin); }
+    PROBPATH_DEVICE void add(std::uint32_t place, std::uint32_t coin, const WarpMask& worlds,
+                             std::uint32_t kind) const {
+      const std::uint32_t owner = kernel.tally.by_job ? kernel.first_owners[job] + place : coin;
+      const std::uint32_t in_all = worlds.count();
+      each_lane([&](Lane lane) {
+        const std::uint32_t own = kernel.tally.by_lane ? count_lanes(worlds.words[lane])
+                                  : lane.number == 0   ? in_all
+                                                       : 0;
+        if (own == 0) return;
+        const std::uint32_t sum = kernel.tally.sum(owner, lane.number, kind);
+        add_atomically(kernel.sums[sum], kernel.weights[job] * own);
+        raise_flag(kernel.touched[sum]);
       });
     }
   };
 
+  PROBPATH_DEVICE void operator()(std::uint32_t warp) const {
+    const std::uint32_t blocks = coins.blocks.count();
+    for (std::uint32_t search = warp; search < questions.size * blocks; search += warps) {
+      const std::uint32_t job = search / blocks;
+      const std::uint32_t pack = owner_of(pack_starts, questions[job]);
+      const Circuit circuit(&packs[pack][0], static_cast<std::uint32_t>(questions[job] - pack_starts[pack]));
+      const Port port{*this,
+                      job,
+                      search % blocks,
+                      circuit,
+                      &rows[std::size_t{warp} * rows_per_warp],
+                      wanted_coins,
+                      tally.statistic,
+                      !coins.table.empty()};
+      const WarpMask worlds = WarpMask::first(coins.blocks.block(port.block).worlds);
+      const std::uint32_t found = circuit.method() == CircuitMethod::cuts
+                                      ? circuits::CutSearch<Port>(port).run(worlds)
+                                      : circuits::PathSearch<Port>(port).run(worlds);
+      once([&] { add_atomically(hits[job], found); });
+    }
+  }
+};
+
+// Item: a coin whose probability has changed.
+struct SetThresholds {
+  static constexpr Scope kScope = Scope::thread;
+  struct Change {
+    std::uint32_t coin;
+    std::uint32_t threshold;
+  };
+  Span<const Change> changes;
+  Span<std::uint32_t> thresholds;
+
   PROBPATH_DEVICE void operator()(std::uint32_t item) const {
-    const std::uint32_t number = item / coins.blocks.count();
-    const std::uint32_t block = item % coins.blocks.count();
-    const DeviceJob job = jobs[number];
-    const Span<Mask> own{&rows[job.first_row + block * job.row_count], job.row_count};
-    const Port port{job, *this, block, own, wanted_coins, statistic, !coins.table.empty()};
-    const std::uint32_t found =
-        circuits::CircuitSearch<Port>(port).run(WarpMask::first(coins.blocks.block(block).worlds));
-    once([&] { add_atomically(hits[number], found); });
+    thresholds[changes[item].coin] = changes[item].threshold;
   }
 };
 

@@ -23,9 +23,9 @@ using KernelWith =
     std::variant<DrawTable, PhiloxInEveryLane, StartTasks, CountArcs, Expand, CountRuns, ListRuns, GatherRuns,
                  PickEntries, KeyCells, IndexEntries, AbsorbEntries, PlaceEntries, MergeKeys, ListEnds, AskQuestions,
                  WalkWords, OpenSearches, CrossBetweenEnds, MeetOtherSide, EndRound, LimitGains, AddToCore, JoinAtHubs,
-                 PickRows, CountFound, CountByNode, CountByWorld, SearchCircuits, TakeSums, MeasureLists<BridgesView>,
-                 VisitElements<MarkMatches>, VisitElements<CrossBridges>, MeasureLists<Jobs>..., GatherPieces<Jobs>...,
-                 FinishItems<Jobs>...>;
+                 PickRows, CountFound, CountByNode, CountByWorld, SearchCircuits, SetThresholds, TakeSums,
+                 MeasureLists<BridgesView>, VisitElements<MarkMatches>, VisitElements<CrossBridges>,
+                 MeasureLists<Jobs>..., GatherPieces<Jobs>..., FinishItems<Jobs>...>;
 
 struct Kernel {
   KernelWith<PullTiles, ReachGoals, AnswerTerms, FoldBuffers> body;

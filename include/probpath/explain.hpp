@@ -43,12 +43,15 @@ struct EdgeLoss {
   std::size_t edge = 0;
   /// How much lower the probability would be without the edge. Sampled.
   double loss = 0;
+  /// Its 95% interval.
+  double low = 0;
+  double high = 0;
 };
 
 struct QueryExplanation {
   Graph graph;
   Evidence evidence;
-  /// The greatest loss first; none is 0.
+  /// The greatest loss first; none is 0. Sampling goes on until their order is sound, or they are tied within 1%.
   std::vector<EdgeLoss> edges;
 };
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "probpath/graph.hpp"
-#include "probpath/output.hpp"
 #include "probpath/pattern.hpp"
 #include "probpath/query.hpp"
 
@@ -25,6 +25,14 @@ struct GradientOptions {
   Estimator estimator = Estimator::pivotal;
   /// Only the edges with these labels are differentiated, which is faster. Empty: all.
   std::vector<std::string> labels;
+  /// If set, it takes the place of every pair's source.
+  std::optional<SourceSet> sources;
+  /// If not 0, only so many edges of each gradient are kept: those furthest from 0, in that order.
+  std::size_t top = 0;
+  /// For `gradients`: standard errors too. They take 256 bytes an edge on each thread.
+  bool errors = false;
+  /// For `gradients`: each pair's own gradient, and not their sum.
+  bool by_pair = false;
 };
 
 struct EdgeGradient {
@@ -39,8 +47,19 @@ std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, s
                                    std::span<const double> weights = {}, const GradientOptions& options = {},
                                    const Execution& execution = {});
 
-/// Writes a row for each of these edges, and commits the file.
-void write_gradients(const Graph& graph, std::span<const EdgeGradient> gradients, OutputFile& file,
-                     const Execution& execution = {});
+/// A sparse matrix with a gradient in each row.
+struct Gradients {
+  /// Row i has the entries from `starts[i]` up to `starts[i + 1]`.
+  std::vector<std::size_t> starts = {0};
+  std::vector<EdgeGradient> entries;
+  /// The standard error of each entry, if they were asked for.
+  std::vector<double> errors;
+};
+
+/// The same for several patterns: a row for each or, with `by_pair`, the row `pattern * pairs + pair`. The weights may
+/// also be one for each pair and pattern, in the order of `features`.
+Gradients gradients(const Graph& graph, std::span<const Pattern> patterns, std::span<const Pair> pairs,
+                    std::span<const double> weights = {}, const GradientOptions& options = {},
+                    const Execution& execution = {});
 
 }  // namespace probpath

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "probpath/classifier.hpp"
+#include "probpath/gradient.hpp"
 #include "probpath/pairs.hpp"
 
 // Jobs answer the pairs of a PairSelection a batch at a time, so their memory does not grow with a table's length.
@@ -30,6 +31,11 @@ void write_estimates(const Graph& graph, const Pattern& pattern, const PairSelec
 /// Each pair's probabilities, a column a pattern. `PairSelection::top` ranks by the first.
 void write_features(const Graph& graph, std::span<const Pattern> patterns, const PairSelection& pairs, OutputFile& file,
                     const JobOptions& options = {}, const Execution& execution = {});
+
+/// A row for each entry of `gradients`. It holds all the pairs at once. `PairSelection::top` ranks by the first
+/// pattern.
+void write_gradients(const Graph& graph, std::span<const Pattern> patterns, const PairSelection& pairs,
+                     OutputFile& file, GradientOptions options = {}, const Execution& execution = {});
 
 struct RankedEstimate {
   Pair pair{};  ///< For a set of sources, its source is kUnknownNode.

@@ -43,10 +43,12 @@ struct LearnOptions {
   /// All the edges of a label share one probability, which starts from their mean.
   bool tied = false;
   Loss loss = Loss::squared;
-  /// AdaGrad's: the most that one step changes an edge's log odds.
-  double rate = 0.1;
-  /// 0 gives the starting point.
-  std::uint32_t epochs = 10;
+  /// AdaGrad's: the most that one step changes an edge's log odds. If not set, it suits the kind of example, and edges
+  /// may also jump out of a start at which examples get no gradient.
+  std::optional<double> rate;
+  /// 0 gives the starting point. If not set, it runs until the training loss has settled or the validation loss has
+  /// stopped falling. The curves end with the metric "converged", which is 1 or 0.
+  std::optional<std::uint32_t> epochs;
   /// Examples a step. 0: chosen from their number.
   std::size_t batch = 0;
   /// If not 0: stops once so many epochs have not lowered the validation loss, and returns the best epoch's result.

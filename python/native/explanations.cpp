@@ -30,7 +30,7 @@ nb::tuple explain_query(const Graph& graph, const Pattern& pattern, const PairSe
     return explain(graph, pattern, find_pair(graph, one), options, query_options, execution);
   });
   nb::dict losses;
-  for (const auto [edge, loss] : found.edges) losses[nb::int_(edge)] = loss;
+  for (const EdgeLoss& entry : found.edges) losses[nb::int_(entry.edge)] = entry.loss;
   return nb::make_tuple(to_text(found), to_graphviz(found), to_tuple(found.evidence, graph), losses);
 }
 

@@ -19,42 +19,38 @@ namespace probpath {
 inline constexpr int kWeightBits = 32;
 inline constexpr std::size_t kMostSearches = std::size_t{1} << 20;
 
-// The parts of many circuits, end to end.
+// Many circuits and their questions, end to end.
 struct CircuitPack {
-  LargeVector<CircuitRun> runs;
-  LargeVector<CircuitArc> arcs;
-  LargeVector<CoinUse> uses;
-  LargeVector<std::uint32_t> nodes;  // Each vertex's node, for unsafe circuits only.
-  bool kept = false;                 // It outlives the backends, and never changes, so they may keep copies.
-  std::uint32_t number = 0;          // Decides which device a kept pack goes to.
+  LargeVector<std::uint32_t> words;
+  bool kept = false;         // It outlives the backends, and never changes, so they may keep copies.
+  std::uint32_t number = 0;  // Decides which device a kept pack goes to.
 
-  std::size_t bytes() const {
-    return runs.size() * sizeof(CircuitRun) + arcs.size() * sizeof(CircuitArc) + uses.size() * sizeof(CoinUse) +
-           nodes.size() * sizeof(std::uint32_t);
-  }
-  void clear() {
-    runs.clear();
-    arcs.clear();
-    uses.clear();
-    nodes.clear();
-  }
+  std::size_t bytes() const { return words.size() * sizeof(std::uint32_t); }
 };
 
+// One question, with what the host needs to know of it.
 struct CircuitJob {
   const CircuitPack* pack = nullptr;
-  Circuit circuit;
-  std::uint32_t place = 0;  // Among the questions asked.
+  std::uint32_t offset = 0;
+  std::uint32_t arcs = 0;  // About how many a search crosses. If none, no world succeeds, and there is no circuit.
+  std::uint32_t rows = 0;
+  std::uint32_t place = 0;        // Among the questions asked.
+  std::uint32_t first_owner = 0;  // Of its own sums, with Tally::by_job.
+  bool unsafe = false;
   std::int64_t weight = 0;
+
+  Circuit circuit() const { return {pack->words.data(), offset}; }
 };
 
 struct CircuitCall {
   std::span<const CircuitJob> jobs;
-  CoinStatistic statistic = CoinStatistic::nothing;
+  Tally tally;
+  std::size_t sums = 0;  // That the tally can name.
   Worlds worlds;
   std::size_t memory = 0;  // Host memory that the backend may hold, what it kept from earlier calls included.
 };
 
-// The weighted statistic of one coin, at coin * sums_per_coin.
+// A weighted count of worlds, at Tally::sum.
 struct CoinSum {
   std::uint32_t slot;
   std::int64_t sum;

@@ -47,6 +47,7 @@ CircuitGraph::CircuitGraph(Graph graph, std::span<const Pattern> patterns, const
   thresholds_.reserve(edges + 1);
   const std::vector<Step> by_layer = number_coins(crossed, wanted_labels);
   for (SteppedPattern& pattern : patterns_) add_steps(pattern, by_layer, rules);
+  for (const Side side : kSides) find_families(side);
 }
 
 // Returns what the steps of each layer have in common.
@@ -82,7 +83,6 @@ std::vector<Step> CircuitGraph::number_coins(const std::vector<bool>& crossed,
 void CircuitGraph::add_steps(SteppedPattern& pattern, std::span<const Step> by_layer, const PathRules& rules) const {
   const Automaton& automaton = pattern.compiled.whole;
   const Product product(data(), automaton, simple_, Symbols::apart);
-  pattern.states = product.states;
   for (const Side side : kSides) pattern.arrivals[side].resize(product.states);
   for (std::uint32_t number = 0; number < product.moves[kForward].size(); ++number) {
     const Symbol symbol = product.symbol(product.moves[kForward][number].relation);
@@ -93,13 +93,34 @@ void CircuitGraph::add_steps(SteppedPattern& pattern, std::span<const Step> by_l
       step.leaves[side] = move.from;
       step.arcs[side] = &product.arcs(move);
       pattern.arrivals[side][move.to].push_back(number);
+      if (move.from == side) pattern.first_steps[side].push_back(number);
     }
   }
-  for (StateGroups order(automaton); StateGroups::Group & group : order.groups) {
+  StateGroups order(automaton);
+  pattern.levels.resize(product.states);
+  for (StateId state = 0; state < automaton.size(); ++state)
+    pattern.levels[product.state_of[state]] = order.depths[state];
+  pattern.levels[kBackward] = std::ranges::max(order.depths) + 1;
+  for (StateGroups::Group& group : order.groups) {
     for (StateId& state : group.states) state = product.state_of[state];
     if (group.states[0] >= Product::kFirstInner) pattern.groups.push_back(std::move(group));
   }
   pattern.loops_can_be_cut = any_walk_will_do(automaton);
+}
+
+// Patterns such as `$class similar{1,2}` differ only at one end, so they share the sweeps from the other.
+void CircuitGraph::find_families(Side side) {
+  std::vector<std::vector<Step>> sweeps;
+  for (SteppedPattern& pattern : patterns_) {
+    std::vector<Step> steps = pattern.steps;
+    std::erase_if(steps, [&](const Step& step) { return step.leaves[opposite(side)] == opposite(side); });
+    std::uint32_t& family = pattern.family[side];
+    sweeps.push_back(std::move(steps));
+    while (sweeps[family] != sweeps.back() || patterns_[family].levels != pattern.levels ||
+           patterns_[family].loops_can_be_cut != pattern.loops_can_be_cut) {
+      ++family;
+    }
+  }
 }
 
 std::size_t CircuitGraph::bytes() const { return data().bytes() + thresholds_.size() * kCoinBytes; }
@@ -112,8 +133,16 @@ std::size_t CircuitGraph::edge_of(std::uint32_t wanted_coin) const {
 void CircuitGraph::set_probability(std::size_t edge, double probability) {
   const auto after = std::ranges::upper_bound(wanted_, edge, {}, &Stretch::first_edge);
   if (after == wanted_.begin() || edge - after[-1].first_edge >= after[-1].size) return;
-  thresholds_[after[-1].first_coin + (edge - after[-1].first_edge)] = threshold_of(probability);
+  const auto coin = static_cast<std::uint32_t>(after[-1].first_coin + (edge - after[-1].first_edge));
+  thresholds_[coin] = threshold_of(probability);
   ++version_;
+  if (changes_.size() >= wanted_coins_) changes_.erase(changes_.begin(), changes_.end() - wanted_coins_ / 2);
+  changes_.push_back(coin);
+}
+
+std::optional<std::span<const std::uint32_t>> CircuitGraph::changes_since(std::uint64_t version) const {
+  if (version_ - version > wanted_coins_ / 2) return std::nullopt;
+  return std::span(changes_).last(version_ - version);
 }
 
 }  // namespace probpath

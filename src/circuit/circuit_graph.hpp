@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +23,8 @@ struct Step {
   std::uint32_t coin_shift = 0;  // From an edge to its coin, modulo 2^32.
   bool always = false;           // Its edges are certain and not wanted, so they have no coins of their own.
   std::array<bool, 2> hides{};   // Its arc from the pair's source to the target; its arc from the target to the source.
+
+  bool operator==(const Step&) const = default;
 };
 
 // A pattern's steps, between the states of its Product.
@@ -31,9 +33,11 @@ struct SteppedPattern {
   std::vector<Step> steps;
   std::vector<StateGroups::Group> groups;                           // Of the inner states, in order.
   std::array<std::vector<std::vector<std::uint32_t>>, 2> arrivals;  // By Side and state: the steps that reach it.
-
+  std::array<std::vector<std::uint32_t>, 2> first_steps;            // By Side: those that leave its end.
+  std::vector<std::uint32_t> levels;                                // By state: the most steps before it, loops aside.
+  // By Side: the first pattern whose sweeps from that end are the same as this one's.
+  std::array<std::uint32_t, 2> family{};
   bool loops_can_be_cut = false;  // Any walk between different nodes still matches without its cycles.
-  std::uint32_t states = 0;
 };
 
 // Added to the memory that a refusal asks for: enough for the program and for circuits that are not huge.
@@ -71,10 +75,13 @@ class CircuitGraph {
   void set_probability(std::size_t edge, double probability);
   // Grows with every change.
   std::uint64_t version() const { return version_; }
+  // The coins that have changed since, with repeats. Nothing if they are so many that all should be copied.
+  std::optional<std::span<const std::uint32_t>> changes_since(std::uint64_t version) const;
 
  private:
   std::vector<Step> number_coins(const std::vector<bool>& crossed, std::span<const std::string> wanted_labels);
   void add_steps(SteppedPattern& pattern, std::span<const Step> by_layer, const PathRules& rules) const;
+  void find_families(Side side);
 
   Graph graph_;
   bool simple_;
@@ -85,6 +92,7 @@ class CircuitGraph {
   LargeVector<std::uint64_t> identities_;
   LargeVector<std::uint32_t> thresholds_;
   std::uint64_t version_ = 0;
+  std::vector<std::uint32_t> changes_;  // The latest.
 };
 
 }  // namespace probpath

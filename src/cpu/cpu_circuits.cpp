@@ -16,26 +16,22 @@ namespace {
 
 constexpr std::size_t kSumsPerFlag = CircuitTask::kSumsPerFlag;
 
-// Inlined by force, as is the next: GCC drops calls to a function that does nothing but prefetch.
-template <class T>
-[[gnu::always_inline]] inline void prefetch_start(const T* first, std::size_t count) {
-  constexpr std::size_t kLine = 64;
-  for (std::size_t at = 0; at < std::min(count * sizeof(T), 16 * kLine); at += kLine) {
-    __builtin_prefetch(reinterpret_cast<const char*>(first) + at);
-  }
+// This and the next are inlined by force, since GCC drops calls to a function that does nothing but prefetch.
+[[gnu::always_inline]] inline void prefetch_words(const CircuitPack& pack, std::size_t first, std::size_t count) {
+  constexpr std::size_t kLineWords = 16;
+  for (std::size_t at = first; at < std::min(pack.words.size(), first + count); at += kLineWords)
+    __builtin_prefetch(&pack.words[at]);
 }
 
-// Most circuits are too short for the processor to notice that they are read in order. So this fetches the first masks
-// of the next job, and the arcs of the one after it.
-[[gnu::always_inline]] inline void prefetch_jobs(std::span<const CircuitJob> coming, const Mask* table) {
-  if (coming.size() < 2) return;
-  prefetch_start(coming[1].pack->runs.data() + coming[1].circuit.first_run, coming[1].circuit.runs);
-  prefetch_start(coming[1].pack->arcs.data() + coming[1].circuit.first_arc, coming[1].circuit.arcs);
-  if (table == nullptr) return;
-  const CircuitArc* arcs = coming[0].pack->arcs.data() + coming[0].circuit.first_arc;
-  for (std::uint32_t arc = 0; arc < std::min(coming[0].circuit.arcs, CircuitTask::kArcsAhead); ++arc) {
-    prefetch_start(table + arcs[arc].coin, 1);
-  }
+// A search jumps about in its circuit, so the processor would not fetch it early by itself. This fetches the circuit of
+// the first job, unless `fetched` shows that the job before had it too, and the question of the second.
+[[gnu::always_inline]] inline void prefetch_jobs(std::span<const CircuitJob> jobs, const std::uint32_t*& fetched) {
+  constexpr std::size_t kQuestionWords = 64;
+  constexpr std::size_t kMostWords = 16384;
+  if (jobs.size() > 1) prefetch_words(*jobs[1].pack, jobs[1].offset, kQuestionWords);
+  const Circuit circuit = jobs[0].circuit();
+  if (std::exchange(fetched, circuit.header) == circuit.header) return;
+  prefetch_words(*jobs[0].pack, circuit.question[0], std::min<std::size_t>(circuit.rest - circuit.header, kMostWords));
 }
 
 class CpuCircuits final : public CircuitBackend {
@@ -54,7 +50,7 @@ class CpuCircuits final : public CircuitBackend {
       if (tabled) draw_table(call.worlds.block(first));
       search(call, first, tabled ? 1 : blocks, counts.hits);
     }
-    if (call.statistic != CoinStatistic::nothing) counts.sums = take_sums();
+    if (call.sums != 0) counts.sums = take_sums();
     if (refused_) throw OutOfSteps(*refused_);
     return counts;
   }
@@ -80,21 +76,19 @@ class CpuCircuits final : public CircuitBackend {
     std::size_t rows = 0;
     std::size_t arcs = 0;
     for (const CircuitJob& job : call.jobs) {
-      rows = std::max(rows, job.circuit.rows(call.statistic, false));
-      arcs += job.circuit.arcs;
+      rows = std::max<std::size_t>(rows, job.rows);
+      arcs += job.arcs;
     }
-    const std::size_t flags = std::max(call.statistic == CoinStatistic::nothing
-                                           ? 0
-                                           : graph_.wanted_coins() * sums_per_coin(call.statistic) / kSumsPerFlag + 1,
-                                       workers_.empty() ? 0 : workers_[0].touched.size());
+    const std::size_t flags =
+        std::max((call.sums + kSumsPerFlag - 1) / kSumsPerFlag, workers_.empty() ? 0 : workers_[0].touched.size());
     const std::size_t worker_bytes = rows * sizeof(Mask) + flags * kSumsPerFlag * sizeof(std::int64_t) + 1;
-    most_sums_ = std::min(flags * kSumsPerFlag, arcs * sums_per_coin(call.statistic));
+    most_sums_ = std::min(call.sums, arcs * call.tally.lanes() * call.tally.kinds());
     const std::size_t result_bytes = most_sums_ * sizeof(CoinSum);
     if (worker_bytes + result_bytes > call.memory) throw MemoryShortfall(worker_bytes + result_bytes, call.memory);
     const std::size_t memory = call.memory - result_bytes;
     workers_.resize(std::min<std::size_t>(thread_count(), memory / worker_bytes));
     for (Worker& worker : workers_) {
-      if (worker.rows.size() < rows || worker.rows.size() > 2 * rows + kBlockWorlds)
+      if (worker.rows.size() < rows || worker.rows.size() > 2 * rows + 8 * kBlockWorlds)
         worker.rows = LargeVector<Mask>(rows);
       worker.sums.resize(flags * kSumsPerFlag, 0);
       worker.touched.resize(flags);
@@ -121,15 +115,16 @@ class CpuCircuits final : public CircuitBackend {
     const std::size_t grain = std::clamp<std::size_t>(searches / (16 * workers_.size()), 1, 64);
     const auto search_range = [&](unsigned number, std::size_t range) {
       Worker& worker = workers_[number];
+      const std::uint32_t* fetched = nullptr;
       for (std::size_t item = range * grain; item < std::min(searches, (range + 1) * grain); ++item) {
         const CircuitJob& job = call.jobs[item / blocks];
-        if (job.circuit.unsafe && comes_after_refusal(job.place)) continue;
+        if (job.unsafe && comes_after_refusal(job.place)) continue;
         const Block block = call.worlds.block(first_block + static_cast<std::uint32_t>(item % blocks));
         const Mask* table = drawn_ == std::pair(block, graph_.version()) ? table_.data() : nullptr;
-        prefetch_jobs(call.jobs.subspan(item / blocks + 1), table);
+        prefetch_jobs(call.jobs.subspan(item / blocks), fetched);
         try {
           std::atomic_ref(hits[item / blocks]) +=
-              kernels_.search_circuit({graph_, job, call.statistic, block, max_steps_, table, worker.rows.data(),
+              kernels_.search_circuit({graph_, job, call.tally, block, max_steps_, table, worker.rows.data(),
                                        worker.sums.data(), worker.touched.data()});
         } catch (const OutOfSteps&) {
           const std::scoped_lock lock(mutex_);

@@ -172,7 +172,6 @@ struct Engine::State {
   // each world.
   void count_from_set(SourceSet set, std::span<const Pair> pairs, const Round& round) {
     for (const Pair pair : pairs) check_pair(pair, 0, data.node_count());
-    for (const NodeId source : set.nodes) check_pair({source, source}, 0, data.node_count());
     std::ranges::fill(round.hits, 0);
     if (std::erase(set.nodes, kUnknownNode) != 0 && (set.all || set.nodes.empty())) return;
     std::vector<std::uint32_t> places;
@@ -273,12 +272,7 @@ struct Engine::State {
 Engine::Engine(Graph graph, std::span<const Pattern> patterns, const QueryOptions& options, Execution execution,
                EngineSettings settings) {
   check_options(options);
-  if (settings.sources) {
-    std::vector<NodeId>& nodes = settings.sources->nodes;
-    if (nodes.empty()) throw InputError({.cause = "the set of sources is empty"});
-    std::ranges::sort(nodes);
-    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-  }
+  if (settings.sources) tidy(*settings.sources, graph.node_count());
   const GraphData& data = GraphData::of(graph);
   if (settings.make_backend) execution.device = "cpu";
   Dispatcher dispatcher(execution);

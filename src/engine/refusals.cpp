@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "plan/plan.hpp"
 
 namespace probpath {
@@ -25,6 +27,13 @@ void check_pair(Pair pair, std::size_t place, std::size_t node_count) {
                                            static_cast<std::uint32_t>(end), node_count),
                       .remedy = "take node numbers from this graph's find()"});
   }
+}
+
+void tidy(SourceSet& set, std::size_t node_count) {
+  if (set.nodes.empty()) throw InputError({.cause = "the set of sources is empty"});
+  for (const NodeId source : set.nodes) check_pair({source, source}, 0, node_count);
+  std::ranges::sort(set.nodes);
+  set.nodes.erase(std::ranges::unique(set.nodes).begin(), set.nodes.end());
 }
 
 LimitError too_many_steps(const Topology& topology, Pair pair, const std::string& pattern, std::uint64_t max_steps) {

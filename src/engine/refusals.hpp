@@ -16,9 +16,11 @@ inline Worlds sampled_worlds(const QueryOptions& options, std::uint64_t stream) 
   return {options.seed, stream, 0, options.worlds, options.sampling == Sampling::stratified};
 }
 
-// Both throw InputError.
+// These throw InputError.
 void check_options(const QueryOptions& options);
 void check_pair(Pair pair, std::size_t place, std::size_t node_count);
+// Leaves each node once, in order.
+void tidy(SourceSet& set, std::size_t node_count);
 
 LimitError too_many_steps(const Topology& topology, Pair pair, const std::string& pattern, std::uint64_t max_steps);
 

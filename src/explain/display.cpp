@@ -205,11 +205,12 @@ std::string to_text(const QueryExplanation& explanation) {
   const auto& [graph, evidence, edges] = explanation;
   std::string text = fmt::format("{}\n{}\n", describe_question(graph, evidence), describe_estimate(evidence.estimate));
   if (!evidence.paths.empty()) text += "\nLikeliest paths\n" + list_paths(graph, evidence, "  ");
-  if (!edges.empty()) text += "\nEdges that matter most, by what the probability loses without each\n";
-  for (const auto& [index, loss] : edges) {
+  if (!edges.empty()) text += "\nEdges that matter most, by what the probability loses without each (95% interval)\n";
+  for (const auto& [index, loss, low, high] : edges) {
     const Edge edge = graph.edge(index);
-    text += fmt::format("  {:<9} {}{}{}\n", brief_probability(loss, 3), name_of(edge.source), arrow(edge, false),
-                        name_of(edge.target));
+    const std::string interval = low == high ? "(exact)" : fmt::format("({:.3g} to {:.3g})", low, high);
+    text += fmt::format("  {:<9} {:<22} {}{}{}\n", brief_probability(loss, 3), interval, name_of(edge.source),
+                        arrow(edge, false), name_of(edge.target));
   }
   return text;
 }

@@ -11,29 +11,13 @@
 #include "classify/features/weights.hpp"
 #include "classify/model/link_graph.hpp"
 #include "explain/likeliest_paths.hpp"
+#include "explain/losses.hpp"
 #include "probpath/error.hpp"
-#include "probpath/gradient.hpp"
 #include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
 namespace {
-
-// The probability is linear in each edge's, so without an edge it falls by that times the derivative.
-std::vector<EdgeLoss> greatest_losses(const Graph& graph, const Pattern& pattern, const Evidence& evidence,
-                                      std::size_t count, QueryOptions options, const Execution& execution) {
-  if (count == 0 || evidence.estimate.probability == 0) return {};
-  options.tolerance = 0;
-  std::vector<EdgeLoss> losses;
-  for (const auto [edge, slope] : gradient(graph, pattern, {&evidence.pair, 1}, {}, {.query = options}, execution)) {
-    // Both are sampled, so the product can pass the whole.
-    const double loss = std::min(graph.probabilities()[edge] * slope, evidence.estimate.probability);
-    if (loss > 0) losses.push_back({edge, loss});
-  }
-  std::ranges::sort(losses, {}, [](const EdgeLoss& entry) { return std::pair(-entry.loss, entry.edge); });
-  losses.resize(std::min(count, losses.size()));
-  return losses;
-}
 
 std::uint32_t find_class(const Classes& classes, const std::string& name) {
   if (const auto found = classes.find(name)) return *found;
@@ -133,10 +117,7 @@ QueryExplanation explain(const Graph& graph, const Pattern& pattern, Pair pair, 
   with_threads(execution.threads, [&] {
     evidence.paths = likeliest_paths(graph, pattern, query_options, {pair, options.paths, {}, execution.memory});
   });
-  auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, without_notes(execution));
-  const bool is_sampled = evidence.estimate.low != evidence.estimate.high;
-  if (edges.empty() && options.edges != 0 && is_sampled && !evidence.paths.empty())
-    send_note(execution, "no edge's loss is large enough to show in so few worlds; raise `worlds`");
+  auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, execution);
   return {graph, std::move(evidence), std::move(edges)};
 }
 

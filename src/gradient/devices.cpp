@@ -35,7 +35,7 @@ CircuitCounts Devices::run(const CircuitCall& call) {
   constexpr std::size_t kFewestWarps = 2048;  // A smaller launch leaves most of a GPU idle.
   if (is_given_) return run_shards(call);
   double arcs = 0;
-  for (const CircuitJob& job : call.jobs) arcs += job.circuit.arcs;
+  for (const CircuitJob& job : call.jobs) arcs += job.arcs;
   const bool suits_gpu = !is_compile_bound_ && call.jobs.size() * call.worlds.block_count() >= kFewestWarps;
   CircuitCounts counts;
   const auto on_gpus = [&](std::span<const int> numbers) {
@@ -52,7 +52,7 @@ CircuitCounts Devices::run(const CircuitCall& call) {
 CircuitCounts Devices::run_shards(const CircuitCall& call) {
   const std::size_t shards = gpus_.size() + 1;  // The last is the CPU's.
   const auto shard_of = [&](const CircuitJob& job) {
-    return job.circuit.unsafe ? gpus_.size() : (job.pack->kept ? job.pack->number : job.place) % gpus_.size();
+    return job.unsafe ? gpus_.size() : (job.pack->kept ? job.pack->number : job.place) % gpus_.size();
   };
   const auto backend = [&](std::size_t shard) -> CircuitBackend& {
     return shard < gpus_.size() ? *gpus_[shard] : *cpu_;
@@ -65,7 +65,7 @@ CircuitCounts Devices::run_shards(const CircuitCall& call) {
   std::vector<CircuitCounts> parts(shards);
   parallel_workers(static_cast<unsigned>(shards), shards, [&](unsigned /*worker*/, std::size_t shard) {
     if (!jobs[shard].empty())
-      parts[shard] = backend(shard).run({jobs[shard], call.statistic, call.worlds, call.memory});
+      parts[shard] = backend(shard).run({jobs[shard], call.tally, call.sums, call.worlds, call.memory});
   });
   CircuitCounts counts;
   std::vector<std::size_t> read(shards);

@@ -1,12 +1,16 @@
 #include "gradient/differentiator.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "engine/refusals.hpp"
 #include "gradient/circuit_store.hpp"
 #include "gradient/devices.hpp"
+#include "gradient/parts.hpp"
 #include "gradient/totals.hpp"
 #include "support/memory_budget.hpp"
 #include "support/parallel.hpp"
@@ -14,49 +18,55 @@
 namespace probpath {
 namespace {
 
-// Both are in the order of the edges.
-void add(std::vector<EdgeGradient>& sum, std::vector<EdgeGradient> part) {
-  if (sum.empty()) return sum.swap(part);
-  const auto middle = sum.insert(sum.end(), part.begin(), part.end());
-  std::ranges::inplace_merge(sum, middle, {}, &EdgeGradient::edge);
-  for (std::size_t place = 1; place < sum.size(); ++place) {
-    if (sum[place].edge == sum[place - 1].edge) sum[place].value += std::exchange(sum[place - 1].value, 0);
-  }
-  std::erase_if(sum, [](const EdgeGradient& entry) { return entry.value == 0; });
-}
-
 double probability_of(std::uint32_t threshold) { return threshold == kCertain ? 1 : threshold * 0x1p-32; }
+
+// Gives each of the first jobs its own owners of sums, `most` in all unless the first alone has more. Returns how many
+// jobs and owners they are.
+std::pair<std::size_t, std::size_t> number_owners(std::span<CircuitJob> jobs, std::size_t most) {
+  std::size_t owners = 0;
+  for (std::size_t nth = 0; nth < jobs.size(); ++nth) {
+    const Circuit circuit = jobs[nth].circuit();
+    if (nth != 0 && owners + circuit.coin_count() + circuit.entries > most) return {nth, owners};
+    jobs[nth].first_owner = static_cast<std::uint32_t>(owners);
+    owners += circuit.coin_count() + circuit.entries;
+  }
+  return {jobs.size(), owners};
+}
 
 }  // namespace
 
 struct Differentiator::State {
+  // Hears jobs that have been searched in all the worlds, with their places in the band and their hits.
+  using OnSearched = std::function<void(std::span<const CircuitJob>, std::span<const std::uint32_t>)>;
+
   State(Graph given, std::span<const Pattern> patterns, std::vector<Question> questions,
         const GradientOptions& gradient_options, Execution how, const DifferentiatorSettings& settings)
-      : options(gradient_options.query),
-        estimator(gradient_options.estimator),
+      : options(gradient_options),
         execution(std::move(how)),
         repeats(settings.repeats),
         budget(memory_budget(execution.memory)),
-        graph(std::move(given), patterns, {options.paths == Paths::simple, options.hide_direct, settings.hidden_labels},
-              gradient_options.labels, budget),
-        store(graph, std::move(questions)),
-        devices(graph, options.max_steps, execution, settings) {}
+        graph(std::move(given), patterns,
+              {options.query.paths == Paths::simple, options.query.hide_direct, settings.hidden_labels}, options.labels,
+              budget),
+        store(graph, std::move(questions), {options.estimator == Estimator::pivotal, options.sources}),
+        devices(graph, options.query.max_steps, execution, settings) {}
 
-  QueryOptions options;
-  Estimator estimator;
+  GradientOptions options;
   Execution execution;
   double repeats;
   std::size_t budget;
   CircuitGraph graph;
   CircuitStore store;  // Before the devices, which may hold copies of its packs.
   Devices devices;
-  std::vector<CircuitJob> jobs;
   Totals totals;
-  std::vector<EdgeGradient> result;
+  std::vector<Part> parts;
+  std::size_t arcs_searched = 0;
 
   std::size_t held() const {
-    const std::size_t results = totals.bytes() + (totals.slots() + 3 * result.size()) * sizeof(EdgeGradient);
-    return graph.bytes() + store.bytes() + results + program_bytes(budget);
+    constexpr std::size_t kBytesPerQuestion = 48;  // The lists that a call makes of those asked.
+    const std::size_t results = totals.bytes() + (totals.slots() + 3 * parts.size()) * sizeof(Part);
+    return graph.bytes() + store.bytes() + store.questions().size() * kBytesPerQuestion + results +
+           program_bytes(budget);
   }
   std::size_t room() const { return bytes_left(budget, held()); }
 
@@ -71,62 +81,104 @@ struct Differentiator::State {
     }
   }
 
-  // Searches the circuits of the questions asked. `take` hears the counts of each call, for `jobs`.
-  void search(std::span<const std::uint32_t> asked, std::span<const std::int64_t> weights, CoinStatistic statistic,
-              std::uint64_t stream, const std::function<void(const CircuitCounts&)>& take) {
-    constexpr std::size_t kArcsBetweenReports = std::size_t{1} << 28;
-    const Worlds all = sampled_worlds(options, stream);
-    ProgressCounter progress(execution.on_progress, asked.size() * all.block_count());
-    for (std::size_t first = 0, end = 0; first < asked.size(); first = end) {
-      end = store.list(asked, first, room() / 4, jobs);
+  // Adds to the totals.
+  void search(const WeightBand& band, Tally tally, std::uint64_t stream, const OnSearched& on_searched) {
+    constexpr std::size_t kMostSumsByJob = std::size_t{1} << 21;
+    constexpr std::size_t kSearchesForSimplePaths = 64;  // A guess: they have no bound.
+    const std::vector<std::uint32_t> places = store.arrange(band.asked);
+    std::vector<std::uint32_t> asked(places.size());
+    std::ranges::transform(places, asked.begin(), [&](std::uint32_t place) { return band.asked[place]; });
+    const Worlds worlds = sampled_worlds(options.query, stream);
+    ProgressCounter progress(execution.on_progress, asked.size() * worlds.block_count());
+    totals.clear();
+    arcs_searched = 0;
+    store.each_batch(asked, room() / 4, [&](std::vector<CircuitJob>& jobs) {
+      const std::size_t listed = jobs.size();
+      progress.add(std::erase_if(jobs, [](const CircuitJob& job) { return job.arcs == 0; }) * worlds.block_count());
       std::size_t arcs = 0;
       for (CircuitJob& job : jobs) {
-        arcs += job.circuit.arcs;
-        if (!weights.empty()) job.weight = weights[job.place];
+        arcs += job.arcs;
+        arcs_searched += job.arcs * (job.unsafe ? kSearchesForSimplePaths : 1);
+        if (!band.weights.empty()) job.weight = band.weights[places[job.place]];
       }
-      devices.expect(static_cast<double>(arcs * store.questions().size()) / static_cast<double>(end - first),
-                     repeats * all.block_count());
-      const auto step = static_cast<std::uint32_t>(std::clamp<std::size_t>(
-          kArcsBetweenReports / (arcs + 1), 1, kMostSearches / std::max<std::size_t>(jobs.size(), 1)));
-      std::optional<std::uint32_t> refused;
-      for (Worlds some = all; some.first_block < all.block_count(); some.first_block += step) {
-        some.count = std::min(all.count - some.first_block * kBlockWorlds, step * kBlockWorlds);
-        try {
-          if (!jobs.empty()) take(devices.run({jobs, statistic, some, room() / 2}));
-        } catch (const OutOfSteps& out_of_steps) {
-          refused = out_of_steps.place;  // An earlier one may yet fail in a later block.
-          std::erase_if(jobs, [&](const CircuitJob& job) { return job.place >= out_of_steps.place; });
-        }
-        progress.add((end - first) * some.block_count());
+      devices.expect(static_cast<double>(arcs * store.questions().size()) / static_cast<double>(listed),
+                     repeats * worlds.block_count());
+      const std::size_t per_owner = std::size_t{tally.lanes()} * tally.kinds();
+      for (std::span<CircuitJob> left = jobs; !left.empty();) {
+        const auto [count, owners] = tally.by_job
+                                         ? number_owners(left, std::min(room() / 256, kMostSumsByJob) / per_owner)
+                                         : std::pair<std::size_t, std::size_t>(left.size(), graph.wanted_coins());
+        const std::size_t sums = tally.statistic == CoinStatistic::nothing ? 0 : owners * per_owner;
+        if (sums > UINT32_MAX)
+          throw LimitError("standard errors need fewer edges to differentiate; choose them with `label`");
+        const std::span<CircuitJob> some = left.first(count);
+        const std::vector<std::uint32_t> hits = run({some, tally, sums, worlds, room() / 2}, asked, progress);
+        for (CircuitJob& job : some) job.place = places[job.place];
+        on_searched(some, hits);
+        left = left.subspan(count);
       }
-      if (!refused) continue;
-      const Question& question = store.questions()[asked[*refused]];
-      throw too_many_steps(*graph.data().topology, question.pair, graph.pattern(question.pattern).compiled.name,
-                           options.max_steps);
+    });
+  }
+
+  // A few blocks of worlds at a time, so that progress is reported and no sum overflows. Returns the hits.
+  std::vector<std::uint32_t> run(CircuitCall call, std::span<const std::uint32_t> asked, ProgressCounter& progress) {
+    constexpr std::size_t kArcsBetweenReports = std::size_t{1} << 28;
+    std::size_t arcs = 0;
+    for (const CircuitJob& job : call.jobs) arcs += job.arcs;
+    const auto step = static_cast<std::uint32_t>(
+        std::clamp<std::size_t>(kArcsBetweenReports / arcs, 1, kMostSearches / call.jobs.size()));
+    const Worlds all = call.worlds;
+    std::vector<std::uint32_t> hits(call.jobs.size());
+    std::optional<std::uint32_t> refused;
+    std::vector<CircuitJob> earlier;
+    for (Worlds& some = call.worlds; some.first_block < all.block_count() && !call.jobs.empty();
+         some.first_block += step) {
+      some.count = std::min(all.count - some.first_block * kBlockWorlds, step * kBlockWorlds);
+      try {
+        const CircuitCounts counts = devices.run(call);
+        totals.add(counts.sums);
+        std::ranges::transform(counts.hits, hits, hits.begin(), std::plus());
+      } catch (const OutOfSteps& out_of_steps) {
+        refused = out_of_steps.place;  // An earlier one may yet fail in a later block.
+        earlier = std::vector(call.jobs.begin(), call.jobs.end());
+        std::erase_if(earlier, [&](const CircuitJob& job) { return job.place >= out_of_steps.place; });
+        call.jobs = earlier;
+      }
+      progress.add(hits.size() * some.block_count());
     }
+    if (!refused) return hits;
+    Question question = store.questions()[asked[*refused]];
+    if (options.sources) question.pair.source = std::ranges::min(options.sources->nodes);
+    throw too_many_steps(*graph.data().topology, question.pair, graph.pattern(question.pattern).compiled.name,
+                         options.query.max_steps);
   }
 
-  void add_up(const WeightBand& band, CoinStatistic statistic, std::uint64_t stream) {
-    totals.clear();
-    search(band.asked, band.weights, statistic, stream, [&](const CircuitCounts& counts) { totals.add(counts.sums); });
-  }
-
-  // Adds to the result. `value` turns a slot's weighted share of the worlds, and its coin's probability, into a part of
-  // the derivative.
+  // Adds to the parts. `value` turns a sum's kind, its weighted share of the worlds, and its coin's probability into a
+  // part of the derivative.
   template <class Value>
   void estimate(const WeightBand& band, CoinStatistic statistic, std::uint64_t stream, const Value& value) {
-    add_up(band, statistic, stream);
-    std::vector<EdgeGradient> part;
-    part.reserve(totals.slots() / sums_per_coin(statistic));
+    const Tally tally{statistic, options.errors, options.by_pair};
     const double unit = std::ldexp(1, band.exponent);
-    totals.each([&](std::uint32_t slot, __int128 sum) {
-      const std::uint32_t coin = slot / sums_per_coin(statistic);
-      const std::size_t edge = graph.edge_of(coin);
-      if (part.empty() || part.back().edge != edge) part.push_back({edge, 0});
-      part.back().value += value(slot, share_of(sum, options.worlds, unit), probability_of(graph.thresholds()[coin]));
+    const auto take_totals = [&](std::span<const CircuitJob> jobs) {
+      totals.each([&](std::uint32_t slot, __int128 sum) {
+        std::uint32_t coin = slot / (tally.kinds() * tally.lanes());
+        std::uint32_t row = 0;
+        if (tally.by_job) {
+          while (jobs.size() > 1 && jobs[1].first_owner <= coin) jobs = jobs.subspan(1);
+          coin = jobs[0].circuit().coin(coin - jobs[0].first_owner);
+          row = band.places[jobs[0].place];
+        }
+        parts.push_back({row, static_cast<std::uint32_t>(graph.edge_of(coin)), slot / tally.kinds() % tally.lanes(),
+                         value(slot % tally.kinds(), share_of(sum, options.query.worlds, unit),
+                               probability_of(graph.thresholds()[coin]))});
+      });
+      totals.clear();
+    };
+    search(band, tally, stream, [&](std::span<const CircuitJob> jobs, std::span<const std::uint32_t> /*hits*/) {
+      if (tally.by_job) take_totals(jobs);
     });
-    std::erase_if(part, [](const EdgeGradient& entry) { return entry.value == 0; });
-    add(result, std::move(part));
+    take_totals({});
+    add_up(parts);
   }
 
   // A coin is absent in the share 1 - p of the worlds where it is pivotal, and dp/dw = p (1 - p).
@@ -137,9 +189,9 @@ struct Differentiator::State {
 
   void by_difference(const WeightBand& band, By by, std::uint64_t stream) {
     const auto is_fixed = [](double p) { return p == 0 || p == 1; };
-    estimate(band, CoinStatistic::successes, stream, [&](std::uint32_t slot, double share, double p) {
+    estimate(band, CoinStatistic::successes, stream, [&](std::uint32_t kind, double share, double p) {
       if (is_fixed(p)) return 0.0;
-      return (slot % 2 == 0 ? share / p : -share / (1 - p)) * (by == By::logit ? p * (1 - p) : 1);
+      return (kind == 0 ? share / p : -share / (1 - p)) * (by == By::logit ? p * (1 - p) : 1);
     });
     if (by == By::logit ||
         std::ranges::none_of(graph.thresholds().first(graph.wanted_coins()), is_fixed, probability_of))
@@ -150,14 +202,17 @@ struct Differentiator::State {
 };
 
 Differentiator::Differentiator(Graph graph, std::span<const Pattern> patterns, std::vector<Question> questions,
-                               const GradientOptions& options, Execution execution,
-                               const DifferentiatorSettings& settings) {
+                               GradientOptions options, Execution execution, const DifferentiatorSettings& settings) {
   check_options(options.query);
   if (options.query.tolerance != 0) {
     throw InputError({.cause = "a gradient cannot be sampled to a tolerance", .remedy = "give more `worlds` instead"});
   }
+  if (options.errors && options.query.worlds < 2 * kLanes) {
+    throw InputError({.cause = "standard errors need 64 worlds at least", .remedy = "give more `worlds`"});
+  }
+  if (options.sources) tidy(*options.sources, graph.node_count());
   for (std::size_t place = 0; place < questions.size(); ++place)
-    check_pair(questions[place].pair, place, graph.node_count());
+    check_pair(questions[place].pair, place / patterns.size(), graph.node_count());
   with_threads(execution.threads, [&] {
     state_ = std::make_unique<State>(std::move(graph), patterns, std::move(questions), options, std::move(execution),
                                      settings);
@@ -166,7 +221,10 @@ Differentiator::Differentiator(Graph graph, std::span<const Pattern> patterns, s
   if (state.graph.wanted_coins() == 0 && state.execution.on_note) {
     state.execution.on_note("warning: the pattern crosses no edge of the labels to differentiate");
   }
-  if (state.repeats > 1) state.guarded([&] { state.store.keep(state.room(), state.execution.on_progress); });
+  state.guarded([&] {
+    state.store.choose_side(state.room() / 4);
+    if (state.repeats > 1) state.store.keep(state.room(), state.execution.on_progress);
+  });
 }
 
 Differentiator::~Differentiator() = default;
@@ -175,34 +233,37 @@ void Differentiator::set_probability(std::size_t edge, double probability) {
   state_->graph.set_probability(edge, probability);
 }
 
+void Differentiator::set_worlds(std::uint32_t worlds) { state_->options.query.worlds = worlds; }
+
+std::size_t Differentiator::arcs_searched() const { return state_->arcs_searched; }
+
 std::vector<double> Differentiator::probabilities(std::span<const std::uint32_t> asked, std::uint64_t stream) {
   State& state = *state_;
   std::vector<double> probabilities(asked.size());
   state.guarded([&] {
-    state.search(asked, {}, CoinStatistic::nothing, stream, [&](const CircuitCounts& counts) {
-      for (std::size_t job = 0; job < counts.hits.size(); ++job)
-        probabilities[state.jobs[job].place] += counts.hits[job];
-    });
+    state.search({.asked = {asked.begin(), asked.end()}}, {}, stream,
+                 [&](std::span<const CircuitJob> jobs, std::span<const std::uint32_t> hits) {
+                   for (std::size_t nth = 0; nth < jobs.size(); ++nth)
+                     probabilities[jobs[nth].place] = static_cast<double>(hits[nth]) / state.options.query.worlds;
+                 });
   });
-  for (double& hits : probabilities) hits /= state.options.worlds;
   return probabilities;
 }
 
-std::vector<EdgeGradient> Differentiator::gradient(std::span<const std::uint32_t> asked,
-                                                   std::span<const double> weights, By by, std::uint64_t stream) {
+Gradients Differentiator::gradient(std::span<const std::uint32_t> asked, std::span<const double> weights, By by,
+                                   std::uint64_t stream) {
   State& state = *state_;
-  state.result.clear();
+  state.parts.clear();
   state.guarded([&] {
     for (const WeightBand& band : to_fixed_point(asked, weights)) {
-      if (state.estimator == Estimator::pivotal) {
+      if (state.options.estimator == Estimator::pivotal) {
         state.by_pivots(band, by, stream);
       } else {
         state.by_difference(band, by, stream);
       }
     }
   });
-  for (const EdgeGradient& entry : state.result) check_derivative(entry.value);
-  return std::exchange(state.result, {});
+  return to_rows(std::exchange(state.parts, {}), state.options.by_pair ? asked.size() : 1, state.options);
 }
 
 std::vector<PartialSum> Differentiator::partial_sums(std::span<const std::uint32_t> asked,
@@ -211,7 +272,7 @@ std::vector<PartialSum> Differentiator::partial_sums(std::span<const std::uint32
   std::vector<PartialSum> sums;
   state.guarded([&] {
     for (const WeightBand& band : to_fixed_point(asked, weights, largest_weight)) {
-      state.add_up(band, CoinStatistic::pivotal, 0);
+      state.search(band, {CoinStatistic::pivotal}, 0, [](auto /*jobs*/, auto /*hits*/) {});
       state.totals.each(
           [&](std::uint32_t coin, __int128 sum) { sums.push_back({sum, state.graph.edge_of(coin), band.exponent}); });
     }

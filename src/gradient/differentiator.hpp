@@ -42,17 +42,20 @@ class Differentiator {
  public:
   // Throws InputError or LimitError. Execution::on_progress hears the share done of this call and of each later one.
   Differentiator(Graph graph, std::span<const Pattern> patterns, std::vector<Question> questions,
-                 const GradientOptions& options, Execution execution, const DifferentiatorSettings& settings = {});
+                 GradientOptions options, Execution execution, const DifferentiatorSettings& settings = {});
   ~Differentiator();
 
   // The edge has one of GradientOptions::labels.
   void set_probability(std::size_t edge, double probability);
+  void set_worlds(std::uint32_t worlds);
+  // About how many the last search crossed in each block of worlds.
+  std::size_t arcs_searched() const;
 
   // `asked` holds places in the list of questions.
   std::vector<double> probabilities(std::span<const std::uint32_t> asked, std::uint64_t stream);
-  // Of the sum of weight times probability, with a finite weight for each that is asked. As from `gradient`.
-  std::vector<EdgeGradient> gradient(std::span<const std::uint32_t> asked, std::span<const double> weights, By by,
-                                     std::uint64_t stream);
+  // Of the sum of weight times probability, with a finite weight for each that is asked. As from `gradients`.
+  Gradients gradient(std::span<const std::uint32_t> asked, std::span<const double> weights, By by,
+                     std::uint64_t stream);
 
   // The pivotal gradient by probability in stream 0, before it is rounded.
   std::vector<PartialSum> partial_sums(std::span<const std::uint32_t> asked, std::span<const double> weights,

@@ -1,55 +1,77 @@
-#include "probpath/gradient.hpp"
-
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <numeric>
 
 #include "gradient/differentiator.hpp"
 #include "probpath/error.hpp"
+#include "support/progress.hpp"
 
 namespace probpath {
 namespace {
 
-struct Asked {
-  std::vector<Question> questions;
-  std::vector<std::uint32_t> order;
-  std::vector<double> weights;  // In that order.
-};
-
-Asked arrange(std::span<const Pair> pairs, std::span<const double> weights) {
-  if (!weights.empty() && weights.size() != pairs.size()) {
+// Pair by pair, and then by pattern.
+std::vector<Question> questions_of(std::span<const Pair> pairs, std::size_t patterns, std::span<const double> weights) {
+  if (patterns == 0) throw InputError({.cause = "a gradient needs a pattern"});
+  if (!weights.empty() && weights.size() != pairs.size() && weights.size() != pairs.size() * patterns) {
     throw InputError({.cause = fmt::format("there are {} weights for {} pairs", weights.size(), pairs.size()),
                       .remedy = "give one for each pair, or none"});
   }
-  if (pairs.size() > UINT32_MAX) throw LimitError(fmt::format("a gradient takes at most {} pairs", UINT32_MAX));
-  std::vector<Question> questions(pairs.size());
-  std::ranges::transform(pairs, questions.begin(), [](Pair pair) { return Question{pair}; });
-  std::vector<std::uint32_t> all(pairs.size());
-  std::iota(all.begin(), all.end(), 0);
-  // Pairs with the same target cross many of the same edges, which then stay in the cache.
-  std::ranges::sort(all, {}, [&](std::uint32_t place) { return std::pair(pairs[place].target, pairs[place].source); });
-  std::vector<double> in_order(all.size(), 1);
-  for (std::size_t place = 0; place < weights.size(); ++place) in_order[place] = weights[all[place]];
-  return {std::move(questions), std::move(all), std::move(in_order)};
+  if (pairs.size() * patterns > UINT32_MAX)
+    throw LimitError(fmt::format("a gradient takes at most {} pairs times patterns", UINT32_MAX));
+  std::vector<Question> questions;
+  questions.reserve(pairs.size() * patterns);
+  for (const Pair pair : pairs) {
+    for (std::uint32_t pattern = 0; pattern < patterns; ++pattern) questions.push_back({pair, pattern});
+  }
+  return questions;
 }
 
+// One pattern's questions and their weights.
+struct Asked {
+  std::vector<std::uint32_t> questions;
+  std::vector<double> weights;
+
+  Asked(std::size_t pairs, std::size_t pattern, std::size_t patterns, std::span<const double> given) {
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      questions.push_back(static_cast<std::uint32_t>(pair * patterns + pattern));
+      weights.push_back(given.empty() ? 1 : given[given.size() == pairs ? pair : questions.back()]);
+    }
+  }
+};
+
 }  // namespace
+
+Gradients gradients(const Graph& graph, std::span<const Pattern> patterns, std::span<const Pair> pairs,
+                    std::span<const double> weights, const GradientOptions& options, const Execution& execution) {
+  std::size_t pattern = 0;
+  Execution reporting = execution;
+  if (execution.on_progress)
+    reporting.on_progress = [&](double share) { nth_of(execution.on_progress, pattern, patterns.size())(share); };
+  Differentiator differentiator(graph, patterns, questions_of(pairs, patterns.size(), weights), options, reporting);
+  Gradients all;
+  for (; pattern < patterns.size(); ++pattern) {
+    const Asked asked(pairs.size(), pattern, patterns.size(), weights);
+    Gradients own = differentiator.gradient(asked.questions, asked.weights, By::probability, 0);
+    if (patterns.size() == 1) return own;
+    for (const std::size_t end : std::span(own.starts).subspan(1)) all.starts.push_back(all.entries.size() + end);
+    all.entries.insert(all.entries.end(), own.entries.begin(), own.entries.end());
+    all.errors.insert(all.errors.end(), own.errors.begin(), own.errors.end());
+  }
+  return all;
+}
 
 std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
                                    std::span<const double> weights, const GradientOptions& options,
                                    const Execution& execution) {
-  Asked asked = arrange(pairs, weights);
-  return Differentiator(graph, {&pattern, 1}, std::move(asked.questions), options, execution)
-      .gradient(asked.order, asked.weights, By::probability, 0);
+  if (options.by_pair || options.errors)
+    throw InputError({.cause = "gradient() has no place for `errors` or `by_pair`", .remedy = "call gradients()"});
+  return gradients(graph, {&pattern, 1}, pairs, weights, options, execution).entries;
 }
 
 std::vector<PartialSum> partial_sums(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
                                      std::span<const double> weights, double largest_weight,
                                      const GradientOptions& options, const Execution& execution) {
-  Asked asked = arrange(pairs, weights);
-  return Differentiator(graph, {&pattern, 1}, std::move(asked.questions), options, execution)
-      .partial_sums(asked.order, asked.weights, largest_weight);
+  Differentiator differentiator(graph, {&pattern, 1}, questions_of(pairs, 1, weights), options, execution);
+  const Asked asked(pairs.size(), 0, 1, weights);
+  return differentiator.partial_sums(asked.questions, asked.weights, largest_weight);
 }
 
 }  // namespace probpath

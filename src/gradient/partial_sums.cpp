@@ -17,8 +17,8 @@ std::vector<WeightBand> to_fixed_point(std::span<const std::uint32_t> asked, std
 
   for (std::size_t place = 0; place < weights.size(); ++place) {
     if (!std::isfinite(weights[place])) {
-      throw InputError({.cause = fmt::format("pair {} has the weight {}", asked[place], weights[place]),
-                        .remedy = "give finite weights"});
+      throw InputError(
+          {.cause = fmt::format("pair {} has the weight {}", place, weights[place]), .remedy = "give finite weights"});
     }
     largest = std::max(largest, std::abs(weights[place]));
   }
@@ -31,6 +31,7 @@ std::vector<WeightBand> to_fixed_point(std::span<const std::uint32_t> asked, std
     WeightBand& band = bands[below];
     band.exponent = top - below * kBandBits + 1 - kWeightBits;
     band.asked.push_back(asked[place]);
+    band.places.push_back(static_cast<std::uint32_t>(place));
     band.weights.push_back(std::llround(std::ldexp(weights[place], -band.exponent)));
   }
   std::erase_if(bands, [](const WeightBand& band) { return band.asked.empty(); });

@@ -16,6 +16,7 @@ namespace probpath {
 // Questions whose weights are of like size, with those as multiples of 2^exponent.
 struct WeightBand {
   std::vector<std::uint32_t> asked;
+  std::vector<std::uint32_t> places;  // Among all that were asked.
   std::vector<std::int64_t> weights;
   int exponent = 0;
 };

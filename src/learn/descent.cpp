@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <chrono>
 #include <cmath>
 #include <filesystem>
 #include <memory>
@@ -15,6 +17,8 @@
 #include "engine/engine.hpp"
 #include "gradient/differentiator.hpp"
 #include "graph/identity.hpp"
+#include "learn/convergence.hpp"
+#include "learn/flat_start.hpp"
 #include "learn/saved_run.hpp"
 #include "probpath/error.hpp"
 #include "support/text.hpp"
@@ -26,6 +30,12 @@ namespace {
 constexpr std::size_t kDefaultSteps = 32;
 constexpr std::size_t kMostDefaultBatch = 65536;
 constexpr std::size_t kPointsInEpoch = 20;
+constexpr std::uint32_t kUsualEpochs = 6;  // Of a run that goes on until it has converged.
+
+// Chosen on nine tenths of the training links of MovieLens 100K's second fold, by the loss on the other tenth.
+constexpr double kRateForClasses = 0.3;
+// Chosen on random graphs with planted probabilities. With no noise in the examples, long steps do no harm.
+constexpr double kRateForWanted = 1;
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t by) { return count / by + (count % by != 0 ? 1 : 0); }
 
@@ -41,6 +51,15 @@ Cost cost_of(double probability, double wanted, const LearnOptions& options) {
   const double smoothed = (probability * worlds + 0.5) / (worlds + 1);
   return {-wanted * std::log(smoothed) - (1 - wanted) * std::log1p(-smoothed),
           (smoothed - wanted) / (smoothed * (1 - smoothed))};
+}
+
+double least_loss(const Task& task, Loss loss) {
+  double sum = 0;
+  for (const double wanted : task.training.wanted) {
+    if (loss == Loss::log && wanted > 0 && wanted < 1)
+      sum -= wanted * std::log(wanted) + (1 - wanted) * std::log1p(-wanted);
+  }
+  return sum * static_cast<double>(task.width) / static_cast<double>(task.training.wanted.size());
 }
 
 std::vector<std::uint32_t> shuffled(std::size_t count, std::uint64_t seed, std::uint32_t epoch) {
@@ -64,31 +83,89 @@ class Descent {
         examples_(task.training.wanted.size() / task.width),
         batch_(options.batch != 0 ? options.batch : std::min(divide_up(examples_, kDefaultSteps), kMostDefaultBatch)),
         steps_(divide_up(examples_, batch_)),
-        run_{.weights = edges_.first()} {
-    if (options.patience != 0) run_.best_weights = run_.weights;
+        run_{.weights = edges_.first()},
+        convergence_(task, steps_, least_loss(task, options.loss)) {
+    if (keeps_best(task, options)) run_.best_weights = run_.weights;
   }
 
   Learned<Graph> run() && {
     const JobIdentity job = identify_run(task_, labels_, options_);
     if (!options_.resume || !resume(job)) validate();
-    std::unique_ptr<Differentiator> differentiator;
-    while (run_.tally.epochs < options_.epochs && !out_of_patience()) {
-      if (!differentiator) differentiator = make_differentiator();
-      run_epoch(*differentiator);
+    while (!is_done()) {
+      if (may_be_flat()) escape();
+      run_epoch(differentiator());
       validate();
-      if (!options_.checkpoint.empty()) save_run(options_.checkpoint, job, run_);
-      note_epoch();
+      // A small job may take thousands of epochs, each far shorter than saving it.
+      const bool is_milestone = options_.epochs || run_.tally.epochs <= 10 || std::has_single_bit(run_.tally.epochs);
+      if (!options_.checkpoint.empty() && (is_milestone || Clock::now() - saved_ > std::chrono::seconds(1))) {
+        save_run(options_.checkpoint, job, run_);
+        saved_ = Clock::now();
+      }
+      if (is_milestone) note_epoch();
     }
-    if (run_.tally.epochs != 0) warn_of_unmoved_labels();
-    if (options_.patience != 0)
+    if (keeps_best(task_, options_)) {
       note(fmt::format("keeping epoch {}, whose validation loss is lowest", run_.tally.best_epoch));
-    return {edges_.result(options_.patience != 0 ? run_.best_weights : run_.weights), std::move(run_.curves)};
+    }
+    Graph result = edges_.result(keeps_best(task_, options_) ? run_.best_weights : run_.weights);
+    if (run_.tally.epochs != 0) {
+      warn_of_unmoved_labels();
+      conclude(result);
+    }
+    return {std::move(result), std::move(run_.curves)};
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   bool validates() const { return !task_.validation.pairs.empty(); }
   bool out_of_patience() const {
-    return options_.patience != 0 && run_.tally.epochs - run_.tally.best_epoch >= options_.patience;
+    const std::uint32_t patience = options_.patience != 0 ? options_.patience : convergence_.patience();
+    return keeps_best(task_, options_) && run_.tally.epochs - run_.tally.best_epoch >= patience;
+  }
+  bool is_done() const {
+    const std::uint32_t done = run_.tally.epochs;
+    if (out_of_patience() || done >= options_.epochs.value_or(convergence_.most_epochs())) return true;
+    if (options_.epochs) return false;
+    return convergence_.has_settled() || (!task_.has_classes() && done >= Gaps::kWorlds / kBlockWorlds &&
+                                          std::has_single_bit(done) && gaps(edges_.result(run_.weights)).fit());
+  }
+
+  // In a block of worlds for each epoch at most, so that a short run stays short.
+  Gaps gaps(const Graph& graph) const {
+    const std::uint32_t worlds = std::min(run_.tally.epochs, Gaps::kWorlds / kBlockWorlds) * kBlockWorlds;
+    return {probabilities_of(task_.training, graph, worlds), task_.training.wanted};
+  }
+
+  // Looking takes a pass over the examples, so it is done ever more seldom. Of many classes some are always flat, and
+  // the others move the edges.
+  bool may_be_flat() const {
+    const std::uint32_t done = run_.tally.epochs;
+    if (options_.rate) return false;
+    if (task_.has_classes()) return done == 1 && std::ranges::none_of(run_.weights, &Weight::has_moved);
+    return done == 0 || std::has_single_bit(done);
+  }
+
+  // The steps' streams count up from 1, and these down.
+  void escape() {
+    const auto loss = [&](double probability, double wanted) { return cost_of(probability, wanted, options_).loss; };
+    FlatStart{
+        differentiator(), edges_, task_.training.wanted, options_.query.worlds, UINT64_MAX - run_.tally.epochs, loss}
+        .escape(run_.weights);
+  }
+
+  void conclude(const Graph& result) {
+    differentiator_.reset();
+    const std::optional<Gaps> left = task_.has_classes() ? std::nullopt : std::optional(gaps(result));
+    const bool has_converged = out_of_patience() || convergence_.has_settled() || (left && left->fit());
+    record("converged", has_converged ? 1 : 0);
+    std::vector<std::string> facts = {(has_converged ? "converged after " : "warning: not converged after ") +
+                                      counted(run_.tally.epochs, "epoch")};
+    if (!has_converged) facts.push_back(convergence_.describe_fall());
+    if (left) facts.push_back(left->describe());
+    if (!has_converged)
+      facts.emplace_back(options_.epochs ? "leave out `epochs` to go on until it has" : "ask for more with `epochs`");
+    std::erase(facts, "");
+    note(join(facts, "; "));
   }
 
   void note(const std::string& text) const {
@@ -102,7 +179,10 @@ class Descent {
       return false;
     }
     run_ = load_run(options_.checkpoint, job, run_);
-    if (run_.tally.epochs > options_.epochs) {
+    for (const CurvePoint& point : run_.curves) {
+      if (point.metric == "training_loss") convergence_.add_epoch(point.value);
+    }
+    if (run_.tally.epochs > options_.epochs.value_or(UINT32_MAX)) {
       throw InputError({.file = options_.checkpoint,
                         .cause = "the interrupted run has already done " + counted(run_.tally.epochs, "epoch"),
                         .remedy = "ask for at least as many, or leave out `resume` to start afresh"});
@@ -111,14 +191,14 @@ class Descent {
     return true;
   }
 
-  // Runs `work` with what a search may use: the memory that the examples and weights leave, which the two searches of a
-  // run with validation share.
+  // Runs `work` with what a search may use: the memory that the examples and weights leave, which the steps share with
+  // the queries that check them.
   template <class Work>
   void with_search_memory(const Work& work) const {
     const std::size_t cells = task_.training.wanted.size() + task_.validation.wanted.size();
     const std::size_t held = cells * (sizeof(Pair) + 2 * sizeof(double)) + 2 * run_.weights.size() * sizeof(Weight) +
                              2 * task_.graph.probabilities().size_bytes();
-    const std::size_t searches = validates() ? 2 : 1;
+    const std::size_t searches = validates() || !task_.has_classes() ? 2 : 1;
     const std::size_t budget = memory_budget(execution_.memory);
     try {
       work(Execution{.device = execution_.device,
@@ -129,22 +209,22 @@ class Descent {
     }
   }
 
-  std::unique_ptr<Differentiator> make_differentiator() const {
+  Differentiator& differentiator() {
+    if (differentiator_) return *differentiator_;
     std::vector<Question> questions;
     questions.reserve(task_.training.wanted.size());
     for (const Pair& pair : task_.training.pairs) {
       for (std::uint32_t pattern = 0; pattern < task_.patterns.size(); ++pattern) questions.push_back({pair, pattern});
     }
-    std::unique_ptr<Differentiator> differentiator;
+    const std::uint32_t epochs_left = options_.epochs ? *options_.epochs - run_.tally.epochs : kUsualEpochs;
     with_search_memory([&](Execution search) {
       search.on_note = execution_.on_note;
-      differentiator = std::make_unique<Differentiator>(
+      differentiator_ = std::make_unique<Differentiator>(
           edges_.working_graph(run_.weights), task_.patterns, std::move(questions),
           GradientOptions{.query = options_.query, .labels = labels_}, std::move(search),
-          DifferentiatorSettings{.hidden_labels = task_.class_labels,
-                                 .repeats = 2.0 * (options_.epochs - run_.tally.epochs)});
+          DifferentiatorSettings{.hidden_labels = task_.class_labels, .repeats = 2.0 * epochs_left});
     });
-    return differentiator;
+    return *differentiator_;
   }
 
   void run_epoch(Differentiator& differentiator) {
@@ -162,12 +242,13 @@ class Descent {
                                (run_.tally.loss_sum + epoch_loss) / static_cast<double>(seen)});
       }
       if (execution_.on_progress) {
-        execution_.on_progress(static_cast<double>(before * examples_ + done) / static_cast<double>(examples_) /
-                               options_.epochs);
+        const double epochs = static_cast<double>(before * examples_ + done) / static_cast<double>(examples_);
+        execution_.on_progress(epochs / (options_.epochs ? *options_.epochs : epochs + kUsualEpochs / 2.0));
       }
     }
     run_.tally.loss_sum += epoch_loss;
     record("training_loss", epoch_loss / static_cast<double>(examples_));
+    convergence_.add_epoch(run_.curves.back().value);
   }
 
   // Returns the batch's loss before the step.
@@ -179,10 +260,6 @@ class Descent {
         cells.push_back(static_cast<std::uint32_t>(cell));
       }
     }
-    // Neighbours in this order cross the same edges, whose masks are then in the cache.
-    std::ranges::sort(cells, {}, [&](std::uint32_t cell) {
-      return std::pair(task_.training.pairs[cell / task_.patterns.size()].target, cell);
-    });
     const std::vector<double> probabilities = differentiator.probabilities(cells, 2 * step + 1);
     std::vector<double> slopes(cells.size());
     double loss = 0;
@@ -191,18 +268,20 @@ class Descent {
       loss += cost.loss;
       slopes[at] = cost.slope;
     }
-    edges_.descend(differentiator.gradient(cells, slopes, By::logit, 2 * step + 2), options_.rate, run_.weights,
+    edges_.descend(differentiator.gradient(cells, slopes, By::logit, 2 * step + 2).entries,
+                   options_.rate.value_or(task_.has_classes() ? kRateForClasses : kRateForWanted), run_.weights,
                    [&](std::size_t edge, double probability) { differentiator.set_probability(edge, probability); });
     return loss;
   }
 
   // In the worlds that `predict` and `query` use.
-  std::vector<double> validation_probabilities() const {
+  std::vector<double> probabilities_of(const Cells& cells, const Graph& graph, std::uint32_t worlds) const {
+    QueryOptions query = options_.query;
+    query.worlds = worlds;
     std::vector<double> probabilities;
     with_search_memory([&](Execution search) {
-      Engine engine(edges_.result(run_.weights), task_.patterns, options_.query, std::move(search),
-                    {.hidden_labels = task_.class_labels});
-      for (std::span left = task_.validation.pairs; !left.empty();) {
+      Engine engine(graph, task_.patterns, query, std::move(search), {.hidden_labels = task_.class_labels});
+      for (std::span left = cells.pairs; !left.empty();) {
         const std::size_t size = std::min(left.size(), engine.batch_size());
         const Counts counts = engine.count(left.first(size));
         for (std::size_t cell = 0; cell < counts.hits.size(); ++cell) probabilities.push_back(counts.probability(cell));
@@ -214,7 +293,8 @@ class Descent {
 
   void validate() {
     if (!validates()) return;
-    std::vector<double> probabilities = validation_probabilities();
+    std::vector<double> probabilities =
+        probabilities_of(task_.validation, edges_.result(run_.weights), options_.query.worlds);
     double loss = 0;
     for (std::size_t cell = 0; cell < probabilities.size(); ++cell) {
       loss += cost_of(probabilities[cell], task_.validation.wanted[cell], options_).loss;
@@ -229,7 +309,7 @@ class Descent {
     if (run_.tally.epochs != 0 && loss >= run_.tally.best_loss) return;
     run_.tally.best_epoch = run_.tally.epochs;
     run_.tally.best_loss = loss;
-    if (options_.patience != 0) run_.best_weights = run_.weights;
+    if (keeps_best(task_, options_)) run_.best_weights = run_.weights;
   }
 
   void record(std::string metric, double value) {
@@ -263,14 +343,30 @@ class Descent {
   std::size_t batch_;
   std::size_t steps_;  // In an epoch.
   Run run_;
+  Convergence convergence_;
+  std::unique_ptr<Differentiator> differentiator_;
+  Clock::time_point saved_ = Clock::now();
 };
+
+// Checkpoints from before the rate and the epochs were chosen stand for a rate of 0.1 and ten epochs.
+LearnOptions as_begun(const Task& task, std::span<const std::string> labels, const LearnOptions& options) {
+  LearnOptions fixed = options;
+  fixed.rate = options.rate.value_or(0.1);
+  fixed.epochs = options.epochs.value_or(10);
+  std::error_code error;
+  const auto holds = [&](const LearnOptions& some) {
+    return holds_run(options.checkpoint, identify_run(task, labels, some));
+  };
+  return options.resume && std::filesystem::exists(options.checkpoint, error) && !holds(options) && holds(fixed)
+             ? fixed
+             : options;
+}
 
 }  // namespace
 
 void check_options(const LearnOptions& options, bool has_validation) {
-  if (!(options.rate > 0 && std::isfinite(options.rate))) {
-    throw InputError(
-        {.cause = fmt::format("the rate {} is not a positive number", options.rate), .remedy = "try `rate=0.1`"});
+  if (const double rate = options.rate.value_or(1); !(rate > 0 && std::isfinite(rate))) {
+    throw InputError({.cause = fmt::format("the rate {} is not a positive number", rate), .remedy = "try `rate=0.1`"});
   }
   if (const auto& range = options.start; range && !(0 <= range->low && range->low <= range->high && range->high <= 1)) {
     throw InputError({.cause = fmt::format("{}:{} is not a range of probabilities", range->low, range->high),
@@ -301,7 +397,7 @@ Learned<Graph> descend(Task task, const LearnOptions& options, const Execution& 
     }
     execution.on_note("learning " + join(parts, ", "));
   }
-  return Descent(task, labels, options, execution).run();
+  return Descent(task, labels, as_begun(task, labels, options), execution).run();
 }
 
 }  // namespace probpath

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace probpath {
@@ -24,6 +25,11 @@ void Weight::descend(double gradient, double rate) {
   squares += gradient * gradient;
   if (!has_moved()) return;
   log_odds = std::clamp(log_odds - rate * (gradient / std::sqrt(squares)), -kMostLogOdds, kMostLogOdds);
+}
+
+void Weight::restart_at(double value) {
+  log_odds = std::clamp(value, -kMostLogOdds, kMostLogOdds);
+  squares = std::numeric_limits<double>::min();
 }
 
 EdgeWeights::EdgeWeights(Graph start, std::span<const std::string> labels, bool tied)
@@ -68,14 +74,24 @@ void EdgeWeights::descend(std::span<const EdgeGradient> gradient, double rate, s
   }
 }
 
+void EdgeWeights::each_edge(std::span<const Weight> weights, const OnChange& visit) const {
+  for (const Group& group : groups_) {
+    for (std::size_t edge = group.edges.begin; edge < group.edges.end; ++edge)
+      visit(edge, weights[group.first_weight + (tied_ ? 0 : edge - group.edges.begin)].probability());
+  }
+}
+
+std::size_t EdgeWeights::weight_of(std::size_t edge) const {
+  const Group& group =
+      *std::ranges::find_if(groups_, [&](const Group& one) { return one.edges.begin <= edge && edge < one.edges.end; });
+  return group.first_weight + (tied_ ? 0 : edge - group.edges.begin);
+}
+
 Graph EdgeWeights::graph(std::span<const Weight> weights, bool all) const {
   std::vector<double> probabilities(start_.probabilities().begin(), start_.probabilities().end());
-  for (const Group& group : groups_) {
-    for (std::size_t edge = group.edges.begin; edge < group.edges.end; ++edge) {
-      const Weight& weight = weights[group.first_weight + (tied_ ? 0 : edge - group.edges.begin)];
-      if (all || weight.has_moved()) probabilities[edge] = weight.probability();
-    }
-  }
+  each_edge(weights, [&](std::size_t edge, double probability) {
+    if (all || weights[weight_of(edge)].has_moved()) probabilities[edge] = probability;
+  });
   return start_.with_probabilities(std::move(probabilities));
 }
 

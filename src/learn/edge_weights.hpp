@@ -19,6 +19,8 @@ struct Weight {
   double probability() const;
   bool has_moved() const { return squares > 0; }
   void descend(double gradient, double rate);
+  // Its next step is as long as a first one.
+  void restart_at(double value);
 };
 
 // Says which edges each weight stands for. The weights themselves are the caller's, so that it can save them.
@@ -34,6 +36,10 @@ class EdgeWeights {
   // One step down a gradient by the log odds, which is in the order of the edges.
   void descend(std::span<const EdgeGradient> gradient, double rate, std::span<Weight> weights,
                const OnChange& on_change) const;
+
+  void each_edge(std::span<const Weight> weights, const OnChange& visit) const;
+  // The place of a learned edge's weight.
+  std::size_t weight_of(std::size_t edge) const;
 
   // The graph that the next step sees.
   Graph working_graph(std::span<const Weight> weights) const { return graph(weights, true); }

@@ -51,10 +51,11 @@ JobIdentity identify_run(const Task& task, std::span<const std::string> labels, 
     job.pairs_file = hash_of(cells->wanted, hash_of(cells->pairs, job.pairs_file));
   }
   const QueryOptions& query = options.query;
-  job.options = hash_of(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", query.worlds, query.seed,
-                                    static_cast<int>(query.paths), static_cast<int>(query.sampling), query.hide_direct,
-                                    options.tied, static_cast<int>(options.loss), options.rate, options.batch,
-                                    options.patience, task.score_settings));
+  job.options = hash_of(fmt::format(
+      "{} {} {} {} {} {} {} {} {} {} {}", query.worlds, query.seed, static_cast<int>(query.paths),
+      static_cast<int>(query.sampling), query.hide_direct, options.tied, static_cast<int>(options.loss),
+      options.rate.value_or(0), options.batch,
+      keeps_best(task, options) && options.patience == 0 ? UINT32_MAX : options.patience, task.score_settings));
   for (const std::string& label : labels) job.options = hash_of(label, job.options);
   return job;
 }
@@ -76,6 +77,12 @@ void save_run(const std::string& path, const JobIdentity& job, const Run& run) {
                                              {"metrics", metrics}});
   file.sync();
   file.commit();
+}
+
+bool holds_run(const std::string& path, const JobIdentity& job) {
+  const StoredFile file(path, kFormat);
+  const auto record = file.array<Record>("record");
+  return record.size() == 1 && difference(record[0].job, job).empty();
 }
 
 Run load_run(const std::string& path, const JobIdentity& job, const Run& fresh) {

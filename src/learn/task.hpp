@@ -30,6 +30,8 @@ struct Task {
   std::function<std::vector<Metric>(std::vector<double>)> score;
   // What those depend on besides, so that a resumed run can tell.
   std::string score_settings;
+
+  bool has_classes() const { return !class_labels.empty(); }
 };
 
 }  // namespace probpath

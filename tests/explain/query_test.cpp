@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <deque>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -160,6 +161,28 @@ TEST(LikeliestPaths, KeepToTheirBudgets) {
               ThrowsMessage<LimitError>(HasSubstr("`max_paths=1")));
   EXPECT_THAT([] { dead_end().paths("a+", 100, 101, 100000, {.paths = Paths::walk}, 1 << 20); },
               ThrowsMessage<LimitError>(HasSubstr("`memory")));
+}
+
+// In 1,024 worlds the two routes' losses would be a hit or two, in either order.
+TEST(ExplainQuery, SamplesOnUntilTheOrderOfLossesIsSound) {
+  const Graph graph = Graph::from_edges(std::vector<Edge>{
+      {{"s"}, "e", {"a"}, 0.04}, {{"a"}, "e", {"t"}, 0.05}, {{"s"}, "e", {"b"}, 0.05}, {{"b"}, "e", {"t"}, 0.044}});
+  const std::map<std::string_view, double> exact = {{"a", 0.002 * (1 - 0.0022)}, {"b", 0.0022 * (1 - 0.002)}};
+  std::size_t covered = 0;
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    std::string order;
+    const Pair pair{graph.find("s"), graph.find("t")};
+    for (const auto [index, loss, low, high] : explain(graph, Pattern("e e"), pair, {}, {.seed = seed}).edges) {
+      const Edge edge = graph.edge(index);
+      const std::string_view middle = edge.source.name == "s" ? edge.target.name : edge.source.name;
+      order += middle;
+      EXPECT_NEAR(loss / exact.at(middle), 1, 0.01);
+      EXPECT_LT(high - low, 0.02 * loss);
+      covered += low <= exact.at(middle) && exact.at(middle) <= high ? 1 : 0;
+    }
+    EXPECT_EQ(order, "bbaa");
+  }
+  EXPECT_GE(covered, 17);
 }
 
 TEST(ExplainQuery, ALossIsWhatRemovingTheEdgeCosts) {

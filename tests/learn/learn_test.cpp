@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 #include <limits>
+#include <numeric>
 #include <random>
 
 #include "io/scratch.hpp"
@@ -14,6 +15,7 @@
 namespace probpath {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::DoubleNear;
 using ::testing::Each;
@@ -21,6 +23,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Pointwise;
 using testing::Scratch;
+using ::testing::StartsWith;
 
 auto refused_with(const std::string& text) { return ::testing::ThrowsMessage<InputError>(HasSubstr(text)); }
 
@@ -178,6 +181,94 @@ TEST_F(Diamond, RefusesWhatMakesNoSense) {
               refused_with("`learn`"));
 }
 
+// Asks for one path probability from end to end.
+struct Chain {
+  std::size_t edges;
+  double start;
+  double wanted;
+
+  Learned<Graph> learned(const LearnOptions& options = {}, const Execution& execution = {}) const {
+    std::vector<std::string> names(edges + 1);
+    for (std::size_t node = 0; node <= edges; ++node) names[node] = std::to_string(node);
+    std::vector<Edge> links;
+    links.reserve(edges);
+    for (std::size_t node = 0; node < edges; ++node) links.push_back({{names[node]}, "e", {names[node + 1]}, start});
+    const Graph graph = Graph::from_edges(links);
+    return learn(graph, Pattern("e+"), {{{graph.find("0"), graph.find(names.back())}}, {wanted}}, {}, options,
+                 execution);
+  }
+};
+
+double product(const Graph& graph) {
+  return std::accumulate(graph.probabilities().begin(), graph.probabilities().end(), 1.0, std::multiplies());
+}
+
+TEST(Converging, ChainsArriveWithNoSettingsHoweverFlatTheirStart) {
+  for (const Chain chain : {Chain{1, 0.5, 0.9},
+                            {1, 0.5, 1},
+                            {6, 0.1, 0.9},
+                            {5, 0.01, 0.9},
+                            {5, 0.01, 0.04},
+                            {200, 0.01, 0.9},
+                            {3, 1e-7, 0.7},
+                            {4, 0.9999999, 0.1}}) {
+    for (const LearnOptions& options : {LearnOptions{}, {.tied = true}, {.loss = Loss::log}}) {
+      const auto [learned, curves] = chain.learned(options);
+      EXPECT_NEAR(product(learned), chain.wanted, 0.02) << chain.edges << " edges from " << chain.start;
+      EXPECT_THAT(curve(curves, "converged"), ElementsAre(1));
+    }
+  }
+}
+
+TEST_F(Diamond, ArrivesWithNoSettings) {
+  const std::vector<double> found = probabilities_of(learn(graph, pattern, examples).result, "e");
+  EXPECT_THAT((std::vector{found[2], found[3], found[0], 1 - (1 - found[2] * found[0]) * (1 - found[3] * found[1])}),
+              Pointwise(DoubleNear(0.02), examples.probabilities));
+}
+
+TEST_F(Diamond, SettlesWhereNothingFitsAndSaysHowFarOffItIs) {
+  std::string last;
+  const WantedPairs torn{{pair("a", "t"), pair("a", "t"), pair("t", "s")}, {0.2, 0.6, 0.7}};
+  const auto [learned, curves] =
+      learn(graph, pattern, torn, {}, {}, {.on_note = [&](std::string_view note) { last = note; }});
+  EXPECT_NEAR(learned.edge(0).probability, 0.4, 0.05);
+  EXPECT_THAT(last, AllOf(StartsWith("converged"), HasSubstr("0.700 at most")));
+}
+
+TEST_F(Diamond, StopsByItselfOnHeldOutLoss) {
+  const auto [stopped, curves] = learn(graph, pattern, {{pair("a", "t")}, {1}}, {{pair("a", "t")}, {0.85}});
+  EXPECT_NEAR(stopped.edge(0).probability, 0.85, 0.03);
+  EXPECT_LT(curve(curves, "training_loss").size(), 64);
+}
+
+TEST(Converging, GivenEpochsAreRunAndAShortfallIsTold) {
+  std::string last;
+  const Execution listening{.on_note = [&](std::string_view note) { last = note; }};
+  const auto [learned, curves] = Chain{1, 0.5, 0.9}.learned({.rate = 0.1, .epochs = 10}, listening);
+  EXPECT_NEAR(product(learned), 0.614, 0.001);
+  EXPECT_THAT(curve(curves, "converged"), ElementsAre(0));
+  EXPECT_THAT(last, AllOf(StartsWith("warning: not converged after 10 epochs"), HasSubstr("0.286 at most")));
+  const auto [fitted, all] = Chain{6, 0.1, 0.9}.learned({.epochs = 200});
+  EXPECT_NEAR(product(fitted), 0.9, 0.02);
+  EXPECT_EQ(curve(all, "training_loss").size(), 200);
+}
+
+TEST(Converging, AnInterruptedRunEndsAtTheSameEpoch) {
+  struct Stop {};
+  const Scratch scratch;
+  const Chain chain{5, 0.01, 0.9};
+  const LearnOptions options{.checkpoint = scratch.path("checkpoint"), .resume = true};
+  const auto stop = [](double share) {
+    if (share > 0.9) throw Stop{};
+  };
+  EXPECT_THROW(chain.learned(options, {.on_progress = stop}), Stop);
+  ASSERT_TRUE(std::filesystem::exists(options.checkpoint));
+  const auto [resumed, resumed_curves] = chain.learned(options);
+  const auto [unbroken, curves] = chain.learned();
+  EXPECT_EQ(probabilities_of(resumed, "e"), probabilities_of(unbroken, "e"));
+  EXPECT_EQ(curve(resumed_curves, "training_loss"), curve(curves, "training_loss"));
+}
+
 // Films of one genre get the same stars from a user. Similarities by Jaccard's index know nothing of genres.
 class Ratings : public ::testing::Test {
  protected:
@@ -235,6 +326,14 @@ TEST_F(Ratings, LearnsWhichFilmsAreAlikeAndTheCurvesAgreeWithEvaluate) {
   EXPECT_EQ(scores.auc_pr, curve(curves, "validation_auc_pr").back());
 }
 
+TEST_F(Ratings, ConvergesEvenFromEdgesThatNoWorldHolds) {
+  link_options.validation.reset();
+  for (const double start : {0.5, 1e-8}) {
+    const auto [classifier, curves] = learn(training, pattern, link_options, {.start = {{start, start}}});
+    EXPECT_GT(classifier.evaluate(held_out).accuracy, 0.95) << start;
+  }
+}
+
 // Were its edge seen, `$class` would join each training pair for certain.
 TEST_F(Ratings, ALinkDoesNotPredictItself) {
   const std::vector<double> plain = curve(learn(training, pattern, link_options, options).curves, "training_loss");
@@ -279,9 +378,9 @@ TEST_F(Ratings, AnInterruptedRunResumesToTheSameBytes) {
   const std::string saved = scratch.read("checkpoint");
 
   const auto learning = [&] { outcome(); };
-  options.rate *= 2;
+  options.rate = 0.6;
   EXPECT_THAT(learning, refused_with("other options"));
-  options.rate /= 2;
+  options.rate = 0.3;
   training.rows.push_back(training.rows[0]);
   EXPECT_THAT(learning, refused_with("other examples"));
   training.rows.pop_back();

@@ -1,14 +1,18 @@
-#include "probpath/gradient.hpp"
 #include "cli/command.hpp"
 #include "cli/options/shared_flags.hpp"
+#include "probpath/error.hpp"
 
 namespace probpath::cli {
 namespace {
 
 class GradientCommand : public Command {
   void declare(Flags& flags) override {
-    flags.text("--pattern", "P", "The labels that a path must spell, such as 'knows{1,3} likes'", pattern_)->required();
-    declare_pairs(flags, pairs_);
+    flags.texts("--pattern", "P", "The labels that a path must spell; may be given many times", patterns_);
+    flags.text("--patterns", "FILE", "Lines of name = pattern, in place of --pattern", patterns_file_);
+    declare_pairs(flags, pairs_, "Only the K largest rows; with --from alone, its K best targets");
+    declare_source_sets(flags, pairs_);
+    flags.toggle("--errors", "Add a column of standard errors", options_.errors);
+    flags.toggle("--by-pair", "Each pair's own gradient, and not their sum", options_.by_pair);
     flags.texts("--label", "L", "Only the edges with this label; may be given many times", options_.labels);
     flags.choice("--estimator", "Both are unbiased; difference is far noisier", options_.estimator,
                  {"pivotal", "difference"});
@@ -19,35 +23,26 @@ class GradientCommand : public Command {
     declare_execution(flags, execution);
   }
 
-  int run(const Flags& /*flags*/) override {
+  int run(const Flags& flags) override {
+    if (patterns_.empty() == patterns_file_.empty()) {
+      throw InputError({.cause = patterns_.empty() ? "--pattern is required" : "--pattern excludes --patterns",
+                        .remedy = "give --pattern P, or --patterns FILE"});
+    }
+    pairs_.all_of_set = flags.is_given("--from-all");
+    if (!pairs_.table.empty() || !pairs_.to.empty()) std::swap(options_.top, pairs_.top);
     pairs_.check();
-    const Pattern pattern(pattern_);
+    const std::vector<Pattern> patterns =
+        patterns_.empty() ? read_patterns(patterns_file_) : std::vector<Pattern>(patterns_.begin(), patterns_.end());
     OutputFile file = open(output_, Content::named_table);
     console.start("reading");
     const Graph graph = graph_.read(execution);
-    const ValuedPairs pairs = choose_pairs(graph, pattern);
     console.start("searching");
-    write_gradients(graph, gradient(graph, pattern, pairs.pairs, pairs.values, options_, execution), file, execution);
+    write_gradients(graph, patterns, pairs_, file, options_, execution);
     return 0;
   }
 
-  // Only a file gives weights.
-  ValuedPairs choose_pairs(const Graph& graph, const Pattern& pattern) {
-    if (!pairs_.table.empty()) return read_weighted_pairs(pairs_.table, graph, reading_within(execution), pairs_.shard);
-    ValuedPairs chosen;
-    if (pairs_.top == 0) {
-      chosen.pairs = {find_pair(graph, pairs_)};
-      return chosen;
-    }
-    console.start("ranking");
-    Execution silent = execution;
-    silent.on_note = nullptr;  // The gradient names its device.
-    for (const RankedEstimate& one : top_targets(graph, pattern, pairs_, options_.query, silent))
-      chosen.pairs.push_back(one.pair);
-    return chosen;
-  }
-
-  std::string pattern_;
+  std::vector<std::string> patterns_;
+  std::string patterns_file_;
   std::string output_;
   GraphFlags graph_;
   PairSelection pairs_;
@@ -63,6 +58,9 @@ probpath gradient examples/graph.tsv --pattern 'knows{1,2}' --from ann --to cy
 
 # Many pairs, each times its column weight if the file has one, and only some edges
 probpath gradient examples/graph.tsv --pattern 'knows+ likes' --pairs examples/pairs.tsv --label likes
+
+# The two edges that matter most to each pair, with standard errors
+probpath gradient examples/graph.tsv --pattern 'knows+' --pairs examples/pairs.tsv --by-pair --top 2 --errors
 )",
 });
 

@@ -44,9 +44,13 @@ class Learn : public Command {
                  [this](const std::string& text) { options_.start = parse_range(text); });
     flags.toggle("--tied", "Learn one probability for each label", options_.tied);
     flags.choice("--loss", "What is minimised", options_.loss, {"squared", "log"});
-    flags.custom("--rate", "R", "The most that a step changes an edge's log odds",
+    flags.custom("--rate", "R", "The most that a step changes an edge's log odds (default: 0.3; with --wanted, 1)",
                  [this](const std::string& text) { options_.rate = parse_real("--rate", text, -HUGE_VAL, HUGE_VAL); });
-    flags.whole("--epochs", "N", "Passes over the examples; 0 for the starting point", options_.epochs, 0);
+    flags.custom("--epochs", "N",
+                 "Passes over the examples; 0 for the starting point (default: until it has converged)",
+                 [this](const std::string& text) {
+                   options_.epochs = static_cast<std::uint32_t>(parse_whole("--epochs", text, 0, UINT32_MAX));
+                 });
     flags.whole("--batch", "N", "Examples in a step (default: chosen from their number)", options_.batch, 1);
     flags.text("--validation", "FILE", "Held-out examples, scored after each epoch", validation_);
     flags.whole("--patience", "N", "Stop after N epochs with no lower validation loss, and keep the best",

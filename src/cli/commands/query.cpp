@@ -9,9 +9,7 @@ class QueryCommand : public Command {
   void declare(Flags& flags) override {
     flags.text("--pattern", "P", "The labels that a path must spell, such as 'knows{1,3} likes'", pattern_)->required();
     declare_pairs(flags, pairs_);
-    CLI::Option* any =
-        flags.texts("--from-any", "U,W", "In place of --from: sources of which any one needs a path", pairs_.from_set);
-    flags.texts("--from-all", "U,W", "The same, of which every one needs a path", pairs_.from_set)->excludes(any);
+    declare_source_sets(flags, pairs_);
     declare_result_output(flags, output_);
     graph_.declare_with_first(flags);
     declare_job_options(flags, options_, console);

@@ -76,7 +76,7 @@ std::vector<double> Workload::gradients(const MakeCircuits& make_circuits, const
                                   {.repeats = 2, .make_backends = {make_circuits}});
     const std::size_t first = values.size();
     values.resize(first + graph.edge_count());
-    for (const auto& [edge, value] : differentiator.gradient(all, weights, by, 0)) values[first + edge] = value;
+    for (const auto& [edge, value] : differentiator.gradient(all, weights, by, 0).entries) values[first + edge] = value;
   }
   return values;
 }

@@ -99,11 +99,17 @@ void declare_end_types(Flags& flags, PairSelection& pairs) {
                [&](const std::string& type) { pairs.to_type = type; });
 }
 
-void declare_pairs(Flags& flags, PairSelection& pairs) {
+void declare_source_sets(Flags& flags, PairSelection& pairs) {
+  CLI::Option* any =
+      flags.texts("--from-any", "U,W", "In place of --from: sources of which any one needs a path", pairs.from_set);
+  flags.texts("--from-all", "U,W", "The same, of which every one needs a path", pairs.from_set)->excludes(any);
+}
+
+void declare_pairs(Flags& flags, PairSelection& pairs, const std::string& top_help) {
   flags.text("--pairs", "FILE", "A table of sources and targets; - for standard input", pairs.table);
   flags.text("--from", "U", "One source, in place of --pairs", pairs.from);
   flags.text("--to", "V", "Its target", pairs.to);
-  flags.whole("--top", "K", "Its K best targets, in place of --to", pairs.top, 1);
+  flags.whole("--top", "K", top_help, pairs.top, 1);
   declare_end_types(flags, pairs);
   flags.custom("--shard", "I/N", "Answer only the Ith of N equal runs of --pairs, counting from 1",
                [&](const std::string& text) { pairs.shard = parse_shard(text); });

@@ -40,7 +40,11 @@ CLI::Option* declare_output(Flags& flags, const std::string& help, std::string& 
 void declare_end_types(Flags& flags, PairSelection& pairs);
 
 // PAIRS: --pairs FILE, --from U --to V, or --from U --top K.
-void declare_pairs(Flags& flags, PairSelection& pairs);
+void declare_pairs(Flags& flags, PairSelection& pairs,
+                   const std::string& top_help = "Its K best targets, in place of --to");
+
+// --from-any and --from-all. The caller looks which was given.
+void declare_source_sets(Flags& flags, PairSelection& pairs);
 
 // --graph, --undirected, --duplicates.
 struct GraphFlags {

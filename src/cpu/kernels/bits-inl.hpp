@@ -89,9 +89,18 @@ HWY_INLINE bool any(const Vectors<kParts>& bits) {
 
 template <std::uint32_t kParts>
 HWY_INLINE std::uint32_t count(const Vectors<kParts>& bits) {
+#if HWY_TARGET == HWY_SCALAR
   Vector ones = hn::Zero(Words());
   PROBPATH_EACH (i, kParts) ones = hn::Add(ones, hn::PopulationCount(bits.part[i]));
-  return hn::GetLane(hn::SumOfLanes(Words(), ones));
+  return hn::GetLane(ones);
+#else
+  // Bytes are what most processors count, and their counts are widened only once.
+  const hn::Repartition<std::uint8_t, Words> bytes;
+  auto ones = hn::Zero(bytes);
+  PROBPATH_EACH (i, kParts) ones = hn::Add(ones, hn::PopulationCount(hn::BitCast(bytes, bits.part[i])));
+  return static_cast<std::uint32_t>(
+      hn::GetLane(hn::SumOfLanes(hn::Repartition<std::uint64_t, Words>(), hn::SumsOf8(ones))));
+#endif
 }
 
 }  // namespace probpath::cpu::HWY_NAMESPACE

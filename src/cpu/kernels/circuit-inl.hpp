@@ -11,9 +11,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace probpath::cpu::HWY_NAMESPACE {
 
+inline constexpr std::uint32_t kRunWords = 16;
+
+HWY_INLINE std::uint32_t* words_of(Mask* rows) { return reinterpret_cast<std::uint32_t*>(rows); }
+HWY_INLINE std::uint32_t word_of(Mask* rows, std::uint32_t at) { return words_of(rows)[at]; }
+HWY_INLINE void set_word(Mask* rows, std::uint32_t at, std::uint32_t word) { words_of(rows)[at] = word; }
+// Writes kRunWords words, each `step` more than the one before. The step is 0 or 1.
+HWY_INLINE void set_run(Mask* rows, std::uint32_t at, std::uint32_t first, std::uint32_t step) {
+  PROBPATH_EACH (part, kRunWords / kVectorLanes) {
+    const Vector rise = step == 0 ? hn::Zero(Words()) : hn::Iota(Words(), part * kVectorLanes);
+    hn::StoreU(hn::Add(hn::Set(Words(), first), rise), Words(), words_of(rows) + at + part * kVectorLanes);
+  }
+}
+HWY_INLINE std::uint32_t lowest_bit(std::uint32_t word) { return static_cast<std::uint32_t>(__builtin_ctz(word)); }
+
 #define PROBPATH_SEARCH HWY_INLINE
 #define PROBPATH_VISIT HWY_ATTR __attribute__((always_inline))
-#include "circuit/search-inl.hpp"
+#include "circuit/bit_set-inl.hpp"
+#include "circuit/cut_search-inl.hpp"
+#include "circuit/path_search-inl.hpp"
 
 inline void draw_coins(const CircuitGraph& graph, const Block& block, std::size_t first_coin, std::span<Mask> masks) {
   for (Mask& mask : masks) {
@@ -22,115 +38,123 @@ inline void draw_coins(const CircuitGraph& graph, const Block& block, std::size_
   }
 }
 
-struct CircuitPort {
+HWY_NOINLINE inline void add_lanes(const CircuitTask& task, std::uint32_t owner, const Mask& worlds,
+                                   std::uint32_t kind) {
+  for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
+    const std::uint32_t sum = task.tally.sum(owner, lane, kind);
+    task.sums[sum] += task.job.weight * __builtin_popcount(worlds.words[lane]);
+    task.touched[sum / CircuitTask::kSumsPerFlag] = 1;
+  }
+}
+
+// Everything is copied, because the compiler must assume that a store of vectors changes what a pointer leads to.
+// The *plain* case, which has a table and one sum a coin, is compiled apart: its loops are bound by their instructions.
+template <bool kPlain>
+struct PortOf {
   const CircuitTask& task;
-  Circuit circuit = task.job.circuit;
-  const CircuitRun* runs = task.job.pack->runs.data() + circuit.first_run;
-  const CircuitArc* arcs = task.job.pack->arcs.data() + circuit.first_arc;
-  const CoinUse* uses = task.job.pack->uses.data() + circuit.first_use;
+  Circuit circuit = task.job.circuit();
   Mask* rows = task.rows;
   const Mask* table = task.table;
   std::int64_t* sums = task.sums;
   std::uint8_t* touched = task.touched;
   std::int64_t weight = task.job.weight;
   std::uint32_t wanted_coins = task.graph.wanted_coins();
-  CoinStatistic statistic = task.statistic;
-  bool tabled = table != nullptr;
+  Tally tally = task.tally;
+  CoinStatistic statistic = tally.statistic;
+  bool tabled = kPlain || table != nullptr;
 
   HWY_INLINE Bits mask(std::uint32_t coin) const {
-    if (HWY_LIKELY(tabled)) return load(table[coin]);
+    if (kPlain || tabled) return load(table[coin]);
     Mask drawn;
     draw_coins(task.graph, task.block, coin, {&drawn, 1});
     return load(drawn);
   }
-  HWY_INLINE void prefetch(std::uint32_t arc) const {
-    const std::uint32_t ahead = arc + CircuitTask::kArcsAhead;
-    if (tabled && ahead < circuit.arcs) HWY_NAMESPACE::prefetch(table[arcs[ahead].coin]);
-  }
-  HWY_INLINE void add(std::uint32_t slot, std::uint32_t worlds) const {
-    sums[slot] += weight * worlds;
-    touched[slot / CircuitTask::kSumsPerFlag] = 1;
+  HWY_INLINE void add(std::uint32_t place, std::uint32_t coin, const Bits& worlds, std::uint32_t kind) const {
+    if constexpr (kPlain) {
+      sums[coin] += weight * count(worlds);
+      touched[coin / CircuitTask::kSumsPerFlag] = 1;
+      return;
+    }
+    const std::uint32_t owner = tally.by_job ? task.job.first_owner + place : coin;
+    if (HWY_UNLIKELY(tally.by_lane)) {
+      Mask lanes;
+      store(worlds, lanes);
+      return add_lanes(task, owner, lanes, kind);
+    }
+    const std::uint32_t sum = owner * tally.kinds() + kind;
+    sums[sum] += weight * count(worlds);
+    touched[sum / CircuitTask::kSumsPerFlag] = 1;
   }
 };
+
+using CircuitPort = PortOf<false>;
 
 // Goes back from the sink, depth first, in the worlds that have a walk from the source to where it stands.
 class SimplePaths {
  public:
-  SimplePaths(const CircuitPort& port, const CircuitSearch<CircuitPort>& search)
-      : port_(port),
-        search_(search),
-        nodes_(port.task.job.pack->nodes.data() + port.circuit.first_node),
-        entries_(port.circuit.vertices) {
-    for (std::uint32_t nth = 0, begin = 0; nth < port.circuit.runs; begin = port.runs[nth++].end) {
-      const CircuitRun run = port.runs[nth];
-      (run.head == kSinkVertex ? exits_.emplace_back() : entries_[run.head]) = {begin, run.end};
-    }
-  }
+  SimplePaths(const CircuitPort& port, PathSearch<CircuitPort>& search)
+      : port_(port), circuit_(port.circuit), search_(search) {}
 
   // Those of the worlds that have a simple path. Tracing marks its arcs.
   HWY_NOINLINE Mask among(const Mask& worlds, bool traces) {
     Mask walked;
-    store(search_.reach<false>(load(worlds), false), walked);
+    store(search_.reach(load(worlds), false, false), walked);
     if (traces) search_.clear_marks();
     Mask open = walked;
     std::uint64_t steps = 0;
-    for (const Range exits : exits_) {
-      path_.push_back({open, exits, kNoNode});
-      while (!path_.empty()) {
-        // The last arc of a run comes from the tail that is nearest to the source.
-        Frame& frame = path_.back();
-        const Bits carried = load(frame.worlds) & load(open);
-        if (frame.left.begin == frame.left.end || !any(carried)) {
-          path_.pop_back();
-          continue;
-        }
-        if (++steps > port_.task.max_steps) throw OutOfSteps(port_.task.job.place);
-        const std::uint32_t arc = --frame.left.end;
-        const std::uint32_t tail = port_.arcs[arc].tail();
-        const Bits crossed = carried & search_.mask(arc) & load(search_.forward(tail));
-        if (!any(crossed) || on_path(nodes_[tail])) continue;
-        if (tail == kSourceVertex) {
-          store(load(open) - crossed, open);
-          if (traces) mark_path(crossed);
-        } else {
-          store(crossed, path_.emplace_back(Frame{.left = entries_[tail], .node = nodes_[tail]}).worlds);
-        }
+    for (go_to(circuit_.sink(), load(open)); !path_.empty();) {
+      Frame& frame = path_.back();
+      const Bits carried = load(frame.worlds) & load(open);
+      if (frame.next == frame.end || !any(carried)) {
+        path_.pop_back();
+        continue;
       }
+      if (++steps > port_.task.max_steps) throw OutOfSteps(port_.task.job.place);
+      const Circuit::Arrival arrival = circuit_.arrival(frame.next++);  // The tails nearest to the source come first.
+      const Bits crossed = carried & search_.mask(arrival.arc) & search_.forward(arrival.tail);
+      if (!any(crossed) || on_path(circuit_.nodes[arrival.tail])) continue;
+      if (arrival.tail != 0) {
+        go_to(arrival.tail, crossed);
+        continue;
+      }
+      store(load(open) - crossed, open);
+      if (!traces) continue;
+      for (const Frame& step : path_) search_.mark(circuit_.arrival(step.next - 1).arc, crossed);
     }
     return walked & ~open;
   }
 
  private:
-  struct Range {
-    std::uint32_t begin;
-    std::uint32_t end;
-  };
   struct Frame {
     Mask worlds;
-    Range left;  // The arcs yet to try. That at its end is the one on the path.
+    std::uint32_t next;  // The arrivals yet to try. The one before them is on the path.
+    std::uint32_t end;
     std::uint32_t node;
   };
 
-  bool on_path(std::uint32_t node) const { return std::ranges::find(path_, node, &Frame::node) != path_.end(); }
+  HWY_INLINE void go_to(std::uint32_t vertex, const Bits& worlds) {
+    path_.push_back({{}, circuit_.first_arrival(vertex), circuit_.first_arrival(vertex + 1), circuit_.nodes[vertex]});
+    store(worlds, path_.back().worlds);
+  }
 
-  HWY_INLINE void mark_path(const Bits& worlds) const {
-    for (const Frame& frame : path_) store(load(search_.marks(frame.left.end)) | worlds, search_.marks(frame.left.end));
+  // The path of each source of a set starts afresh at a vertex with no node.
+  bool on_path(std::uint32_t node) const {
+    auto frame = path_.rbegin();
+    while (frame->node != node && frame->node != kNoCircuitNode) ++frame;
+    return frame->node != kNoCircuitNode;
   }
 
   const CircuitPort& port_;
-  const CircuitSearch<CircuitPort>& search_;
-  const std::uint32_t* nodes_;
-  std::vector<Range> entries_;  // By vertex.
-  std::vector<Range> exits_;
+  const Circuit& circuit_;
+  PathSearch<CircuitPort>& search_;
   std::vector<Frame> path_;
 };
 
-HWY_NOINLINE inline std::uint32_t search_unsafe(const CircuitTask& task) {
+HWY_NOINLINE inline std::uint32_t search_unsafe(const CircuitTask& task, const Mask& worlds) {
   const CircuitPort port{task};
-  const CircuitSearch search(port);
+  PathSearch search(port);
   SimplePaths paths(port, search);
-  const Mask worlds = Mask::first(task.block.worlds);
-  const Mask found = paths.among(worlds, task.statistic == CoinStatistic::pivotal);
+  const Mask found = paths.among(worlds, search.traces());
   search.add_up(load(worlds), load(found), [&](const Bits& flipped) PROBPATH_VISIT {
     Mask some;
     store(flipped, some);
@@ -139,11 +163,19 @@ HWY_NOINLINE inline std::uint32_t search_unsafe(const CircuitTask& task) {
   return found.count();
 }
 
+template <template <class> class Search, class Port>
+HWY_NOINLINE std::uint32_t search_with(const CircuitTask& task, const Mask& worlds) {
+  const Port port{task};
+  return Search<Port>(port).run(load(worlds));
+}
+
 inline std::uint32_t search_circuit(const CircuitTask& task) {
-  if (task.job.circuit.unsafe) return search_unsafe(task);
-  const CircuitPort port{task};
-  return CircuitSearch(port).run(task.block.worlds == kBlockWorlds ? filled(~0U)
-                                                                   : load(Mask::first(task.block.worlds)));
+  const Mask worlds = task.block.worlds == kBlockWorlds ? Mask::all() : Mask::first(task.block.worlds);
+  if (task.job.unsafe) return search_unsafe(task, worlds);
+  if (task.job.circuit().method() != CircuitMethod::cuts) return search_with<PathSearch, CircuitPort>(task, worlds);
+  const bool is_plain = task.table != nullptr && !task.tally.by_lane && !task.tally.by_job;
+  return is_plain ? search_with<CutSearch, PortOf<true>>(task, worlds)
+                  : search_with<CutSearch, CircuitPort>(task, worlds);
 }
 
 #undef PROBPATH_SEARCH

@@ -46,11 +46,10 @@ struct Contribution {
 // One circuit in one block of worlds, and where its search reads and writes.
 struct CircuitTask {
   static constexpr std::uint32_t kSumsPerFlag = 64;
-  static constexpr std::uint32_t kArcsAhead = 16;  // How far masks are fetched before they are needed.
 
   const CircuitGraph& graph;
   const CircuitJob& job;
-  CoinStatistic statistic;
+  Tally tally;
   Block block;
   std::uint64_t max_steps;
   const Mask* table;  // By coin. Null if masks are drawn.
