@@ -37,8 +37,8 @@ TEST_F(ExplainCommand, ListsThePathsAndEdgesOfAQuery) {
       StartsWith("s to t by a ^b | c\nprobability " +
                  output("probpath query g --pattern 'a ^b | c' --from s --to t | tail -1 | cut -f3").substr(0, 8)));
   EXPECT_THAT(text, HasSubstr("Likeliest paths\n  0.5       s -[a 0.5]-> m <-[b]- t\n  0.25      s -[c 0.25]-> t\n\n"));
-  EXPECT_THAT(text,
-              ContainsRegex("\n  0\\.3[6-9][0-9]* +t -\\[b\\]-> m\n(.*\n)?  0\\.12[0-9]* +s -\\[c 0.25\\]-> t\n$"));
+  EXPECT_THAT(text, ContainsRegex("\n  0\\.37[4-6] +\\(0.37[0-9]* to 0.37[0-9]*\\) +t -\\[b\\]-> m\n(.*\n)?"
+                                  "  0\\.12[4-6] +\\(0.12[0-9]* to 0.12[0-9]*\\) +s -\\[c 0.25\\]-> t\n$"));
   EXPECT_THAT(output(of_query + "--top 1 --top-edges 0"), Not(HasSubstr("[c")));
   EXPECT_THAT(output(of_query + "--hide-direct"), AllOf(HasSubstr("probability 0.500000"), Not(HasSubstr("[c"))));
   EXPECT_THAT(output("probpath explain g --pattern a --from s --to s"), HasSubstr("0.000000 (exact)"));
@@ -47,11 +47,13 @@ TEST_F(ExplainCommand, ListsThePathsAndEdgesOfAQuery) {
 }
 
 TEST_F(ExplainCommand, SaysWhyItListsNoEdges) {
-  scratch.write("rare", "s m 1e-7\nm t 1e-7\n");
+  scratch.write("rare", "s m 1e-7\nm n 1e-7\nn t 1e-7\n");
   const Outcome outcome = run("probpath explain rare --pattern edge+ --from s --to t");
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("  1e-14 "), Not(HasSubstr("Edges"))));
-  EXPECT_THAT(outcome.err, HasSubstr("raise --worlds"));
-  EXPECT_THAT(run(of_query).err, Not(HasSubstr("raise --worlds")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("  1e-21 "), Not(HasSubstr("Edges"))));
+  EXPECT_THAT(outcome.err, HasSubstr("no edge's loss shows in 1,073,741,824 worlds"));
+  EXPECT_THAT(run("probpath explain rare --pattern edge+ --from s --to n").err,
+              HasSubstr("order of the edges is not settled"));
+  EXPECT_THAT(run(of_query).err, Not(HasSubstr("--worlds")));
 }
 
 TEST_F(ExplainCommand, DrawsWhenTheEndingAsks) {

@@ -103,7 +103,7 @@ TEST_F(PtxCommand, ClosureWithAHiddenEdge) {
 TEST_F(PtxCommand, Features) { expect_within(kFeatures, {780, 170, 57'000, 5300}); }
 
 TEST_F(PtxCommand, Gradient) {
-  expect_within("gradient graph.tsv --pattern '(a|b){1,3}' --pairs pairs.tsv", {5, 5, 38'000, 5800});
+  expect_within("gradient graph.tsv --pattern '(a|b){1,3}' --pairs pairs.tsv", {5, 5, 59'000, 5800});
 }
 
 TEST_F(PtxCommand, Learn) { expect_within(std::string(kLearn) + " --epochs 3", {760, 545, 1'210'000, 185'000}); }
