@@ -29,8 +29,9 @@ nb::tuple explain_query(const Graph& graph, const Pattern& pattern, const PairSe
   const QueryExplanation found = run(control, [=](const Execution& execution) {
     return explain(graph, pattern, find_pair(graph, one), options, query_options, execution);
   });
-  nb::dict losses;
-  for (const EdgeLoss& entry : found.edges) losses[nb::int_(entry.edge)] = entry.loss;
+  nb::list losses;
+  for (const EdgeLoss& entry : found.edges)
+    losses.append(nb::make_tuple(entry.edge, entry.loss, entry.low, entry.high));
   return nb::make_tuple(to_text(found), to_graphviz(found), to_tuple(found.evidence, graph), losses);
 }
 

@@ -112,7 +112,10 @@ void bind_options(nb::module_& module) {
   bind_struct<GradientOptions>(module, "GradientOptions")
       .def_rw("query", &GradientOptions::query)
       .def_rw("estimator", &GradientOptions::estimator)
-      .def_rw("labels", &GradientOptions::labels);
+      .def_rw("labels", &GradientOptions::labels)
+      .def_rw("top", &GradientOptions::top)
+      .def_rw("errors", &GradientOptions::errors)
+      .def_rw("by_pair", &GradientOptions::by_pair);
   bind_struct<ExplainOptions>(module, "ExplainOptions")
       .def_rw("max_paths", &ExplainOptions::paths)
       .def_rw("max_edges", &ExplainOptions::edges)

@@ -74,6 +74,33 @@ nb::object gradient_of(const Graph& graph, const Pattern& pattern, const Pairs& 
   }));
 }
 
+// The starts of the rows, and each entry's edge, value and error. With `sources`, only the pairs' targets count.
+nb::tuple gradients_of(const Graph& graph, const std::vector<Pattern>& patterns, const Pairs& pairs,
+                       const Column<double>& given, const std::optional<PairSelection>& sources,
+                       const GradientOptions& options, const Control& control) {
+  Gradients found = run(control, [=, weights = copy_of(given)](const Execution& execution) {
+    GradientOptions completed = options;
+    if (sources) completed.sources = find_sources(graph, *sources);
+    return gradients(graph, patterns, pairs.all, weights, completed, execution);
+  });
+  std::vector<std::int64_t> edges(found.entries.size());
+  std::vector<double> values(found.entries.size());
+  std::ranges::transform(found.entries, edges.begin(), &EdgeGradient::edge);
+  std::ranges::transform(found.entries, values.begin(), &EdgeGradient::value);
+  return nb::make_tuple(to_array(std::move(found.starts)), to_array(std::move(edges)), to_array(std::move(values)),
+                        to_array(std::move(found.errors)));
+}
+
+// The source, label and target of each edge in turn.
+nb::list edge_names(const Graph& graph, const Column<std::int64_t>& edges) {
+  nb::list names;
+  for (const std::int64_t place : std::span(edges.data(), edges.size())) {
+    const Edge edge = graph.edge(static_cast<std::size_t>(place));
+    for (const std::string_view name : {edge.source.name, edge.label, edge.target.name}) names.append(name);
+  }
+  return names;
+}
+
 // Partial sums travel between Dask's workers as arrays of bytes.
 nb::object to_bytes(std::vector<PartialSum> sums) {
   const std::size_t size = sums.size() * sizeof(PartialSum);
@@ -114,6 +141,9 @@ void bind_queries(nb::module_& module) {
   module.def("top", likeliest_targets);
   module.def("features", features_of);
   module.def("gradient", gradient_of);
+  module.def("gradients", gradients_of, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg());
+  module.def("edge_names", edge_names);
   module.def("partial_sums", partial_sums_of);
   module.def("merge_sums", merge_sums);
   module.def("to_derivatives", derivatives_of);

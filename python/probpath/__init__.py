@@ -7,9 +7,10 @@ from ._classifier import Classifier, cross_validate
 from ._errors import Error, InputError, InputWarning, LimitError
 from ._explanations import Evidence, MatchingPath, PredictionExplanation, QueryExplanation, Share
 from ._files import assign_folds, split, write_features, write_query
+from ._gradients import Gradients, gradient, gradients, gradients_set
 from ._graph import Graph
 from ._learning import CurvePoint, Learned, learn, learn_graph
-from ._queries import explain, features, gradient, query, query_set, read_patterns, top
+from ._queries import explain, features, query, query_set, read_patterns, top
 from ._results import Columns, Estimates, Evaluation, Ranking
 
 __version__: str = _core.version
@@ -23,6 +24,7 @@ __all__ = [
     "Estimates",
     "Evaluation",
     "Evidence",
+    "Gradients",
     "Graph",
     "InputError",
     "InputWarning",
@@ -38,6 +40,8 @@ __all__ = [
     "explain",
     "features",
     "gradient",
+    "gradients",
+    "gradients_set",
     "learn",
     "learn_graph",
     "query",

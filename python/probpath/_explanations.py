@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ._display import text_html
+from ._results import Columns
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class _Explanation:
 class QueryExplanation(_Explanation):
     evidence: Evidence
     losses: dict[int, float]  # By edge: how much lower the probability would be without it, the greatest first.
+    edges: Columns = field(default_factory=Columns, compare=False)  # The same as a table, with 95% intervals.
 
     def __repr__(self) -> str:
         found = self.evidence

@@ -351,3 +351,10 @@ def native_graph(graph: object, argument: str = "graph") -> Any:
     if not isinstance(graph, Graph):
         raise TypeError(f"{argument} must be a probpath.Graph, not {type(graph).__name__}")
     return graph._native
+
+
+def edge_columns(native: Any, edges: NDArray[np.int64]) -> Columns:
+    """Places in the order of the edges, with their names."""
+    distinct, places = np.unique(edges, return_inverse=True)
+    source, label, target = np.array(_core.edge_names(native, distinct), object).reshape(-1, 3).T
+    return Columns(edge=edges, source=source[places], label=label[places], target=target[places])

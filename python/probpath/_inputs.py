@@ -1,16 +1,17 @@
 """Patterns, pairs and links as the library takes them, from a file or from memory."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from . import _columns, _core, _frames
-from ._columns import Column, Table
+from ._columns import Column, Floats, Table
 from ._errors import InputError
 from ._settings import count, fill, path, text, texts
 
 Patterns: TypeAlias = Mapping[str, str] | Sequence[str]
+Need: TypeAlias = Literal["any", "all"]
 ENDS = ("source", "target")
 
 
@@ -54,7 +55,26 @@ def pairs(
     return _core.read_pairs(graph, given, False, _both_types(settings), layout or _core.Layout(), control)
 
 
-def weighted_pairs(graph: Any, table: Table, weights: Column, control: Any, settings: Mapping[str, object]) -> Any:
+def targets(graph: Any, values: Column, control: Any, settings: Mapping[str, object]) -> Any:
+    """The reader takes pairs, so each target is paired with itself."""
+    names = _columns.names(values, "targets")
+    table = _frames.of_columns([(end, names) for end in ENDS], "targets")
+    return pairs(graph, table, control, {**settings, "source_type": settings.get("target_type")})
+
+
+def pair_weights(weights: Column, rows: int, columns: int) -> Floats:
+    """A weight for each pair, or a row with one for each pattern."""
+    array = _columns.as_array(weights, "weights")
+    if array.ndim != 2:
+        return _columns.numbers(array, "weights", rows)
+    if array.shape != (rows, columns):
+        raise InputError(f"weights must be one column, or of the shape {(rows, columns)}, not {array.shape}")
+    return np.column_stack([_columns.numbers(column, "weights", rows) for column in array.T]).reshape(-1)
+
+
+def weighted_pairs(
+    graph: Any, table: Table, weights: Column, control: Any, settings: Mapping[str, object], columns: int = 1
+) -> Any:
     """The pairs and their weights: those given, or else those of a column named `weight`, or else ones."""
     if "shard" in settings:
         if weights is not None:
@@ -64,7 +84,7 @@ def weighted_pairs(graph: Any, table: Table, weights: Column, control: Any, sett
         given = _pair_table(table, "pairs")
         return _core.read_valued_pairs(graph, given, False, _both_types(settings), _shard(settings), control)
     ends = pairs(graph, table, control, settings)
-    return ends, _columns.numbers(weights, "weights", len(ends))
+    return ends, pair_weights(weights, len(ends), columns)
 
 
 def wanted_pairs(

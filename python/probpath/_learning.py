@@ -56,6 +56,9 @@ def learn(
     `init` is where the learned edges start: a probability or a range. `connect` maps a label to two node types, and
     adds an edge from each node of the first to each of the second. `validation` is a table, or a tuple of one and its
     classes.
+
+    With no `epochs`, it runs until it has converged, and with no `rate` it chooses one. The last point of the curves
+    has the metric "converged", which is 1 or 0. If it is 0, a warning says how far off the result is.
     """
     with running("learning", settings, Learning) as control:
         options, linking = _options(settings, init, connect), fill(_core.LinkOptions(), settings)
@@ -85,6 +88,7 @@ def learn_graph(
     """Fits edge probabilities so that the pattern joins each pair with its wanted probability.
 
     With no `wanted`, those are a column of `pairs`. `validation` is such a table, or a tuple of pairs and their own.
+    It stops as `learn` does.
     """
     native = native_graph(graph)
     with running("learning", settings, LearningGraph) as control:

@@ -1,19 +1,16 @@
-from collections.abc import Mapping
-from typing import Any, Literal, Unpack
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _core, _frames, _inputs
-from ._columns import Column, Floats, Id, Table
+from . import _core, _inputs
+from ._columns import Column, Id, Table
 from ._explanations import QueryExplanation, to_evidence
-from ._graph import Graph, native_graph
-from ._inputs import Patterns
+from ._graph import Graph, edge_columns, native_graph
+from ._inputs import Need, Patterns
 from ._results import Columns, Estimates
 from ._running import running
-from ._settings import Differentiating, Explaining, File, Querying, count, fill, path
-
-Need = Literal["any", "all"]
+from ._settings import Explaining, File, Querying, count, fill, path
 
 
 def query(graph: Graph, pattern: str, pairs: Table, **settings: Unpack[Querying]) -> Estimates:
@@ -34,10 +31,7 @@ def query_set(
     native = native_graph(graph)
     with running("searching", settings, Querying) as control:
         asked = _inputs.pattern(pattern), _inputs.source_set(sources, need, settings, "sources")
-        # The reader takes pairs, so each target is paired with itself.
-        names = _columns.names(targets, "targets")
-        table = _frames.of_columns([(end, names) for end in _inputs.ENDS], "targets")
-        ends = _inputs.pairs(native, table, control, {**settings, "source_type": settings.get("target_type")})
+        ends = _inputs.targets(native, targets, control, settings)
         return Estimates._of_rows(_core.query_set(native, *asked, ends, fill(_core.QueryOptions(), settings), control))
 
 
@@ -75,28 +69,6 @@ def features(graph: Graph, patterns: Patterns, pairs: Table, **settings: Unpack[
     return table
 
 
-def gradient(
-    graph: Graph, pattern: str, pairs: Table, weights: Column = None, **settings: Unpack[Differentiating]
-) -> Floats:
-    """For each edge, the derivative by its probability of the sum over the pairs of weight times path probability.
-
-    With no `weights`, those of the pairs' column `weight` are taken, or else 1. `Graph.row_gradient` puts the
-    result in the order of the rows that the graph was built from.
-    """
-    with running("differentiating", settings, Differentiating) as control:
-        derivatives: Floats = _core.gradient(*gradient_job(graph, pattern, pairs, weights, settings, control), control)
-    return derivatives
-
-
-def gradient_job(
-    graph: Graph, pattern: str, pairs: Table, weights: Column, settings: Mapping[str, object], control: Any
-) -> tuple[Any, ...]:
-    native, options = native_graph(graph), fill(_core.GradientOptions(), settings)
-    fill(options.query, settings)
-    ends, checked = _inputs.weighted_pairs(native, pairs, weights, control, settings)
-    return native, _inputs.pattern(pattern), ends, checked, options
-
-
 def explain(graph: Graph, pattern: str, source: Id, target: Id, **settings: Unpack[Explaining]) -> QueryExplanation:
     """The likeliest paths between two nodes, and the edges that matter most. Print it for a report."""
     native = native_graph(graph)
@@ -107,7 +79,9 @@ def explain(graph: Graph, pattern: str, source: Id, target: Id, **settings: Unpa
         asked = _inputs.pattern(pattern), _inputs.selection(settings, **ends)
         options = fill(_core.ExplainOptions(), settings), fill(_core.QueryOptions(), settings)
         text, drawing, evidence, losses = _core.explain_query(native, *asked, *options, control)
-    return QueryExplanation(text, drawing, to_evidence(evidence), losses)
+    edges, loss, low, high = np.array(losses, np.float64).reshape(-1, 4).T
+    table = Columns(**edge_columns(native, edges.astype(np.int64)), loss=loss, low=low, high=high)
+    return QueryExplanation(text, drawing, to_evidence(evidence), {edge: loss for edge, loss, *_ in losses}, table)
 
 
 def read_patterns(file: File) -> dict[str, str]:

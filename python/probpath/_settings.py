@@ -73,8 +73,21 @@ class Pivoting(Asking, total=False):
     labels: Sequence[str]
 
 
-class Differentiating(Pivoting, Sharding, total=False):
+class Estimating(Pivoting, total=False):
     estimator: Literal["pivotal", "difference"]
+
+
+class Differentiating(Estimating, Sharding, total=False):
+    pass
+
+
+class Tabulating(Estimating, total=False):
+    errors: bool
+    by_pair: bool
+
+
+class TabulatingPairs(Tabulating, Sharding, total=False):
+    pass
 
 
 class Explaining(Querying, total=False):
@@ -111,8 +124,8 @@ class Descending(TypedDict, total=False):
     labels: Sequence[str]
     tied: bool
     loss: Literal["squared", "log"]
-    rate: float
-    epochs: int
+    rate: float | None
+    epochs: int | None
     batch: int
     patience: int
     checkpoint: File
@@ -158,7 +171,7 @@ def _convert(name: str, value: object, options: Any) -> object:
         return text(os.fspath(value) if isinstance(value, os.PathLike) else value, name)
     if value is None and usual is None:
         return None
-    wanted = float if usual is None else type(usual)
+    wanted = int if name == "epochs" else float if usual is None else type(usual)
     if type(value) is not wanted and (wanted, type(value)) != (float, int):
         raise TypeError(f"{name} must be {'an' if wanted is int else 'a'} {wanted.__name__}, not {value!r}")
     assert isinstance(value, int | float)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from distributed import Client, WorkerPlugin, get_worker
 
-from . import _core, _frames, _inputs, _queries
+from . import _core, _frames, _gradients, _inputs, _queries
 from ._classifier import Classifier
 from ._columns import Floats, Table
 from ._errors import InputError, InputWarning, warning_to
@@ -167,7 +167,7 @@ def _partial_sums(
     pairs, column = (part, None) if weights is None else (part.drop(columns=weights), part[weights])
     with running("differentiating", settings, Pivoting) as control:
         try:
-            job = _queries.gradient_job(graph, pattern, pairs, column, settings, control)
+            job = _gradients.gradient_job(graph, pattern, pairs, column, settings, control)
         except InputError as error:
             if "table option" not in str(error):
                 raise

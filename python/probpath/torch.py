@@ -7,8 +7,9 @@ from torch.autograd.function import once_differentiable
 
 from . import _inputs
 from ._columns import Table
+from ._gradients import gradient
 from ._graph import Graph, native_graph
-from ._queries import gradient, query
+from ._queries import query
 from ._running import running
 from ._settings import Pivoting, switch
 

@@ -101,6 +101,7 @@ CASES = [
     (InputError, "class_name must be one of", lambda g: Classifier.train(LINKS).top(["a"], class_name=3)),
     (InputError, "init: 2.0", lambda g: learn(LINKS, pattern="$class", init=2)),
     (TypeError, "connect must", lambda g: learn(LINKS, pattern="$class", connect={"a": "b"})),
+    (TypeError, "epochs must be an int", lambda g: learn_graph(g, "knows", PAIR, [1], epochs=2.5)),
     (InputError, "wanted: 7.0", lambda g: learn_graph(g, "knows", PAIR, [7])),
     (InputError, r"^nodes:2: the node '1'", lambda g: relational.classify(PAPERS, "topic")),
     (TypeError, "nodes must be", lambda g: relational.classify(3, "topic")),

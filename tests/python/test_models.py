@@ -91,9 +91,12 @@ def test_links_with_no_class_are_ranked(ratings, command):
 def test_learning_from_links_gives_the_model_of_the_command(ratings, command):
     pattern = "$class sim_target"
     command("learn", "stars.csv", "--bipartite", "--pattern", pattern, "--init", "0.1:0.3", "--epochs", 2, "-o", "m")
-    learned = probpath.learn(
-        ratings, pattern=pattern, bipartite=True, init=(0.1, 0.3), epochs=2, validation=([(0, 99), (99, 0)], [2, 10])
-    )
+    held_out = [(0, 99), (99, 0)], [2, 10]
+    with pytest.warns(probpath.InputWarning, match="not converged after 2 epochs"):
+        learned = probpath.learn(
+            ratings, pattern=pattern, bipartite=True, init=(0.1, 0.3), epochs=2, validation=held_out
+        )
+    assert learned.curves[-1][2:] == ("converged", 0)
     np.testing.assert_array_equal(learned.result.graph.probabilities, Classifier.load("m").graph.probabilities)
     assert {point.epoch for point in learned.curves} == {0, 1, 2}
 
@@ -112,7 +115,8 @@ def test_learning_from_nodes():
 
 def test_learning_a_graph_finds_the_probabilities_that_were_measured():
     chain = Graph.from_arrays(["a", "b"], ["b", "c"], 0.5)
-    learned = probpath.learn_graph(chain, "edge+", [("a", "b"), ("a", "c")], [0.8, 0.2], epochs=400, rate=0.5)
+    learned = probpath.learn_graph(chain, "edge+", [("a", "b"), ("a", "c")], [0.8, 0.2], epochs=None, rate=None)
+    assert learned.curves[-1][2:] == ("converged", 1)
     assert learned.result.probabilities == pytest.approx([0.8, 0.25], abs=0.02)
 
 

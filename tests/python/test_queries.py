@@ -117,4 +117,9 @@ def test_an_explanation_holds_what_the_command_prints(graph, command):
     assert (best.probability, best.nodes) == (0.9, ["ann", "bob", "jazz"])
     assert graph.edges()["target"][best.edges].tolist() == ["bob", "jazz"]
     assert next(iter(found.losses)) == best.edges[0]
+    edges = pd.DataFrame(found.edges)
+    assert dict(zip(edges.edge, edges.loss, strict=True)) == found.losses
+    assert edges.loc[0, ["source", "label", "target"]].tolist() == ["ann", "knows", "bob"]
+    assert ((edges.low < edges.loss) & (edges.loss < edges.high)).all()
+    assert pd.DataFrame(probpath.explain(graph, "likes", "ann", "eve").edges).shape == (0, 7)
     assert found.graphviz.startswith("digraph")
