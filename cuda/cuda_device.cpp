@@ -53,6 +53,7 @@ class CudaDevice final : public Device {
   }
 
   std::string name() const override { return context_.name(); }
+  std::uintptr_t stream_number() const override { return reinterpret_cast<std::uintptr_t>(stream()); }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
     const Context::Scope current(context_);

@@ -19,7 +19,7 @@ std::unique_ptr<Backend> make_gpu_backend(const Graph& graph, std::span<const in
   return gpu::make_team_backend(std::move(members));
 }
 
-std::unique_ptr<CircuitBackend> make_gpu_circuits(const CircuitGraph& graph, int device, std::size_t memory) {
+std::unique_ptr<GpuCircuitBackend> make_gpu_circuits(const CircuitGraph& graph, int device, std::size_t memory) {
   return gpu::make_device_circuits(graph, gpu::Gpu::resident(device, memory));
 }
 

@@ -56,6 +56,8 @@ class Device {
   virtual void renew_budget() {}
 
   virtual std::string name() const = 0;
+  // As DLPack numbers streams, so that another library can make this one wait for its own. 1 is CUDA's default one.
+  virtual std::uintptr_t stream_number() const { return 1; }
   // The host's memory may be reused as soon as these return.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;

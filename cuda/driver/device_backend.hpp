@@ -56,7 +56,7 @@ constexpr bool chosen(Choice choice, bool pays) { return choice == Choice::by_co
 std::unique_ptr<Backend> make_device_backend(const Graph& graph, Gpu gpu, Tuning tuning = {});
 
 // Of the tuning, only `mask_table` and `on_route` matter.
-std::unique_ptr<CircuitBackend> make_device_circuits(const CircuitGraph& graph, Gpu gpu, Tuning tuning = {});
+std::unique_ptr<GpuCircuitBackend> make_device_circuits(const CircuitGraph& graph, Gpu gpu, Tuning tuning = {});
 
 // Divides each batch's pairs among the backends, which work side by side as far as `with_threads` allows.
 std::unique_ptr<Backend> make_team_backend(std::vector<std::unique_ptr<Backend>> members);

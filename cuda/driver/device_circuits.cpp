@@ -14,7 +14,7 @@
 namespace probpath::gpu {
 namespace {
 
-class DeviceCircuits final : public CircuitBackend {
+class DeviceCircuits final : public GpuCircuitBackend {
  public:
   DeviceCircuits(const CircuitGraph& graph, Gpu gpu, Tuning tuning)
       : graph_(graph), gpu_(std::move(gpu)), device_(gpu_.device()), tuning_(std::move(tuning)) {}
@@ -26,18 +26,52 @@ class DeviceCircuits final : public CircuitBackend {
 
   CircuitCounts run(const CircuitCall& call) override {
     CircuitCounts counts;
+    use([&] { counts = fit(call); });
+    return counts;
+  }
+
+  void forget_packs() override {
+    gpu_.use([&] { kept_.clear(); });
+  }
+
+  std::uintptr_t stream() const override { return device_.stream_number(); }
+
+  bool read_probabilities(const double* probabilities) override {
+    const Span<const std::uint64_t> all{reinterpret_cast<const std::uint64_t*>(probabilities),
+                                        graph_.graph().edge_count()};
+    bool is_valid = false;
+    use([&] {
+      try {
+        upload_coins();
+        const auto is_wrong = Buffer<std::uint8_t>::filled(device_, 1);
+        launch(device_, all.size, ReadProbabilities{all, {}, is_wrong.span()});
+        for (const auto [first_edge, first_coin, size] : graph_.stretches()) {
+          launch(device_, size,
+                 ReadProbabilities{all.slice(first_edge, size), thresholds_.span().slice(first_coin, size),
+                                   is_wrong.span()});
+        }
+        is_valid = is_wrong.read(0) == 0;
+      } catch (const OutOfMemory& failure) {
+        throw too_little_memory(device_, failure);
+      }
+    });
+    return is_valid;
+  }
+
+  void add_sums_to(WideSum* sums) override { callers_sums_ = sums; }
+
+ private:
+  void use(const std::function<void()>& work) {
     gpu_.use([&] {
       try {
-        counts = fit(call);
+        work();
       } catch (const GpuFault&) {
         forget();
         throw;
       }
     });
-    return counts;
   }
 
- private:
   CircuitCounts fit(const CircuitCall& call) {
     const BlockRange blocks = blocks_of(call.worlds);
     for (Shape shape{.jobs = call.jobs.size(), .blocks = blocks.count(), .table = table_pays(call)};;) {
@@ -150,7 +184,15 @@ class DeviceCircuits final : public CircuitBackend {
         done += search(call, done, std::min(shape.jobs, call.jobs.size() - done), coins, results);
       }
     }
-    return download(results);
+    if (callers_sums_ == nullptr) return download(results);
+    // Nothing is allocated from here on, so an attempt that is made again has added nothing.
+    for (const auto [first_edge, first_coin, size] : graph_.stretches()) {
+      if (first_coin >= call.sums) break;
+      launch(device_, size,
+             AddSums{results.sums.span().slice(first_coin, size),
+                     {reinterpret_cast<std::int64_t*>(callers_sums_ + first_edge), 2 * std::size_t{size}}});
+    }
+    return {.hits = results.hits.to_host()};
   }
 
   // Launches the jobs from `first` on whose scratch rows fit, `most` at most. Returns how many they were.
@@ -218,11 +260,12 @@ class DeviceCircuits final : public CircuitBackend {
   Buffer<std::uint64_t> identities_;
   Buffer<std::uint32_t> thresholds_;
   std::map<const CircuitPack*, Pack> kept_;
+  WideSum* callers_sums_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<CircuitBackend> make_device_circuits(const CircuitGraph& graph, Gpu gpu, Tuning tuning) {
+std::unique_ptr<GpuCircuitBackend> make_device_circuits(const CircuitGraph& graph, Gpu gpu, Tuning tuning) {
   return std::make_unique<DeviceCircuits>(graph, std::move(gpu), std::move(tuning));
 }
 

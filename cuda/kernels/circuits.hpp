@@ -144,4 +144,40 @@ struct TakeSums {
   PROBPATH_DEVICE void operator()(std::uint32_t item) const { taken[item] = sums[slots[item]]; }
 };
 
+// Item: an edge of the caller's array. Like every kernel it uses only integers, so it reads the bits of each double.
+struct ReadProbabilities {
+  static constexpr Scope kScope = Scope::thread;
+  Span<const std::uint64_t> probabilities;
+  Span<std::uint32_t> thresholds;  // If there are none, it only checks.
+  Span<std::uint8_t> is_wrong;     // One flag.
+
+  PROBPATH_DEVICE void operator()(std::uint32_t item) const {
+    constexpr std::uint64_t kLeadingBit = std::uint64_t{1} << 52;
+    constexpr std::uint64_t kOne = 1023 * kLeadingBit;
+    constexpr std::uint64_t kMinusZero = std::uint64_t{1} << 63;
+    const std::uint64_t bits = probabilities[item] == kMinusZero ? 0 : probabilities[item];
+    if (bits > kOne) return raise_flag(is_wrong[0]);  // So are negative numbers and NaN.
+    if (thresholds.empty()) return;
+    // As `threshold_of`: the number is its 53 digits times 2^(exponent - 1075), and is multiplied by 2^32.
+    const std::uint64_t digits = kLeadingBit | bits % kLeadingBit;
+    const std::uint64_t scaled = digits >> lesser<std::uint64_t>(1075 - 32 - bits / kLeadingBit, 63);
+    thresholds[item] =
+        bits == kOne ? kCertain : static_cast<std::uint32_t>(lesser<std::uint64_t>(scaled, kCertain - 1));
+  }
+};
+
+// Item: a coin, whose sum is added to its edge's in the caller's array.
+struct AddSums {
+  static constexpr Scope kScope = Scope::thread;
+  Span<const std::uint64_t> sums;
+  Span<std::int64_t> halves;  // Those of a WideSum for each.
+
+  PROBPATH_DEVICE void operator()(std::uint32_t item) const {
+    const auto sum = static_cast<std::int64_t>(sums[item]);
+    if (sum == 0) return;
+    halves[2 * std::size_t{item}] += sum >> 32;
+    halves[2 * std::size_t{item} + 1] += sum & 0xFFFFFFFF;
+  }
+};
+
 }  // namespace probpath::gpu

@@ -24,8 +24,8 @@ using KernelWith =
                  PickEntries, KeyCells, IndexEntries, AbsorbEntries, PlaceEntries, MergeKeys, ListEnds, AskQuestions,
                  WalkWords, OpenSearches, CrossBetweenEnds, MeetOtherSide, EndRound, LimitGains, AddToCore, JoinAtHubs,
                  PickRows, CountFound, CountByNode, CountByWorld, SearchCircuits, SetThresholds, TakeSums,
-                 MeasureLists<BridgesView>, VisitElements<MarkMatches>, VisitElements<CrossBridges>,
-                 MeasureLists<Jobs>..., GatherPieces<Jobs>..., FinishItems<Jobs>...>;
+                 ReadProbabilities, AddSums, MeasureLists<BridgesView>, VisitElements<MarkMatches>,
+                 VisitElements<CrossBridges>, MeasureLists<Jobs>..., GatherPieces<Jobs>..., FinishItems<Jobs>...>;
 
 struct Kernel {
   KernelWith<PullTiles, ReachGoals, AnswerTerms, FoldBuffers> body;

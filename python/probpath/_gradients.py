@@ -68,7 +68,7 @@ def gradients(
     with running("differentiating", settings, TabulatingPairs) as control:
         asked = _inputs.patterns(patterns)
         ends, checked = _inputs.weighted_pairs(native, pairs, weights, control, settings, len(asked))
-        options = _options(settings, top)
+        options = gradient_options(settings, top)
         found = _core.gradients(native, asked, ends, checked, None, options, control)
     return _tabulate(native, [] if isinstance(patterns, str) else asked, len(ends), options, found)
 
@@ -90,7 +90,7 @@ def gradients_set(
         asked, starts = _inputs.patterns(patterns), _inputs.source_set(sources, need, settings, "sources")
         ends = _inputs.targets(native, targets, control, settings)
         checked = np.ones(len(ends)) if weights is None else _inputs.pair_weights(weights, len(ends), len(asked))
-        options = _options(settings, top)
+        options = gradient_options(settings, top)
         found = _core.gradients(native, asked, ends, checked, starts, options, control)
     return _tabulate(native, [] if isinstance(patterns, str) else asked, len(ends), options, found)
 
@@ -98,12 +98,12 @@ def gradients_set(
 def gradient_job(
     graph: Graph, pattern: str, pairs: Table, weights: Column, settings: Mapping[str, object], control: Any
 ) -> tuple[Any, ...]:
-    native, options = native_graph(graph), _options(settings)
+    native, options = native_graph(graph), gradient_options(settings)
     ends, checked = _inputs.weighted_pairs(native, pairs, weights, control, settings)
     return native, _inputs.pattern(pattern), ends, checked, options
 
 
-def _options(settings: Mapping[str, object], top: int | None = None) -> Any:
+def gradient_options(settings: Mapping[str, object], top: int | None = None) -> Any:
     options = fill(_core.GradientOptions(), settings)
     fill(options.query, settings)
     options.top = 0 if top is None else count(top, "top")

@@ -22,7 +22,7 @@ inline constexpr std::size_t kMostSearches = std::size_t{1} << 20;
 // Many circuits and their questions, end to end.
 struct CircuitPack {
   LargeVector<std::uint32_t> words;
-  bool kept = false;         // It outlives the backends, and never changes, so they may keep copies.
+  bool kept = false;         // It never changes, so backends may keep copies until `forget_packs`.
   std::uint32_t number = 0;  // Decides which device a kept pack goes to.
 
   std::size_t bytes() const { return words.size() * sizeof(std::uint32_t); }
@@ -76,6 +76,26 @@ class CircuitBackend {
 
   virtual std::string name() const = 0;
   virtual CircuitCounts run(const CircuitCall& call) = 0;
+  // The packs that were kept are about to go.
+  virtual void forget_packs() {}
+};
+
+// The sum high * 2^32 + low, which many calls can add to with no overflow.
+struct WideSum {
+  std::int64_t high;
+  std::int64_t low;
+};
+
+// A GPU's backend can also work on the caller's arrays on that GPU, which have an element for each edge of the graph.
+// It has finished with them whenever a call returns.
+class GpuCircuitBackend : public CircuitBackend {
+ public:
+  // The stream that it works in, as DLPack numbers them.
+  virtual std::uintptr_t stream() const = 0;
+  // Takes these in place of the graph's probabilities. Returns false if one is outside [0, 1].
+  virtual bool read_probabilities(const double* probabilities) = 0;
+  // Unless it is null, later calls add their sums there, and return none. Their tallies must have one sum a coin.
+  virtual void add_sums_to(WideSum* sums) = 0;
 };
 
 }  // namespace probpath

@@ -49,6 +49,10 @@ CircuitCounts Devices::run(const CircuitCall& call) {
   return counts;
 }
 
+void Devices::forget_packs() {
+  for (const auto& gpu : gpus_) gpu->forget_packs();
+}
+
 CircuitCounts Devices::run_shards(const CircuitCall& call) {
   const std::size_t shards = gpus_.size() + 1;  // The last is the CPU's.
   const auto shard_of = [&](const CircuitJob& job) {

@@ -23,6 +23,7 @@ class Devices {
 
   // The sums of several backends come one after the other.
   CircuitCounts run(const CircuitCall& call);
+  void forget_packs();
 
  private:
   CircuitCounts run_shards(const CircuitCall& call);

@@ -35,28 +35,40 @@ std::pair<std::size_t, std::size_t> number_owners(std::span<CircuitJob> jobs, st
 
 }  // namespace
 
+std::vector<Question> questions_of(std::span<const Pair> pairs, std::size_t patterns) {
+  if (pairs.size() * patterns > UINT32_MAX)
+    throw LimitError(fmt::format("a gradient takes at most {} pairs times patterns", UINT32_MAX));
+  std::vector<Question> questions;
+  questions.reserve(pairs.size() * patterns);
+  for (const Pair pair : pairs) {
+    for (std::uint32_t pattern = 0; pattern < patterns; ++pattern) questions.push_back({pair, pattern});
+  }
+  return questions;
+}
+
 struct Differentiator::State {
   // Hears jobs that have been searched in all the worlds, with their places in the band and their hits.
   using OnSearched = std::function<void(std::span<const CircuitJob>, std::span<const std::uint32_t>)>;
 
-  State(Graph given, std::span<const Pattern> patterns, std::vector<Question> questions,
-        const GradientOptions& gradient_options, Execution how, const DifferentiatorSettings& settings)
+  State(Graph given, std::span<const Pattern> patterns, const GradientOptions& gradient_options, Execution how,
+        const DifferentiatorSettings& settings)
       : options(gradient_options),
         execution(std::move(how)),
         repeats(settings.repeats),
+        pattern_count(patterns.size()),
         budget(memory_budget(execution.memory)),
         graph(std::move(given), patterns,
               {options.query.paths == Paths::simple, options.query.hide_direct, settings.hidden_labels}, options.labels,
               budget),
-        store(graph, std::move(questions), {options.estimator == Estimator::pivotal, options.sources}),
         devices(graph, options.query.max_steps, execution, settings) {}
 
   GradientOptions options;
   Execution execution;
   double repeats;
+  std::size_t pattern_count;
   std::size_t budget;
   CircuitGraph graph;
-  CircuitStore store;  // Before the devices, which may hold copies of its packs.
+  std::unique_ptr<CircuitStore> store;  // Before the devices, which may hold copies of its packs.
   Devices devices;
   Totals totals;
   std::vector<Part> parts;
@@ -65,7 +77,7 @@ struct Differentiator::State {
   std::size_t held() const {
     constexpr std::size_t kBytesPerQuestion = 48;  // The lists that a call makes of those asked.
     const std::size_t results = totals.bytes() + (totals.slots() + 3 * parts.size()) * sizeof(Part);
-    return graph.bytes() + store.bytes() + store.questions().size() * kBytesPerQuestion + results +
+    return graph.bytes() + store->bytes() + store->questions().size() * kBytesPerQuestion + results +
            program_bytes(budget);
   }
   std::size_t room() const { return bytes_left(budget, held()); }
@@ -85,14 +97,14 @@ struct Differentiator::State {
   void search(const WeightBand& band, Tally tally, std::uint64_t stream, const OnSearched& on_searched) {
     constexpr std::size_t kMostSumsByJob = std::size_t{1} << 21;
     constexpr std::size_t kSearchesForSimplePaths = 64;  // A guess: they have no bound.
-    const std::vector<std::uint32_t> places = store.arrange(band.asked);
+    const std::vector<std::uint32_t> places = store->arrange(band.asked);
     std::vector<std::uint32_t> asked(places.size());
     std::ranges::transform(places, asked.begin(), [&](std::uint32_t place) { return band.asked[place]; });
     const Worlds worlds = sampled_worlds(options.query, stream);
     ProgressCounter progress(execution.on_progress, asked.size() * worlds.block_count());
     totals.clear();
     arcs_searched = 0;
-    store.each_batch(asked, room() / 4, [&](std::vector<CircuitJob>& jobs) {
+    store->each_batch(asked, room() / 4, [&](std::vector<CircuitJob>& jobs) {
       const std::size_t listed = jobs.size();
       progress.add(std::erase_if(jobs, [](const CircuitJob& job) { return job.arcs == 0; }) * worlds.block_count());
       std::size_t arcs = 0;
@@ -101,7 +113,7 @@ struct Differentiator::State {
         arcs_searched += job.arcs * (job.unsafe ? kSearchesForSimplePaths : 1);
         if (!band.weights.empty()) job.weight = band.weights[places[job.place]];
       }
-      devices.expect(static_cast<double>(arcs * store.questions().size()) / static_cast<double>(listed),
+      devices.expect(static_cast<double>(arcs * store->questions().size()) / static_cast<double>(listed),
                      repeats * worlds.block_count());
       const std::size_t per_owner = std::size_t{tally.lanes()} * tally.kinds();
       for (std::span<CircuitJob> left = jobs; !left.empty();) {
@@ -147,7 +159,7 @@ struct Differentiator::State {
       progress.add(hits.size() * some.block_count());
     }
     if (!refused) return hits;
-    Question question = store.questions()[asked[*refused]];
+    Question question = store->questions()[asked[*refused]];
     if (options.sources) question.pair.source = std::ranges::min(options.sources->nodes);
     throw too_many_steps(*graph.data().topology, question.pair, graph.pattern(question.pattern).compiled.name,
                          options.query.max_steps);
@@ -211,29 +223,39 @@ Differentiator::Differentiator(Graph graph, std::span<const Pattern> patterns, s
     throw InputError({.cause = "standard errors need 64 worlds at least", .remedy = "give more `worlds`"});
   }
   if (options.sources) tidy(*options.sources, graph.node_count());
-  for (std::size_t place = 0; place < questions.size(); ++place)
-    check_pair(questions[place].pair, place / patterns.size(), graph.node_count());
   with_threads(execution.threads, [&] {
-    state_ = std::make_unique<State>(std::move(graph), patterns, std::move(questions), options, std::move(execution),
-                                     settings);
+    state_ = std::make_unique<State>(std::move(graph), patterns, options, std::move(execution), settings);
   });
   State& state = *state_;
   if (state.graph.wanted_coins() == 0 && state.execution.on_note) {
     state.execution.on_note("warning: the pattern crosses no edge of the labels to differentiate");
   }
-  state.guarded([&] {
-    state.store.choose_side(state.room() / 4);
-    if (state.repeats > 1) state.store.keep(state.room(), state.execution.on_progress);
-  });
+  set_questions(std::move(questions));
 }
 
 Differentiator::~Differentiator() = default;
+
+void Differentiator::set_questions(std::vector<Question> questions) {
+  State& state = *state_;
+  for (std::size_t place = 0; place < questions.size(); ++place)
+    check_pair(questions[place].pair, place / state.pattern_count, state.graph.graph().node_count());
+  state.devices.forget_packs();
+  state.store = std::make_unique<CircuitStore>(
+      state.graph, std::move(questions),
+      CircuitStyle{state.options.estimator == Estimator::pivotal, state.options.sources});
+  state.guarded([&] {
+    state.store->choose_side(state.room() / 4);
+    if (state.repeats > 1) state.store->keep(state.room(), state.execution.on_progress);
+  });
+}
 
 void Differentiator::set_probability(std::size_t edge, double probability) {
   state_->graph.set_probability(edge, probability);
 }
 
 void Differentiator::set_worlds(std::uint32_t worlds) { state_->options.query.worlds = worlds; }
+
+void Differentiator::set_seed(std::uint64_t seed) { state_->options.query.seed = seed; }
 
 std::size_t Differentiator::arcs_searched() const { return state_->arcs_searched; }
 

@@ -21,6 +21,9 @@ struct Question {
   std::uint32_t pattern = 0;
 };
 
+// Pair by pair, and then by pattern. Throws LimitError if they are too many.
+std::vector<Question> questions_of(std::span<const Pair> pairs, std::size_t patterns);
+
 enum class By : std::uint8_t {
   probability,
   logit,  // dP/dw where p = sigmoid(w). It needs only the failing worlds, so it costs much less.
@@ -48,6 +51,9 @@ class Differentiator {
   // The edge has one of GradientOptions::labels.
   void set_probability(std::size_t edge, double probability);
   void set_worlds(std::uint32_t worlds);
+  void set_seed(std::uint64_t seed);
+  // The graph stays where it is.
+  void set_questions(std::vector<Question> questions);
   // About how many the last search crossed in each block of worlds.
   std::size_t arcs_searched() const;
 

@@ -7,21 +7,14 @@
 namespace probpath {
 namespace {
 
-// Pair by pair, and then by pattern.
-std::vector<Question> questions_of(std::span<const Pair> pairs, std::size_t patterns, std::span<const double> weights) {
+std::vector<Question> weighted_questions(std::span<const Pair> pairs, std::size_t patterns,
+                                         std::span<const double> weights) {
   if (patterns == 0) throw InputError({.cause = "a gradient needs a pattern"});
   if (!weights.empty() && weights.size() != pairs.size() && weights.size() != pairs.size() * patterns) {
     throw InputError({.cause = fmt::format("there are {} weights for {} pairs", weights.size(), pairs.size()),
                       .remedy = "give one for each pair, or none"});
   }
-  if (pairs.size() * patterns > UINT32_MAX)
-    throw LimitError(fmt::format("a gradient takes at most {} pairs times patterns", UINT32_MAX));
-  std::vector<Question> questions;
-  questions.reserve(pairs.size() * patterns);
-  for (const Pair pair : pairs) {
-    for (std::uint32_t pattern = 0; pattern < patterns; ++pattern) questions.push_back({pair, pattern});
-  }
-  return questions;
+  return questions_of(pairs, patterns);
 }
 
 // One pattern's questions and their weights.
@@ -45,7 +38,8 @@ Gradients gradients(const Graph& graph, std::span<const Pattern> patterns, std::
   Execution reporting = execution;
   if (execution.on_progress)
     reporting.on_progress = [&](double share) { nth_of(execution.on_progress, pattern, patterns.size())(share); };
-  Differentiator differentiator(graph, patterns, questions_of(pairs, patterns.size(), weights), options, reporting);
+  Differentiator differentiator(graph, patterns, weighted_questions(pairs, patterns.size(), weights), options,
+                                reporting);
   Gradients all;
   for (; pattern < patterns.size(); ++pattern) {
     const Asked asked(pairs.size(), pattern, patterns.size(), weights);
@@ -69,7 +63,7 @@ std::vector<EdgeGradient> gradient(const Graph& graph, const Pattern& pattern, s
 std::vector<PartialSum> partial_sums(const Graph& graph, const Pattern& pattern, std::span<const Pair> pairs,
                                      std::span<const double> weights, double largest_weight,
                                      const GradientOptions& options, const Execution& execution) {
-  Differentiator differentiator(graph, {&pattern, 1}, questions_of(pairs, 1, weights), options, execution);
+  Differentiator differentiator(graph, {&pattern, 1}, weighted_questions(pairs, 1, weights), options, execution);
   const Asked asked(pairs.size(), 0, 1, weights);
   return differentiator.partial_sums(asked.questions, asked.weights, largest_weight);
 }

@@ -38,6 +38,6 @@ bool is_gpu_open(int device);
 std::unique_ptr<Backend> make_gpu_backend(const Graph& graph, std::span<const int> devices, std::size_t memory);
 
 // The same for gradients, on one device.
-std::unique_ptr<CircuitBackend> make_gpu_circuits(const CircuitGraph& graph, int device, std::size_t memory);
+std::unique_ptr<GpuCircuitBackend> make_gpu_circuits(const CircuitGraph& graph, int device, std::size_t memory);
 
 }  // namespace probpath

@@ -4,7 +4,8 @@ target_include_directories(probpath_emulator PUBLIC ${PROJECT_SOURCE_DIR}/cuda)
 target_link_libraries(probpath_emulator PUBLIC probpath_testing)
 
 # tests/ptx runs these too, with the PTX fixture as their GPU.
-add_library(probpath_parity OBJECT kernels_test.cpp parity_test.cpp ${PROJECT_SOURCE_DIR}/src/cli/commands/selftest_checks.cpp)
+add_library(probpath_parity OBJECT gpu_differentiator_test.cpp kernels_test.cpp parity_test.cpp
+  ${PROJECT_SOURCE_DIR}/src/cli/commands/selftest_checks.cpp)
 target_compile_options(probpath_parity PRIVATE -O0)
 target_link_libraries(probpath_parity PUBLIC probpath_emulator probpath_oracle)
 

@@ -46,7 +46,7 @@ set_target_properties(probpath_probes PROPERTIES CUDA_ARCHITECTURES ${PROBPATH_P
 target_compile_options(probpath_probes PRIVATE -lineinfo --no-compress)
 probpath_translate(probpath_ptx_probes probpath_probes)
 
-probpath_command_test(ptx card_test.cpp command_test.cpp fixture_test.cpp resident_test.cpp
+probpath_command_test(ptx card_test.cpp command_test.cpp fixture_test.cpp resident_test.cpp steps_test.cpp
   DISCOVER TEST_PREFIX Ptx. TEST_FILTER -*/emulator)
 add_dependencies(ptx_test probpath-ptx)
 target_compile_definitions(ptx_test PRIVATE PROBPATH_PYTHON="${Python3_EXECUTABLE}")
