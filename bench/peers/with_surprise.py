@@ -13,7 +13,7 @@ from . import datasets
 from .harness import Check, Comparison, Floats, Harness, rows_of
 
 PRINTED_PRECISION = 1e-6
-MOST_LEARNED_MAE = 0.770
+MOST_LEARNED_MAE = 0.710
 
 
 def predict_by_svdpp(train: Path, test: Path, epochs: int) -> Floats:
@@ -23,19 +23,19 @@ def predict_by_svdpp(train: Path, test: Path, epochs: int) -> Floats:
     return np.array([prediction.est for prediction in model.test(testset)])
 
 
-def learn_fold(harness: Harness, train: Path, test: Path, epochs: int) -> tuple[float, float]:
+def learn_fold(harness: Harness, train: Path, test: Path, *flags: str) -> tuple[float, float]:
     """The seconds to learn and evaluate, and the MAE."""
     model = harness.scratch / "learned.model"
-    job = ("learn", train, "--bipartite", "--pattern", "$class sim_target{1,2}", "--init", "0.5", "--rate", "0.1")
-    learn_seconds, _ = harness.run(*job, "--epochs", str(epochs), "--device", "cpu", "-o", model)
+    job = ("learn", train, "--bipartite", "--pattern", "$class sim_target{1,2}", "--optimize", "mae")
+    learn_seconds, _ = harness.run(*job, *flags, "--device", "cpu", "-o", model)
     evaluate_seconds, scores = harness.evaluate(model, test)
     return learn_seconds + evaluate_seconds, scores["mae"]
 
 
 def compare_learning(harness: Harness, data: Path, peer_seconds: float) -> Comparison:
-    folds, epochs = ((2,), 1) if harness.quick else (datasets.MOVIELENS_FOLDS, 10)
-    before = [learn_fold(harness, *datasets.movielens(data, fold), epochs=0)[1] for fold in folds]
-    runs = {fold: learn_fold(harness, *datasets.movielens(data, fold), epochs=epochs) for fold in folds}
+    folds, flags = ((2,), ("--epochs", "1")) if harness.quick else (datasets.MOVIELENS_FOLDS, ())
+    before = [learn_fold(harness, *datasets.movielens(data, fold), "--epochs", "0")[1] for fold in folds]
+    runs = {fold: learn_fold(harness, *datasets.movielens(data, fold), *flags) for fold in folds}
     after = [mae for _, mae in runs.values()]
     return Comparison(
         peer="surprise",
@@ -47,7 +47,7 @@ def compare_learning(harness: Harness, data: Path, peer_seconds: float) -> Compa
             bool(np.all(np.less(after, before)) and (harness.quick or np.mean(after) <= MOST_LEARNED_MAE)),
             f"mean MAE {np.mean(after):.4f}, before learning {np.mean(before):.4f}",
         ),
-        note=f"epochs: {epochs}, folds: {len(folds)}",
+        note=f"folds: {len(folds)}",
         details={"mae_before": before, "mae_after": after},
     )
 

@@ -90,9 +90,12 @@ class DeviceCircuits final : public GpuCircuitBackend {
     bool table;
   };
   using Pack = Buffer<std::uint32_t>;
+  using Packs = std::map<const CircuitPack*, Pack>;
   // The arguments of one launch, on the host.
   struct Launch {
-    std::map<const CircuitPack*, Pack> passing;
+    Packs& passing;
+    const CircuitPack* last_pack = nullptr;  // Most jobs have the pack of the one before.
+    std::uint64_t last_start = 0;
     std::map<const CircuitPack*, std::uint64_t> starts;
     std::vector<Span<const std::uint32_t>> packs;
     std::vector<std::uint64_t> pack_starts = {0};
@@ -173,6 +176,7 @@ class DeviceCircuits final : public GpuCircuitBackend {
     const std::size_t block_bytes = shape.table ? thresholds_.size() * sizeof(Mask) : 1;
     const auto step =
         static_cast<std::uint32_t>(std::clamp<std::size_t>(device_.budget() / 4 / block_bytes, 1, shape.blocks));
+    Packs passing;  // Those that are not kept. They serve all the launches, unless memory has run short.
     for (std::uint32_t first_block = 0; first_block < all_blocks.count(); first_block += step) {
       CoinsView coins{identities_.span(), thresholds_.span(), {}, 0, all_blocks.slice(first_block, step)};
       if (coins.blocks.count() > 1) tuning_.report(Route::many_blocks);
@@ -181,7 +185,8 @@ class DeviceCircuits final : public GpuCircuitBackend {
       coins.table = table.span();
       for (std::size_t done = 0; done < call.jobs.size();) {
         if (done != 0) tuning_.report(Route::split_batch);
-        done += search(call, done, std::min(shape.jobs, call.jobs.size() - done), coins, results);
+        if (shape.jobs < call.jobs.size()) passing.clear();
+        done += search(call, done, std::min(shape.jobs, call.jobs.size() - done), coins, results, passing);
       }
     }
     if (callers_sums_ == nullptr) return download(results);
@@ -197,15 +202,16 @@ class DeviceCircuits final : public GpuCircuitBackend {
 
   // Launches the jobs from `first` on whose scratch rows fit, `most` at most. Returns how many they were.
   std::size_t search(const CircuitCall& call, std::size_t first, std::size_t most, const CoinsView& coins,
-                     const Results& results) {
+                     const Results& results, Packs& passing) {
     constexpr std::size_t kAmpleRows = std::size_t{1} << 25;
-    constexpr std::size_t kMostWarps = 8192;  // About twice what a large GPU holds of this kernel.
+    constexpr std::size_t kMostWarps = 8192;   // About twice what a large GPU holds of this kernel.
+    constexpr std::size_t kFewestWarps = 256;  // A job whose rows would leave room for fewer starts another launch.
     const std::size_t room = std::min(device_.available() / 2 / sizeof(Mask), kAmpleRows);
     const std::size_t blocks = coins.blocks.count();
-    Launch listed;
+    Launch listed{passing};
     for (const CircuitJob& job : call.jobs.subspan(first, most)) {
       const std::size_t rows = std::max(listed.rows, job.rows);
-      const bool is_full = std::min((listed.questions.size() + 1) * blocks, kMostWarps) * rows > room ||
+      const bool is_full = std::min((listed.questions.size() + 1) * blocks, kFewestWarps) * rows > room ||
                            listed.pack_starts.back() + job.pack->words.size() > UINT32_MAX;
       if (is_full && !listed.questions.empty()) break;
       list(job, call.tally, listed);
@@ -227,15 +233,18 @@ class DeviceCircuits final : public GpuCircuitBackend {
   }
 
   void list(const CircuitJob& job, Tally tally, Launch& listed) {
-    const auto [start, is_new] = listed.starts.emplace(job.pack, listed.pack_starts.back());
-    if (is_new) {
-      std::map<const CircuitPack*, Pack>& packs = job.pack->kept ? kept_ : listed.passing;
-      if (!packs.contains(job.pack)) packs.emplace(job.pack, Pack::copy_of(device_, job.pack->words));
-      listed.packs.push_back(packs[job.pack].span());
-      listed.pack_starts.push_back(start->second + job.pack->words.size());
+    if (std::exchange(listed.last_pack, job.pack) != job.pack) {
+      const auto [start, is_new] = listed.starts.emplace(job.pack, listed.pack_starts.back());
+      listed.last_start = start->second;
+      if (is_new) {
+        Packs& packs = job.pack->kept ? kept_ : listed.passing;
+        if (!packs.contains(job.pack)) packs.emplace(job.pack, Pack::copy_of(device_, job.pack->words));
+        listed.packs.push_back(packs[job.pack].span());
+        listed.pack_starts.push_back(start->second + job.pack->words.size());
+      }
     }
     listed.rows = std::max(listed.rows, job.rows);
-    listed.questions.push_back(static_cast<std::uint32_t>(start->second + job.offset));
+    listed.questions.push_back(static_cast<std::uint32_t>(listed.last_start + job.offset));
     if (tally.statistic != CoinStatistic::nothing) listed.weights.push_back(static_cast<std::uint64_t>(job.weight));
     if (tally.by_job) listed.first_owners.push_back(job.first_owner);
   }
@@ -259,7 +268,7 @@ class DeviceCircuits final : public GpuCircuitBackend {
   std::optional<std::uint64_t> version_;  // Of the coins on the device.
   Buffer<std::uint64_t> identities_;
   Buffer<std::uint32_t> thresholds_;
-  std::map<const CircuitPack*, Pack> kept_;
+  Packs kept_;
   WideSum* callers_sums_ = nullptr;
 };
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "graph/radix_sort.hpp"
 #include "support/parallel.hpp"
 
 namespace probpath {
@@ -92,7 +93,8 @@ void CircuitStore::keep(std::size_t memory, const OnProgress& on_progress) {
 std::vector<std::uint32_t> CircuitStore::arrange(std::span<const std::uint32_t> asked) const {
   std::vector<std::pair<std::uint64_t, std::uint32_t>> keyed(asked.size());
   for (std::uint32_t place = 0; place < asked.size(); ++place) keyed[place] = {key(asked[place], side_), place};
-  std::ranges::sort(keyed);
+  auto scratch = keyed;
+  radix_sort(std::span(keyed), std::span(scratch), [](const auto& one) { return one.first; });
   std::vector<std::uint32_t> places(asked.size());
   std::ranges::transform(keyed, places.begin(), [](const auto& one) { return one.second; });
   return places;
