@@ -11,6 +11,15 @@ constexpr std::uint32_t kSink = 1;
 // The vertices between which a pair's walks run. In an unsafe circuit, a path starts afresh at each.
 Draft::Vertex terminal(const Draft& draft, std::uint32_t level) { return {draft.unsafe ? kNoCircuitNode : 0, level}; }
 
+// Sharing only buys speed, so it gives way where the memory is short.
+bool fits(const auto& explore) {
+  try {
+    return explore();
+  } catch (const LimitError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 CircuitJob CircuitBuilder::build(const SteppedPattern& pattern, Pair pair, CircuitPack& pack) {
@@ -20,7 +29,8 @@ CircuitJob CircuitBuilder::build(const SteppedPattern& pattern, Pair pair, Circu
   const std::uint32_t target = end_of(pair, kBackward);
   if (pair.target == kUnknownNode) return {.pack = &pack};
   if (style_.sources) {
-    style_.sources->all ? add_all(pattern, target) : add_any(pattern, target);
+    const auto& [nodes, all] = *style_.sources;
+    all ? add_all(pattern, nodes, target) : add_any(pattern, nodes, target);
   } else if (pair.source != kUnknownNode) {
     explorer_.add_walks(pattern, source, target, {kSource, kSink}, draft_);
   }
@@ -31,11 +41,11 @@ CircuitJob CircuitBuilder::build(const SteppedPattern& pattern, Pair pair, Circu
 }
 
 // The sources' walks lie side by side. They are found together unless each has nodes or edges of its own to avoid.
-void CircuitBuilder::add_any(const SteppedPattern& pattern, std::uint32_t target) {
+void CircuitBuilder::add_any(const SteppedPattern& pattern, std::span<const NodeId> nodes, std::uint32_t target) {
   const auto hides = [](const Step& step) { return step.hides[0] || step.hides[1]; };
   const bool may_join = pattern.compiled.walks_prove && std::ranges::none_of(pattern.steps, hides);
   std::vector<std::uint32_t> together;
-  for (const NodeId node : style_.sources->nodes) {
+  for (const NodeId node : nodes) {
     const std::array source = {static_cast<std::uint32_t>(node)};
     if (node == kUnknownNode) continue;
     if (may_join && source[0] != target) {
@@ -48,8 +58,7 @@ void CircuitBuilder::add_any(const SteppedPattern& pattern, std::uint32_t target
 }
 
 // The sources' walks lie end to end, so that a way through takes one of each.
-void CircuitBuilder::add_all(const SteppedPattern& pattern, std::uint32_t target) {
-  const std::vector<NodeId>& nodes = style_.sources->nodes;
+void CircuitBuilder::add_all(const SteppedPattern& pattern, std::span<const NodeId> nodes, std::uint32_t target) {
   const std::uint32_t levels = pattern.levels[kBackward];
   draft_.vertices[kSink].level = levels * static_cast<std::uint32_t>(nodes.size());
   draft_.may_recross = nodes.size() > 1;
@@ -68,7 +77,8 @@ bool CircuitBuilder::share(const SteppedPattern& pattern, Side side, NodeId anch
                            CircuitPack& pack) {
   draft_.restart(pattern.compiled);
   if (draft_.unsafe || draft_.cyclic || anchor == kUnknownNode) return false;
-  if (!explorer_.sweep(pattern, side, static_cast<std::uint32_t>(anchor), most_work, draft_)) return false;
+  if (!fits([&] { return explorer_.sweep(pattern, side, static_cast<std::uint32_t>(anchor), most_work, draft_); }))
+    return false;
   entering_ = opposite(side);
   const std::size_t before = pack.words.size();
   if (writer_.write(draft_, true, pack) == CircuitMethod::cuts) return true;
@@ -78,7 +88,7 @@ bool CircuitBuilder::share(const SteppedPattern& pattern, Side side, NodeId anch
 
 std::optional<CircuitJob> CircuitBuilder::enter(const SteppedPattern& pattern, Pair pair, CircuitPack& pack) {
   if (pair.source == kUnknownNode || pair.target == kUnknownNode) return CircuitJob{.pack = &pack};
-  if (!pattern.compiled.safe || !explorer_.enter(pattern, pair, entries_)) return std::nullopt;
+  if (!pattern.compiled.safe || !fits([&] { return explorer_.enter(pattern, pair, entries_); })) return std::nullopt;
   return writer_.write_question(entries_, end_of(pair, entering_), pack);
 }
 

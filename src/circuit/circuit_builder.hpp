@@ -18,7 +18,7 @@ struct CircuitStyle {
 // Compiles one question after another, on one thread. Which kind of circuit a question gets changes no count.
 class CircuitBuilder {
  public:
-  // Scratch memory past `budget` bytes throws MemoryShortfall, after which the builder must not be used.
+  // Scratch memory past `budget` bytes throws MemoryShortfall, unless it was only for sharing.
   CircuitBuilder(const CircuitGraph& graph, const CircuitStyle& style, std::size_t budget)
       : graph_(graph), style_(style), explorer_(graph, budget), writer_(graph.wanted_coins()) {}
 
@@ -34,8 +34,8 @@ class CircuitBuilder {
   std::size_t work() const { return explorer_.work(); }
 
  private:
-  void add_any(const SteppedPattern& pattern, std::uint32_t target);
-  void add_all(const SteppedPattern& pattern, std::uint32_t target);
+  void add_any(const SteppedPattern& pattern, std::span<const NodeId> nodes, std::uint32_t target);
+  void add_all(const SteppedPattern& pattern, std::span<const NodeId> nodes, std::uint32_t target);
 
   const CircuitGraph& graph_;
   const CircuitStyle& style_;

@@ -106,6 +106,10 @@ void CircuitGraph::add_steps(SteppedPattern& pattern, std::span<const Step> by_l
     if (group.states[0] >= Product::kFirstInner) pattern.groups.push_back(std::move(group));
   }
   pattern.loops_can_be_cut = any_walk_will_do(automaton);
+  const Inclusion inclusion(automaton);
+  pattern.suffixes_match = true;
+  for (StateId state = 1; state < automaton.size(); ++state)
+    pattern.suffixes_match &= inclusion.nonempty_words(state, 0);
 }
 
 // Patterns such as `$class similar{1,2}` differ only at one end, so they share the sweeps from the other.

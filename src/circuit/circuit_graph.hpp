@@ -38,6 +38,7 @@ struct SteppedPattern {
   // By Side: the first pattern whose sweeps from that end are the same as this one's.
   std::array<std::uint32_t, 2> family{};
   bool loops_can_be_cut = false;  // Any walk between different nodes still matches without its cycles.
+  bool suffixes_match = false;    // So does the rest of a walk, from any node on the way.
 };
 
 // Added to the memory that a refusal asks for: enough for the program and for circuits that are not huge.

@@ -16,6 +16,7 @@ void Explorer::add_walks(const SteppedPattern& pattern, std::span<const std::uin
     if (is_empty_word || graph_.simple()) return;
   }
   draft.may_recross |= !simple_;
+  if (sources.size() > 1 && pattern.suffixes_match) avoided_ = sources;
   for (const std::uint32_t source : sources) vertices_[add_vertex(source, kForward)].number = between[0];
   vertices_[add_vertex(target, kBackward)].number = between[1];
   // Loops grow forwards, so that their vertices come in the order that a search reaches them.
@@ -87,6 +88,7 @@ void Explorer::start(const SteppedPattern& pattern, std::array<std::uint32_t, 2>
   pattern_ = &pattern;
   ends_ = ends;
   simple_ = graph_.simple() || (pattern.loops_can_be_cut && ends[kForward] != ends[kBackward]);
+  avoided_ = {};
   scanned_ = drafted_ = 0;
   most_work_ = SIZE_MAX;
   vertices_.clear();
@@ -106,19 +108,19 @@ inline std::uint32_t Explorer::add_vertex(std::uint32_t node, StateId state) {
 
 void Explorer::make_indexes(std::size_t count) {
   if (count <= indexes_.size()) return;
+  check_memory(0, count - indexes_.size());
   indexes_.resize(count);
-  check_memory(0);
   for (Index& index : indexes_) index.resize(graph_.data().node_count());
 }
 
-void Explorer::check_memory(std::size_t more_links) const {
+void Explorer::check_memory(std::size_t more_links, std::size_t more_indexes) const {
   // With the slack of growing vectors, the draft, the writer's tables, and the circuit itself.
   constexpr std::size_t kLinkBytes = 128;
   constexpr std::size_t kVertexBytes = 96;
   constexpr std::size_t kMostLinks = 400'000'000;  // Its words and its rows are numbered in 32 bits.
   const std::size_t links = drafted_ + links_.size() + meetings_.size() + more_links;
-  const std::size_t bytes = indexes_.size() * graph_.data().node_count() * sizeof(std::uint32_t) + links * kLinkBytes +
-                            vertices_.size() * kVertexBytes;
+  const std::size_t bytes = (indexes_.size() + more_indexes) * graph_.data().node_count() * sizeof(std::uint32_t) +
+                            links * kLinkBytes + vertices_.size() * kVertexBytes;
   if (bytes > budget_) {
     std::size_t all_arcs = 0;  // A loop is likely to reach them all.
     for (const Step& step : pattern_->steps) {
@@ -172,7 +174,10 @@ void Explorer::expand(const Step& step, Side side, std::uint32_t vertex, Index& 
   for (std::uint32_t arc = arcs.offsets[node], end = arcs.offsets[node + 1]; arc < end; ++arc) {
     const std::uint32_t far = arcs.heads[arc];
     if (!may_cross(step, side, node, far) || (simple_ && (far == ends_[0] || far == ends_[1]))) continue;
-    if (index[far] == 0) index[far] = add_vertex(far, step.leaves[opposite(side)]) + 1;
+    if (index[far] == 0) {
+      if (std::ranges::binary_search(avoided_, far)) continue;
+      index[far] = add_vertex(far, step.leaves[opposite(side)]) + 1;
+    }
     std::uint32_t& list = vertices_[index[far] - 1].links;
     links_.push_back({vertex, coin(step, side, arc), std::exchange(list, static_cast<std::uint32_t>(links_.size()))});
   }

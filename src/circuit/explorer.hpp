@@ -15,12 +15,12 @@ namespace probpath {
 // another.
 class Explorer {
  public:
-  // Scratch memory past `budget` bytes throws MemoryShortfall, after which it must not be used.
+  // Scratch memory past `budget` bytes throws MemoryShortfall.
   Explorer(const CircuitGraph& graph, std::size_t budget) : graph_(graph), budget_(budget) {}
 
   // Adds what lies on the walks from the sources to the target, between two vertices that the draft has. It grows from
   // whichever end is cheaper, and joins the two sides. Several sources need a pattern for which walks will do, and
-  // none of them may be the target.
+  // they are sorted, and none is the target.
   void add_walks(const SteppedPattern& pattern, std::span<const std::uint32_t> sources, std::uint32_t target,
                  std::array<std::uint32_t, 2> between, Draft& draft);
 
@@ -54,7 +54,7 @@ class Explorer {
   void start(const SteppedPattern& pattern, std::array<std::uint32_t, 2> ends);
   std::uint32_t add_vertex(std::uint32_t node, StateId state);
   void make_indexes(std::size_t count);
-  void check_memory(std::size_t more_links) const;
+  void check_memory(std::size_t more_links, std::size_t more_indexes = 0) const;
   std::size_t arcs_leaving(const Step& step, Side side) const;
   std::size_t cost(const StateGroups::Group& group, Side side) const;
   void settle(const StateGroups::Group& group, Side side);
@@ -70,7 +70,8 @@ class Explorer {
   const CircuitGraph& graph_;
   std::size_t budget_;
   const SteppedPattern* pattern_ = nullptr;
-  std::array<std::uint32_t, 2> ends_{};  // kNothing where there is no single one.
+  std::array<std::uint32_t, 2> ends_{};     // kNothing where there is no single one.
+  std::span<const std::uint32_t> avoided_;  // Sources at which a walk could as well have started.
   bool simple_ = false;
   Side swept_ = kForward;
   std::size_t scanned_ = 0;

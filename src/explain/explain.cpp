@@ -117,6 +117,7 @@ QueryExplanation explain(const Graph& graph, const Pattern& pattern, Pair pair, 
   with_threads(execution.threads, [&] {
     evidence.paths = likeliest_paths(graph, pattern, query_options, {pair, options.paths, {}, execution.memory});
   });
+  if (evidence.paths.empty() && options.paths != 0) send_note(execution, "no path matches in any world");
   auto edges = greatest_losses(graph, pattern, evidence, options.edges, query_options, execution);
   return {graph, std::move(evidence), std::move(edges)};
 }

@@ -67,7 +67,8 @@ void CircuitStore::choose_side(std::size_t memory) {
   // An automaton has one step from its start for each symbol, but may have several to its end. So the questions of
   // one target have fewer entries, and that side wins if it is close.
   side_ = 2 * saved[kForward] > 3 * saved[kBackward] ? kForward : kBackward;
-  own_work_ = std::accumulate(own.begin(), own.end(), std::size_t{0}) / own.size();
+  std::ranges::sort(own);
+  own_work_ = own[own.size() / 2];
 }
 
 void CircuitStore::keep(std::size_t memory, const OnProgress& on_progress) {
@@ -162,17 +163,17 @@ std::size_t CircuitStore::compile_on(unsigned threads, const Backlog& backlog, s
     Worker& worker = workers_[number];
     worker.pack.words.clear();
     worker.jobs.clear();
-    const std::function<bool()> is_full = [&] {
+    const IsFull is_full = [&](std::size_t besides) {
       return !worker.jobs.empty() &&
-             (worker.pack.bytes() > pack_bytes || worker.jobs.size() * threads >= most_jobs(memory));
+             (worker.pack.bytes() - besides > pack_bytes || worker.jobs.size() * threads >= most_jobs(memory));
     };
-    for (std::span<std::uint32_t> group; !is_full() && !(group = next_group()).empty();)
+    for (std::span<std::uint32_t> group; !is_full(0) && !(group = next_group()).empty();)
       compile_group({backlog.asked, group}, is_full, worker);
   });
   return next;
 }
 
-void CircuitStore::compile_group(const Backlog& group, const std::function<bool()>& is_full, Worker& worker) const {
+void CircuitStore::compile_group(const Backlog& group, const IsFull& is_full, Worker& worker) const {
   const auto question = [&](std::uint32_t place) { return questions_[group.asked[place]]; };
   const Question first = question(group.places[0]);
   std::vector<std::uint32_t> apart;
@@ -180,8 +181,9 @@ void CircuitStore::compile_group(const Backlog& group, const std::function<bool(
   if (group.places.size() > 1 &&
       worker.builder.share(graph_.pattern(first.pattern), side_, NodeId{end_of(first.pair, side_)},
                            most_shared_work(own_work_, group.places.size()), worker.pack)) {
+    const std::size_t shared = worker.pack.bytes();  // However large, it is to serve many.
     for (const std::uint32_t place : group.places) {
-      if (is_full()) return;
+      if (is_full(shared)) return;
       const auto [pair, pattern] = question(place);
       if (const auto job = worker.builder.enter(graph_.pattern(pattern), pair, worker.pack)) {
         worker.jobs.emplace_back(*job).place = place;
@@ -192,7 +194,7 @@ void CircuitStore::compile_group(const Backlog& group, const std::function<bool(
     unshared = apart;
   }
   for (const std::uint32_t place : unshared) {
-    if (is_full()) return;
+    if (is_full(0)) return;
     const auto [pair, pattern] = question(place);
     worker.jobs.emplace_back(worker.builder.build(graph_.pattern(pattern), pair, worker.pack)).place = place;
   }

@@ -46,16 +46,19 @@ class CircuitStore {
     std::span<std::uint32_t> places;
   };
 
+  // Whether a worker has done enough, leaving out so many bytes of its pack.
+  using IsFull = std::function<bool(std::size_t)>;
+
   std::uint64_t key(std::uint32_t question, Side side) const;
   void compile(Backlog& backlog, std::size_t memory);
   std::size_t compile_on(unsigned threads, const Backlog& backlog, std::size_t memory);
-  void compile_group(const Backlog& group, const std::function<bool()>& is_full, Worker& worker) const;
+  void compile_group(const Backlog& group, const IsFull& is_full, Worker& worker) const;
 
   const CircuitGraph& graph_;
   std::vector<Question> questions_;
   CircuitStyle style_;
   Side side_ = kBackward;
-  std::size_t own_work_ = 0;      // The mean cost of a question's own circuit. 0 if none are shared.
+  std::size_t own_work_ = 0;      // The median cost of a question's own circuit. 0 if none are shared.
   std::vector<CircuitJob> kept_;  // By question. Those with no pack are not kept.
   std::deque<CircuitPack> packs_;
   std::size_t pack_bytes_ = 0;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "probpath/error.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
@@ -69,7 +70,10 @@ Gaps::Gaps(std::span<const double> probabilities, std::span<const double> wanted
     : cells_(static_cast<double>(wanted.size())) {
   for (std::size_t cell = 0; cell < wanted.size(); ++cell) {
     sum_ += std::abs(probabilities[cell] - wanted[cell]);
-    most_ = std::max(most_, std::abs(probabilities[cell] - wanted[cell]));
+    if (std::abs(probabilities[cell] - wanted[cell]) <= most_) continue;
+    most_ = std::abs(probabilities[cell] - wanted[cell]);
+    worst_ = cell;
+    worst_found_ = probabilities[cell];
   }
 }
 
@@ -79,9 +83,18 @@ bool Gaps::fit() const {
   return most_ <= kCloseEnough + 0.5 * std::sqrt(2 * std::log(cells_) / kWorlds);
 }
 
-std::string Gaps::describe() const {
-  return fmt::format("the path probabilities are off by {:.3f} on average, and by {:.3f} at most", sum_ / cells_,
-                     most_);
+bool Gaps::is_wide() const { return most_ > 0.05; }
+
+std::string Gaps::describe(const Graph& graph, std::span<const Pair> pairs) const {
+  std::string text =
+      fmt::format("the path probabilities are off by {:.3f} on average, and by {:.3f} at most", sum_ / cells_, most_);
+  if (!is_wide()) return text;
+  const auto name = [&](NodeId node) {
+    return node == kUnknownNode ? "an unknown node" : quote(graph.node(node).name);
+  };
+  return text +
+         fmt::format(", from {} to {}, {}", name(pairs[worst_].source), name(pairs[worst_].target),
+                     worst_found_ == 0 ? "where no world has a path" : fmt::format("which has {:.3f}", worst_found_));
 }
 
 }  // namespace probpath

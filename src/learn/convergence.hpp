@@ -47,12 +47,16 @@ class Gaps {
   Gaps(std::span<const double> probabilities, std::span<const double> wanted);
 
   bool fit() const;
-  std::string describe() const;
+  // Whether some gap is far more than sampling or a late stop explain.
+  bool is_wide() const;
+  std::string describe(const Graph& graph, std::span<const Pair> pairs) const;
 
  private:
   double cells_;
   double sum_ = 0;
   double most_ = 0;
+  std::size_t worst_ = 0;
+  double worst_found_ = 0;
 };
 
 }  // namespace probpath

@@ -39,11 +39,6 @@ constexpr double kRateForWanted = 1;
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t by) { return count / by + (count % by != 0 ? 1 : 0); }
 
-struct Cost {
-  double loss;
-  double slope;  // By the path probability.
-};
-
 Cost cost_of(double probability, double wanted, const LearnOptions& options) {
   if (options.loss == Loss::squared) return {(probability - wanted) * (probability - wanted) / 2, probability - wanted};
   // Half a world either way keeps both finite.
@@ -96,12 +91,13 @@ class Descent {
       run_epoch(differentiator());
       validate();
       // A small job may take thousands of epochs, each far shorter than saving it.
-      const bool is_milestone = options_.epochs || run_.tally.epochs <= 10 || std::has_single_bit(run_.tally.epochs);
-      if (!options_.checkpoint.empty() && (is_milestone || Clock::now() - saved_ > std::chrono::seconds(1))) {
+      const std::uint32_t done = run_.tally.epochs;
+      const bool is_due = done <= 10 || done == options_.epochs || Clock::now() - saved_ > std::chrono::seconds(1);
+      if (is_due && !options_.checkpoint.empty()) {
         save_run(options_.checkpoint, job, run_);
         saved_ = Clock::now();
       }
-      if (is_milestone) note_epoch();
+      if (options_.epochs || done <= 10 || std::has_single_bit(done)) note_epoch();
     }
     if (keeps_best(task_, options_)) {
       note(fmt::format("keeping epoch {}, whose validation loss is lowest", run_.tally.best_epoch));
@@ -136,34 +132,41 @@ class Descent {
     return {probabilities_of(task_.training, graph, worlds), task_.training.wanted};
   }
 
-  // Looking takes a pass over the examples, so it is done ever more seldom. Of many classes some are always flat, and
-  // the others move the edges.
+  // Looking takes passes over the examples, so it is done ever more seldom.
   bool may_be_flat() const {
     const std::uint32_t done = run_.tally.epochs;
-    if (options_.rate) return false;
-    if (task_.has_classes()) return done == 1 && std::ranges::none_of(run_.weights, &Weight::has_moved);
-    return done == 0 || std::has_single_bit(done);
+    return !options_.rate && (done == 0 || (!task_.has_classes() && std::has_single_bit(done)));
   }
 
-  // The steps' streams count up from 1, and these down.
+  // The steps' streams count up from 1, and these down. The large gradients of the first epochs fade, since they would
+  // keep the steps short for ever where the loss is nearly flat.
   void escape() {
-    const auto loss = [&](double probability, double wanted) { return cost_of(probability, wanted, options_).loss; };
-    FlatStart{
-        differentiator(), edges_, task_.training.wanted, options_.query.worlds, UINT64_MAX - run_.tally.epochs, loss}
-        .escape(run_.weights);
+    constexpr std::uint32_t kFirstFading = 512;
+    if (run_.tally.epochs >= kFirstFading) std::ranges::for_each(run_.weights, &Weight::fade);
+    const auto cost = [&](double probability, double wanted) { return cost_of(probability, wanted, options_); };
+    FlatStart{differentiator(), edges_, task_, options_.query.worlds, UINT64_MAX - run_.tally.epochs, cost}.escape(
+        run_.weights);
   }
 
   void conclude(const Graph& result) {
     differentiator_.reset();
     const std::optional<Gaps> left = task_.has_classes() ? std::nullopt : std::optional(gaps(result));
-    const bool has_converged = out_of_patience() || convergence_.has_settled() || (left && left->fit());
+    const bool has_stopped = out_of_patience() || convergence_.has_settled() || (left && left->fit());
+    const bool is_far_off = left && left->is_wide() && !out_of_patience();
+    // Short steps also make a loss settle.
+    const bool has_converged = has_stopped && !(is_far_off && options_.rate);
     record("converged", has_converged ? 1 : 0);
-    std::vector<std::string> facts = {(has_converged ? "converged after " : "warning: not converged after ") +
-                                      counted(run_.tally.epochs, "epoch")};
-    if (!has_converged) facts.push_back(convergence_.describe_fall());
-    if (left) facts.push_back(left->describe());
-    if (!has_converged)
-      facts.emplace_back(options_.epochs ? "leave out `epochs` to go on until it has" : "ask for more with `epochs`");
+    const std::string epochs = counted(run_.tally.epochs, "epoch");
+    std::vector<std::string> facts = {!has_converged ? "warning: not converged after " + epochs
+                                      : is_far_off ? "warning: the loss has settled after " + epochs + ", without a fit"
+                                                   : "converged after " + epochs};
+    if (!has_stopped) facts.push_back(convergence_.describe_fall());
+    if (left) facts.push_back(left->describe(result, task_.training.pairs));
+    if (!has_converged) {
+      facts.emplace_back(has_stopped       ? "leave out `rate`, or raise it"
+                         : options_.epochs ? "leave out `epochs` to go on until it has"
+                                           : "ask for more with `epochs`");
+    }
     std::erase(facts, "");
     note(join(facts, "; "));
   }

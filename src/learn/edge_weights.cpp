@@ -27,6 +27,10 @@ void Weight::descend(double gradient, double rate) {
   log_odds = std::clamp(log_odds - rate * (gradient / std::sqrt(squares)), -kMostLogOdds, kMostLogOdds);
 }
 
+void Weight::fade() {
+  if (has_moved()) squares = std::max(squares / 4, std::numeric_limits<double>::min());
+}
+
 void Weight::restart_at(double value) {
   log_odds = std::clamp(value, -kMostLogOdds, kMostLogOdds);
   squares = std::numeric_limits<double>::min();

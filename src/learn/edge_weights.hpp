@@ -19,6 +19,8 @@ struct Weight {
   double probability() const;
   bool has_moved() const { return squares > 0; }
   void descend(double gradient, double rate);
+  // Forgets three quarters of its gradients so far.
+  void fade();
   // Its next step is as long as a first one.
   void restart_at(double value);
 };

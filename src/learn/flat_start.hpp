@@ -1,3 +1,5 @@
+// Where next to no world holds a path or an edge, or next to all do, the sampled gradient is 0 however wrong they are.
+// These jumps get out of such *flat* starts.
 #pragma once
 
 #include <cstdint>
@@ -7,21 +9,19 @@
 
 #include "gradient/differentiator.hpp"
 #include "learn/edge_weights.hpp"
+#include "learn/task.hpp"
 
 namespace probpath {
 
-// A cell is *flat* if next to no world has a path for it, or next to none lacks one, and more are wanted. Its sampled
-// gradient is then 0, however wrong it is. This shifts all the log odds until the cell stirs, and keeps that shift for
-// the edges that the cell then depends on.
 struct FlatStart {
-  Differentiator& differentiator;  // Its questions are the cells.
+  Differentiator& differentiator;  // Its questions are the training cells.
   const EdgeWeights& edges;
-  std::span<const double> wanted;
+  const Task& task;
   std::uint32_t worlds;
   std::uint64_t stream;
-  std::function<double(double probability, double wanted)> loss;
+  std::function<Cost(double probability, double wanted)> cost;
 
-  // Leaves the weights as they are if the other cells would lose more than the flat ones can gain.
+  // Makes only the jumps that promise a lower loss.
   void escape(std::vector<Weight>& weights) const;
 };
 

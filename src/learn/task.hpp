@@ -17,6 +17,11 @@ struct Cells {
   std::vector<double> wanted;
 };
 
+struct Cost {
+  double loss;
+  double slope;  // By the path probability.
+};
+
 struct Task {
   Graph graph;
   std::vector<Pattern> patterns;

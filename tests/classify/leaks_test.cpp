@@ -100,6 +100,12 @@ TEST_F(Leaks, ACopyOfTheLinksIsHiddenHoweverItIsListed) {
   }
 }
 
+TEST_F(Leaks, BetweenTwoTypesAReversedCopyIsHiddenToo) {
+  output("probpath train train --bipartite --graph all,columns=target:source:label,from=target,to=source -o m");
+  EXPECT_THAT(run("probpath evaluate m test").err, HasSubstr("holds 80 of the 80 links"));
+  EXPECT_LT(metric("accuracy", "m test"), 0.7);
+}
+
 TEST_F(Leaks, AGraphDoesNotGiveAwayClassesUnderOtherLabels) {
   output(R"(sed 's/friend/4.0/; s/foe/2.0/' all >stars; sed 's/friend/5/; s/foe/3/' all >whole
             grep -v foe all | cut -d, -f1,2 >friends)");

@@ -163,6 +163,7 @@ Case crowded_case(std::uint64_t seed) {
 class Watcher : public CircuitBackend {
  public:
   struct Seen {
+    std::size_t calls = 0;
     std::size_t shared = 0;
     std::map<CircuitMethod, std::size_t> methods;
   };
@@ -174,6 +175,7 @@ class Watcher : public CircuitBackend {
       seen_.shared += job.circuit().barred != kNoCircuitNode ? 1 : 0;
       ++seen_.methods[job.circuit().method()];
     }
+    ++seen_.calls;
     return cpu_->run(call);
   }
 
@@ -412,6 +414,33 @@ TEST(Gradient, SameForAnyThreadsMemoryAndInstructionSet) {
     const MakeBackend on_target = [&](const CircuitGraph& graph) { return make_cpu_circuits(graph, 0, target); };
     EXPECT_EQ(answers(asked, {.differentiator = {.make_backends = {on_target}}}), expected) << target;
   }
+}
+
+// The target's sweep has 20,000 arcs. It fills a pack in the one memory, and does not fit the other.
+TEST(Gradient, ALargeSharedCircuitIsCompiledOnceOrGivesWay) {
+  std::vector<std::string> names(20'000);
+  std::vector<Edge> edges{{{"middle"}, "c", {"t"}, 0.5}};
+  for (std::size_t node = 0; node < names.size(); ++node) {
+    names[node] = std::to_string(node);
+    edges.push_back({{names[node]}, "b", {"middle"}, 0.5});
+  }
+  for (std::size_t node = 0; node < 64; ++node) {
+    for (std::size_t nth = 0; nth < 300; ++nth)
+      edges.push_back({{names[node], "s"}, "a", {names[node * 300 + nth]}, 0.01});
+  }
+  Case asked{.graph = Graph::from_edges(edges), .patterns = {Expression::parse("a b c")}};
+  for (std::size_t node = 0; node < 64; ++node)
+    asked.pairs.push_back({asked.graph.find(names[node], "s"), asked.graph.find("t")});
+  const auto watch = [&](std::size_t memory, Watcher::Seen& seen) {
+    const MakeBackend watched = [&](const CircuitGraph& graph) { return std::make_unique<Watcher>(graph, seen); };
+    return answers(asked, {{}, {.make_backends = {watched}}, {.device = "cpu", .threads = 1, .memory = memory}});
+  };
+  Watcher::Seen ample;
+  Watcher::Seen tight;
+  EXPECT_EQ(watch(42 << 20, ample), watch(12 << 20, tight));
+  EXPECT_GT(ample.shared, 3 * 60);
+  EXPECT_EQ(ample.calls, 3);
+  EXPECT_EQ(tight.shared, 0);
 }
 
 TEST(Gradient, FollowsChangedProbabilities) {

@@ -232,7 +232,8 @@ TEST_F(Diamond, SettlesWhereNothingFitsAndSaysHowFarOffItIs) {
   const auto [learned, curves] =
       learn(graph, pattern, torn, {}, {}, {.on_note = [&](std::string_view note) { last = note; }});
   EXPECT_NEAR(learned.edge(0).probability, 0.4, 0.05);
-  EXPECT_THAT(last, AllOf(StartsWith("converged"), HasSubstr("0.700 at most")));
+  EXPECT_THAT(last, AllOf(StartsWith("warning: the loss has settled"),
+                          HasSubstr("0.700 at most, from 't' to 's', where no world has a path")));
 }
 
 TEST_F(Diamond, StopsByItselfOnHeldOutLoss) {
@@ -251,6 +252,18 @@ TEST(Converging, GivenEpochsAreRunAndAShortfallIsTold) {
   const auto [fitted, all] = Chain{6, 0.1, 0.9}.learned({.epochs = 200});
   EXPECT_NEAR(product(fitted), 0.9, 0.02);
   EXPECT_EQ(curve(all, "training_loss").size(), 200);
+}
+
+TEST(Converging, AnEdgeThatNoWorldLacksStillMoves) {
+  const Graph graph = Graph::from_edges(std::vector<Edge>{{{"a"}, "e", {"b"}, 0.5}, {{"b"}, "e", {"c"}, 0.99999}});
+  const WantedPairs examples{{{graph.find("a"), graph.find("b")}, {graph.find("a"), graph.find("c")}}, {0.9, 0.02}};
+  const Graph learned = learn(graph, Pattern("e+"), examples).result;
+  EXPECT_THAT((std::vector{learned.edge(0).probability, product(learned)}),
+              Pointwise(DoubleNear(0.02), examples.probabilities));
+}
+
+TEST(Converging, StallingAtATinyRateIsNot) {
+  EXPECT_THAT(curve(Chain{1, 0.5, 0.9}.learned({.rate = 0.001}).curves, "converged"), ElementsAre(0));
 }
 
 TEST(Converging, AnInterruptedRunEndsAtTheSameEpoch) {
@@ -326,9 +339,9 @@ TEST_F(Ratings, LearnsWhichFilmsAreAlikeAndTheCurvesAgreeWithEvaluate) {
   EXPECT_EQ(scores.auc_pr, curve(curves, "validation_auc_pr").back());
 }
 
-TEST_F(Ratings, ConvergesEvenFromEdgesThatNoWorldHolds) {
+TEST_F(Ratings, ConvergesEvenFromEdgesThatNextToNoWorldHoldsOrLacks) {
   link_options.validation.reset();
-  for (const double start : {0.5, 1e-8}) {
+  for (const double start : {0.5, 1e-4, 1e-8, 0.99999}) {
     const auto [classifier, curves] = learn(training, pattern, link_options, {.start = {{start, start}}});
     EXPECT_GT(classifier.evaluate(held_out).accuracy, 0.95) << start;
   }

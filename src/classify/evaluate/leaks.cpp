@@ -1,5 +1,5 @@
 // A link is held by a training link, or an edge, with its source, class and target. Another relation between its ends,
-// or a directed link the other way, is evidence.
+// or a directed link the other way, is evidence. Between two types a link has only one way, so its reverse is a copy.
 #include "classify/evaluate/leaks.hpp"
 
 #include <fmt/core.h>
@@ -167,7 +167,8 @@ LinkEdges::LinkEdges(const Graph& graph, const FeatureSpec& spec, std::span<cons
     } else {
       continue;
     }
-    is_mirrored_[place] = !layer.undirected && is_mirrored(topology, layer);
+    is_mirrored_[place] =
+        !layer.undirected && (spec.layout.source_type != spec.layout.target_type || is_mirrored(topology, layer));
   }
 }
 
@@ -176,7 +177,10 @@ bool LinkEdges::states(const Observation& link) const {
   return link.class_index < layers_.size() &&
          std::ranges::any_of(
              layers_[link.class_index],
-             [&](std::size_t place) { return find_edge(topology, topology.layers[place], link).has_value(); });
+             [&](std::size_t place) {
+               const Layer& layer = topology.layers[place];
+               return is_mirrored_[place] ? joins(topology, layer, link) : find_edge(topology, layer, link).has_value();
+             });
 }
 
 Graph LinkEdges::without(std::span<const Observation> links, std::span<const SimilarityOptions> similarities) const {

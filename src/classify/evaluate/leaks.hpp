@@ -24,7 +24,7 @@ class LinkEdges {
  private:
   const Graph& graph_;
   std::vector<std::vector<std::size_t>> layers_;  // For each class, those that may state a link of it.
-  std::vector<bool> is_mirrored_;                 // By layer.
+  std::vector<bool> is_mirrored_;                 // By layer: an edge either way states a link.
 };
 
 // Throws InputError if a score on these links would be one on the training links.
