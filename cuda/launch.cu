@@ -15,7 +15,7 @@ constexpr unsigned kItemThreads = Body::kScope == Scope::warp ? kLanes : 1;
 
 // Left to itself (0), the compiler gives the search of circuits too few registers, and it spills.
 template <class Body>
-constexpr unsigned kLeastBlocks = std::is_same_v<Body, SearchCircuits> ? 8 : 0;
+constexpr unsigned kLeastBlocks = std::is_same_v<Body, SearchCircuits> ? 6 : 0;
 
 // All the lanes of a warp have the same item, so they enter or skip the body together.
 template <class Body>

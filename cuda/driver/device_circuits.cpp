@@ -204,7 +204,7 @@ class DeviceCircuits final : public GpuCircuitBackend {
   std::size_t search(const CircuitCall& call, std::size_t first, std::size_t most, const CoinsView& coins,
                      const Results& results, Packs& passing) {
     constexpr std::size_t kAmpleRows = std::size_t{1} << 25;
-    constexpr std::size_t kMostWarps = 8192;   // About twice what a large GPU holds of this kernel.
+    constexpr std::size_t kMostWarps = 8192;   // Two or three times what a large GPU holds of this kernel.
     constexpr std::size_t kFewestWarps = 256;  // A job whose rows would leave room for fewer starts another launch.
     const std::size_t room = std::min(device_.available() / 2 / sizeof(Mask), kAmpleRows);
     const std::size_t blocks = coins.blocks.count();
