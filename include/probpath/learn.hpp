@@ -55,7 +55,8 @@ struct LearnOptions {
   std::uint32_t patience = 0;
   /// The seed also decides the start and the order of the examples. A tolerance is refused.
   QueryOptions query;
-  /// A file that is replaced after each epoch, and that the caller removes. Empty: none.
+  /// A file that is replaced after each epoch, or each second if they are many and short, and that the caller removes.
+  /// Empty: none.
   std::string checkpoint;
   /// Goes on from `checkpoint` if it exists, to the very result of an unbroken run. One of another job is refused.
   bool resume = false;

@@ -2,22 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
+#include "graph/radix_sort.hpp"
 
 namespace probpath {
-namespace {
-
-// A stable counting sort. It calls `place(item, position)`, and leaves where each key starts and where the last ends.
-void sort_by_key(std::size_t items, std::size_t keys, const auto& key_of, std::vector<std::uint32_t>& starts,
-                 const auto& place) {
-  starts.assign(keys + 2, 0);
-  for (std::uint32_t item = 0; item < items; ++item) ++starts[key_of(item) + 2];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (std::uint32_t item = 0; item < items; ++item) place(item, starts[key_of(item) + 1]++);
-  starts.pop_back();
-}
-
-}  // namespace
 
 CircuitMethod CircuitWriter::write(const Draft& draft, bool allows_cuts, CircuitPack& pack) {
   number_vertices(draft);

@@ -9,8 +9,8 @@
 namespace probpath {
 namespace {
 
-// The time of one thread for one arc of a circuit in one block, fitted to `probpath bench --gradient` on a Zen 3 core.
-// The other constants of gradients and circuits are untuned.
+// The time of one thread for one arc of a circuit in one block. MovieLens' `r4 simF{1,2}` takes 1.5e-8 on a Zen 5
+// core. The other constants of gradients and circuits are untuned.
 constexpr double kArcSeconds = 2e-8;
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 #include "engine/refusals.hpp"
@@ -12,6 +11,7 @@
 #include "gradient/devices.hpp"
 #include "gradient/parts.hpp"
 #include "gradient/totals.hpp"
+#include "support/execution.hpp"
 #include "support/memory_budget.hpp"
 #include "support/parallel.hpp"
 
@@ -226,10 +226,8 @@ Differentiator::Differentiator(Graph graph, std::span<const Pattern> patterns, s
   with_threads(execution.threads, [&] {
     state_ = std::make_unique<State>(std::move(graph), patterns, options, std::move(execution), settings);
   });
-  State& state = *state_;
-  if (state.graph.wanted_coins() == 0 && state.execution.on_note) {
-    state.execution.on_note("warning: the pattern crosses no edge of the labels to differentiate");
-  }
+  if (state_->graph.wanted_coins() == 0)
+    send_note(state_->execution, "warning: the pattern crosses no edge of the labels to differentiate");
   set_questions(std::move(questions));
 }
 

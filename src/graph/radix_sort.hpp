@@ -1,4 +1,5 @@
-// Stable sorts by integer keys. Each takes scratch as large as the items and leaves it in no particular state.
+// Stable sorts by integer keys. Those that take scratch need it as large as the items, and leave it in no particular
+// state.
 #pragma once
 
 #include <algorithm>
@@ -14,15 +15,24 @@
 
 namespace probpath {
 
+// A counting sort. It calls `place(item, position)`, and leaves where each key starts and where the last ends.
+void sort_by_key(std::size_t items, std::size_t keys, const auto& key_of, std::vector<std::uint32_t>& starts,
+                 const auto& place) {
+  starts.assign(keys + 2, 0);
+  for (std::uint32_t item = 0; item < items; ++item) ++starts[key_of(item) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (std::uint32_t item = 0; item < items; ++item) place(item, starts[key_of(item) + 1]++);
+  starts.pop_back();
+}
+
 // Copies `from` into `to` in the order of `bucket_of`, and returns where each bucket starts and the last one ends.
 template <class T, class BucketOf>
 std::vector<std::uint32_t> distribute(std::span<const T> from, std::span<T> to, std::size_t buckets,
                                       BucketOf bucket_of) {
-  std::vector<std::uint32_t> starts(buckets + 2);
-  for (const T& item : from) ++starts[bucket_of(item) + 2];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (const T& item : from) to[starts[bucket_of(item) + 1]++] = item;
-  starts.pop_back();
+  std::vector<std::uint32_t> starts;
+  sort_by_key(
+      from.size(), buckets, [&](std::uint32_t item) { return bucket_of(from[item]); }, starts,
+      [&](std::uint32_t item, std::uint32_t position) { to[position] = from[item]; });
   return starts;
 }
 

@@ -21,6 +21,7 @@
 #include "learn/flat_start.hpp"
 #include "learn/saved_run.hpp"
 #include "probpath/error.hpp"
+#include "support/execution.hpp"
 #include "support/text.hpp"
 
 namespace probpath {
@@ -34,7 +35,7 @@ constexpr std::uint32_t kUsualEpochs = 6;  // Of a run that goes on until it has
 
 // Chosen on nine tenths of the training links of MovieLens 100K's second fold, by the loss on the other tenth.
 constexpr double kRateForClasses = 0.3;
-// Chosen on random graphs with planted probabilities. With no noise in the examples, long steps do no harm.
+// Untuned. It fits random graphs with planted probabilities: with no noise in the examples, long steps do no harm.
 constexpr double kRateForWanted = 1;
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t by) { return count / by + (count % by != 0 ? 1 : 0); }
@@ -100,7 +101,7 @@ class Descent {
       if (options_.epochs || done <= 10 || std::has_single_bit(done)) note_epoch();
     }
     if (keeps_best(task_, options_)) {
-      note(fmt::format("keeping epoch {}, whose validation loss is lowest", run_.tally.best_epoch));
+      send_note(execution_, fmt::format("keeping epoch {}, whose validation loss is lowest", run_.tally.best_epoch));
     }
     Graph result = edges_.result(keeps_best(task_, options_) ? run_.best_weights : run_.weights);
     if (run_.tally.epochs != 0) {
@@ -168,17 +169,13 @@ class Descent {
                                            : "ask for more with `epochs`");
     }
     std::erase(facts, "");
-    note(join(facts, "; "));
-  }
-
-  void note(const std::string& text) const {
-    if (execution_.on_note) execution_.on_note(text);
+    send_note(execution_, join(facts, "; "));
   }
 
   bool resume(const JobIdentity& job) {
     std::error_code error;
     if (!std::filesystem::exists(options_.checkpoint, error)) {
-      note("no saved work to resume, so starting from the first epoch");
+      send_note(execution_, "no saved work to resume, so starting from the first epoch");
       return false;
     }
     run_ = load_run(options_.checkpoint, job, run_);
@@ -190,7 +187,7 @@ class Descent {
                         .cause = "the interrupted run has already done " + counted(run_.tally.epochs, "epoch"),
                         .remedy = "ask for at least as many, or leave out `resume` to start afresh"});
     }
-    note("resuming after " + counted(run_.tally.epochs, "epoch"));
+    send_note(execution_, "resuming after " + counted(run_.tally.epochs, "epoch"));
     return true;
   }
 
@@ -214,16 +211,11 @@ class Descent {
 
   Differentiator& differentiator() {
     if (differentiator_) return *differentiator_;
-    std::vector<Question> questions;
-    questions.reserve(task_.training.wanted.size());
-    for (const Pair& pair : task_.training.pairs) {
-      for (std::uint32_t pattern = 0; pattern < task_.patterns.size(); ++pattern) questions.push_back({pair, pattern});
-    }
     const std::uint32_t epochs_left = options_.epochs ? *options_.epochs - run_.tally.epochs : kUsualEpochs;
     with_search_memory([&](Execution search) {
       search.on_note = execution_.on_note;
       differentiator_ = std::make_unique<Differentiator>(
-          edges_.working_graph(run_.weights), task_.patterns, std::move(questions),
+          edges_.working_graph(run_.weights), task_.patterns, questions_of(task_.training.pairs, task_.patterns.size()),
           GradientOptions{.query = options_.query, .labels = labels_}, std::move(search),
           DifferentiatorSettings{.hidden_labels = task_.class_labels, .repeats = 2.0 * epochs_left});
     });
@@ -325,12 +317,13 @@ class Descent {
     };
     std::string text = fmt::format("epoch {}: training loss {:.6f}", run_.tally.epochs, latest("training_loss"));
     if (validates()) text += fmt::format(", validation loss {:.6f}", latest("validation_loss"));
-    note(text);
+    send_note(execution_, text);
   }
 
   void warn_of_unmoved_labels() const {
     for (const std::string& label : edges_.unmoved_labels(run_.weights)) {
-      note(
+      send_note(
+          execution_,
           fmt::format("warning: no edge labelled {} got a gradient, so none has changed; either no example's paths "
                       "cross them, or other paths are always there",
                       quote(label)));

@@ -78,10 +78,11 @@ void EdgeWeights::descend(std::span<const EdgeGradient> gradient, double rate, s
   }
 }
 
-void EdgeWeights::each_edge(std::span<const Weight> weights, const OnChange& visit) const {
+void EdgeWeights::each_edge(std::span<const Weight> weights,
+                            const std::function<void(std::size_t edge, const Weight&)>& visit) const {
   for (const Group& group : groups_) {
     for (std::size_t edge = group.edges.begin; edge < group.edges.end; ++edge)
-      visit(edge, weights[group.first_weight + (tied_ ? 0 : edge - group.edges.begin)].probability());
+      visit(edge, weights[group.first_weight + (tied_ ? 0 : edge - group.edges.begin)]);
   }
 }
 
@@ -93,8 +94,8 @@ std::size_t EdgeWeights::weight_of(std::size_t edge) const {
 
 Graph EdgeWeights::graph(std::span<const Weight> weights, bool all) const {
   std::vector<double> probabilities(start_.probabilities().begin(), start_.probabilities().end());
-  each_edge(weights, [&](std::size_t edge, double probability) {
-    if (all || weights[weight_of(edge)].has_moved()) probabilities[edge] = probability;
+  each_edge(weights, [&](std::size_t edge, const Weight& weight) {
+    if (all || weight.has_moved()) probabilities[edge] = weight.probability();
   });
   return start_.with_probabilities(std::move(probabilities));
 }

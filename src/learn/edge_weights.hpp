@@ -39,7 +39,8 @@ class EdgeWeights {
   void descend(std::span<const EdgeGradient> gradient, double rate, std::span<Weight> weights,
                const OnChange& on_change) const;
 
-  void each_edge(std::span<const Weight> weights, const OnChange& visit) const;
+  void each_edge(std::span<const Weight> weights,
+                 const std::function<void(std::size_t edge, const Weight&)>& visit) const;
   // The place of a learned edge's weight.
   std::size_t weight_of(std::size_t edge) const;
 

@@ -87,8 +87,8 @@ class Escape {
   }
 
   void show(std::span<const Weight> weights) const {
-    start_.edges.each_edge(weights, [&](std::size_t edge, double probability) {
-      start_.differentiator.set_probability(edge, probability);
+    start_.edges.each_edge(weights, [&](std::size_t edge, const Weight& weight) {
+      start_.differentiator.set_probability(edge, weight.probability());
     });
   }
 

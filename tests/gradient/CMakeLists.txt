@@ -1,2 +1,2 @@
-probpath_test(gradient gradient_test.cpp)
+probpath_test(gradient emulated_test.cpp gradient_test.cpp pivotal_test.cpp rows_test.cpp)
 target_link_libraries(gradient_test PRIVATE probpath_emulator probpath_oracle)
